@@ -1,0 +1,211 @@
+#include "peephole/core/space.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "peephole/core/error.h"
+
+namespace peephole {
+namespace {
+
+using nlohmann::json;
+
+/// Floats hold every whole number up to here.
+constexpr float kLargestWhole = 1 << 24;
+/// The most values in an observation, and the most choices in a part.
+constexpr std::size_t kMostValues = 1 << 20;
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr std::array<std::string_view, 4> kKindNames = {"Box", "Discrete", "MultiDiscrete",
+                                                        "MultiBinary"};
+
+std::string_view kind_name(const Part& part) {
+  return kKindNames.at(static_cast<std::size_t>(part.kind));
+}
+
+std::string describe_part(const Part& part) {
+  std::string text = part.path.empty() ? "" : fmt::format("{}: ", fmt::join(part.path, "."));
+  if (part.kind != Part::Kind::kDiscrete) {
+    return text + fmt::format("{}({})", kind_name(part), fmt::join(part.shape, "x"));
+  }
+  const std::string start = part.low[0] == 0 ? "" : fmt::format(", start={}", part.low[0]);
+  return text + fmt::format("Discrete({}{})", part.count(0), start);
+}
+
+/// JSON has no infinity: an open bound is written as null.
+json part_to_json(const Part& part) {
+  return {{"kind", kind_name(part)},
+          {"path", part.path},
+          {"shape", part.shape},
+          {"low", part.low},
+          {"high", part.high}};
+}
+
+std::vector<float> bounds_from_json(const json& list, float open) {
+  std::vector<float> bounds;
+  for (const json& bound : list) bounds.push_back(bound.is_null() ? open : bound.get<float>());
+  return bounds;
+}
+
+Part part_from_json(const json& object) {
+  const auto name = object.at("kind").get<std::string>();
+  const auto* kind = std::ranges::find(kKindNames, name);
+  if (kind == kKindNames.end()) fail("the space {} is unknown", name);
+  return {static_cast<Part::Kind>(kind - kKindNames.begin()),
+          object.at("path").get<std::vector<std::string>>(),
+          object.at("shape").get<std::vector<std::size_t>>(),
+          bounds_from_json(object.at("low"), -kInfinity),
+          bounds_from_json(object.at("high"), kInfinity)};
+}
+
+}  // namespace
+
+Part Part::box(std::vector<float> low, std::vector<float> high) {
+  return {Kind::kBox, {}, {low.size()}, std::move(low), std::move(high)};
+}
+
+Part Part::discrete(std::int64_t count, std::int64_t start) {
+  Part part = multi_discrete({count}, {start});
+  part.kind = Kind::kDiscrete;
+  part.shape.clear();
+  return part;
+}
+
+Part Part::multi_discrete(const std::vector<std::int64_t>& counts,
+                          const std::vector<std::int64_t>& starts) {
+  Part part{Kind::kMultiDiscrete, {}, {counts.size()}, {}, {}};
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    const auto start = static_cast<double>(starts.empty() ? 0 : starts.at(i));
+    part.low.push_back(static_cast<float>(start));
+    part.high.push_back(static_cast<float>(start + static_cast<double>(counts[i]) - 1));
+  }
+  return part;
+}
+
+Part Part::multi_binary(std::size_t size) {
+  return {Kind::kMultiBinary, {}, {size}, std::vector<float>(size, 0), std::vector<float>(size, 1)};
+}
+
+void Part::validate() const {
+  double elements = 1;
+  for (const std::size_t size : shape) elements *= static_cast<double>(size);
+  if (low.empty() || high.size() != width() || elements != static_cast<double>(width())) {
+    fail(
+        "a {} space of shape ({}) has {} lower and {} upper bounds; it needs one of each for "
+        "every value, and at least one value",
+        kind_name(*this), fmt::join(shape, ", "), low.size(), high.size());
+  }
+  std::size_t choices = 0;
+  for (std::size_t i = 0; i < width(); ++i) {
+    if (!(low[i] <= high[i])) {
+      fail("a {} space has the lower bound {} above its upper bound {}", kind_name(*this), low[i],
+           high[i]);
+    }
+    if (kind == Kind::kBox) continue;
+    if (low[i] <= -kLargestWhole || high[i] >= kLargestWhole) {
+      fail("a {} space has values from {} to {}; the limit is {} either side of 0",
+           kind_name(*this), low[i], high[i], kLargestWhole);
+    }
+    choices += count(i);
+  }
+  if (kind != Kind::kMultiBinary && choices > kMostValues) {
+    fail("a {} space has {} choices; the limit is {}", kind_name(*this), choices, kMostValues);
+  }
+}
+
+std::size_t Spaces::observation_width() const {
+  std::size_t width = 0;
+  for (const Part& part : observation) width += part.width();
+  return width;
+}
+
+std::size_t Spaces::mask_width() const {
+  std::size_t width = 0;
+  for (std::size_t i = 0; masked && i < action.width(); ++i) width += action.count(i);
+  return width;
+}
+
+void Spaces::validate() const {
+  if (observation.empty()) fail("the observation space is empty");
+  if (observation_width() > kMostValues) {
+    fail("the observation has {} values; the limit is {}", observation_width(), kMostValues);
+  }
+  for (const Part& part : observation) part.validate();
+  action.validate();
+  if (masked && action.kind == Part::Kind::kBox)
+    fail("action masks need discrete actions, not a Box");
+}
+
+std::string Spaces::fault_in_observation(std::span<const float> values) const {
+  std::size_t first = 0;
+  for (const Part& part : observation) {
+    const std::span<const float> own = values.subspan(first, part.width());
+    const bool real = part.kind == Part::Kind::kBox;
+    // Tasks often overstep a box's bounds, and nothing here depends on them.
+    const auto sound = [&](std::size_t i) {
+      const float whole = (own[i] - part.low[i] + 0x1p23F) - 0x1p23F;  // rounds without a call
+      return real ? std::abs(own[i]) < kInfinity
+                  : static_cast<bool>(static_cast<int>(own[i] >= part.low[i]) &
+                                      static_cast<int>(own[i] <= part.high[i]) &
+                                      static_cast<int>(whole == own[i] - part.low[i]));
+    };
+    // This runs on every step of training, so the search for the culprit is a second pass.
+    int faults = 0;
+    for (std::size_t i = 0; i < own.size(); ++i) faults += sound(i) ? 0 : 1;
+    for (std::size_t i = 0; faults > 0; ++i) {
+      if (sound(i)) continue;
+      if (std::isnan(own[i])) return fmt::format("observation value {} is NaN", first + i);
+      if (real) return fmt::format("observation value {} is infinite", first + i);
+      return fmt::format("observation value {} is {}, not a whole number from {} to {}", first + i,
+                         own[i], part.low[i], part.high[i]);
+    }
+    first += part.width();
+  }
+  return {};
+}
+
+std::string Spaces::fault_in_mask(std::span<const std::uint8_t> mask) const {
+  for (std::size_t i = 0; masked && i < action.width(); ++i) {
+    if (std::ranges::all_of(mask.first(action.count(i)), std::logical_not{})) {
+      return action.width() == 1 ? "the mask leaves no legal action"
+                                 : fmt::format("the mask leaves no legal action for element {}", i);
+    }
+    mask = mask.subspan(action.count(i));
+  }
+  return {};
+}
+
+std::string Spaces::describe() const {
+  std::vector<std::string> parts(observation.size());
+  std::ranges::transform(observation, parts.begin(), describe_part);
+  return fmt::format("{} -> {}{}", fmt::join(parts, ", "), describe_part(action),
+                     masked ? " with masks" : "");
+}
+
+std::string Spaces::to_json() const {
+  json parts = json::array();
+  for (const Part& part : observation) parts.push_back(part_to_json(part));
+  return json{{"observation", parts}, {"action", part_to_json(action)}, {"masked", masked}}.dump();
+}
+
+Spaces Spaces::from_json(std::string_view text) {
+  Spaces spaces;
+  try {
+    const json object = json::parse(text);
+    for (const json& part : object.at("observation")) {
+      spaces.observation.push_back(part_from_json(part));
+    }
+    spaces.action = part_from_json(object.at("action"));
+    spaces.masked = object.at("masked").get<bool>();
+  } catch (const json::exception& error) {
+    fail("the spaces cannot be read: {}", error.what());
+  }
+  spaces.validate();
+  return spaces;
+}
+
+}  // namespace peephole

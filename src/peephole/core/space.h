@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace peephole {
+
+/// One leaf of a space, as in Gymnasium. Its values lie flat, in row-major order, as floats: a
+/// discrete value is stored as itself (`start` included), which is exact up to 2^24.
+struct Part {
+  enum class Kind : std::uint8_t { kBox, kDiscrete, kMultiDiscrete, kMultiBinary };
+
+  Kind kind = Kind::kBox;
+  /// The Dict keys and Tuple positions that lead to it. Empty if the space is this part alone.
+  std::vector<std::string> path;
+  /// Empty for a scalar.
+  std::vector<std::size_t> shape;
+  /// The least and the greatest value of each element. A box's may be infinite.
+  std::vector<float> low;
+  std::vector<float> high;
+
+  static Part box(std::vector<float> low, std::vector<float> high);
+  static Part discrete(std::int64_t count, std::int64_t start = 0);
+  static Part multi_discrete(const std::vector<std::int64_t>& counts,
+                             const std::vector<std::int64_t>& starts = {});
+  static Part multi_binary(std::size_t size);
+
+  [[nodiscard]] std::size_t width() const { return low.size(); }
+  /// The number of values that a discrete element can take.
+  [[nodiscard]] std::size_t count(std::size_t element) const {
+    return static_cast<std::size_t>(high[element] - low[element]) + 1;
+  }
+  /// Throws unless the shape and the bounds agree and are within the limits.
+  void validate() const;
+  bool operator==(const Part&) const = default;
+};
+
+/// What a task shows and what it accepts.
+struct Spaces {
+  /// An observation is the values of these parts, one after another.
+  std::vector<Part> observation;
+  Part action;
+  /// Whether the task says, at each step, which actions are legal.
+  bool masked = false;
+
+  [[nodiscard]] std::size_t observation_width() const;
+  /// A mask has one flag for each value of each action element in turn (so two for a binary
+  /// element). 0 without masks.
+  [[nodiscard]] std::size_t mask_width() const;
+  /// Throws if a part is malformed, or past the limits.
+  void validate() const;
+
+  /// What is wrong with an observation (a NaN, a discrete value out of range), or "".
+  [[nodiscard]] std::string fault_in_observation(std::span<const float> values) const;
+  /// What is wrong with a mask (an element with no legal value), or "".
+  [[nodiscard]] std::string fault_in_mask(std::span<const std::uint8_t> mask) const;
+
+  /// For people: "MultiBinary(30) -> Discrete(2)".
+  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string to_json() const;
+  static Spaces from_json(std::string_view text);
+  bool operator==(const Spaces&) const = default;
+};
+
+}  // namespace peephole

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "peephole/core/matrix.h"
+#include "peephole/core/space.h"
+
+namespace peephole {
+
+/// What an Env writes: one row for each copy of the task.
+struct Batch {
+  Batch(const Spaces& spaces, std::size_t copies);
+
+  /// What to act on next. Where an episode has just ended, the first of the next one.
+  Table<float> observations;
+  /// 1 for each legal action at `observations`. No columns unless the spaces are masked.
+  Table<std::uint8_t> masks;
+  Buffer<float> rewards;
+  /// The episode reached a terminal state.
+  Buffer<std::uint8_t> terminated;
+  /// The episode was cut off, as by a time limit.
+  Buffer<std::uint8_t> truncated;
+  /// The last observation of the episode. Written only in rows where one has just ended.
+  Table<float> final_observations;
+
+  [[nodiscard]] bool ended(std::size_t copy) const {
+    return terminated[copy] != 0 || truncated[copy] != 0;
+  }
+};
+
+/// Copies of a task, stepped together. A copy whose episode ends starts the next by itself.
+class Env {
+ public:
+  Env() = default;
+  Env(const Env&) = delete;
+  Env& operator=(const Env&) = delete;
+  virtual ~Env() = default;
+
+  [[nodiscard]] virtual const Spaces& spaces() const = 0;
+  [[nodiscard]] virtual std::size_t copies() const = 0;
+
+  /// Starts an episode in every copy, from one seed each. Writes observations and masks.
+  virtual void reset(std::span<const std::uint64_t> seeds, Batch& batch) = 0;
+  /// `actions` has a row for each copy, within the action space. Writes all of `batch`.
+  virtual void step(Matrix<const float> actions, Batch& batch) = 0;
+
+  /// True for Gymnasium's next-step mode. The step that ends an episode then leaves its last
+  /// observation in `observations` too, and the copy's next step is a dummy: it ignores the
+  /// action and brings the first observation of the new episode.
+  [[nodiscard]] virtual bool resets_on_next_step() const { return false; }
+
+  /// All that a copy needs to go on exactly as it would have, or nothing if it cannot be saved.
+  [[nodiscard]] virtual std::vector<std::uint64_t> save(std::size_t /*copy*/) const { return {}; }
+  /// Takes what `save` gave, and throws an Error for anything else.
+  virtual void restore(std::size_t copy, std::span<const std::uint64_t> state);
+};
+
+}  // namespace peephole

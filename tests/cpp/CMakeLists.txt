@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Makes the program test_NAME from the sources in the folder NAME.
+function(peephole_test name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(test_${name} ${sources})
+  target_include_directories(test_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(test_${name} PRIVATE
+                             PEEPHOLE_STORED="${PROJECT_SOURCE_DIR}/tests/stored")
+  # GoogleTest's macros are slow to optimise, and the work is done in the libraries.
+  target_compile_options(test_${name} PRIVATE -O0)
+  target_link_libraries(test_${name} PRIVATE GTest::gmock GTest::gtest_main ${ARGN})
+  gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()
+
+peephole_test(core peephole::core rapidcheck)
+peephole_test(tasks peephole::tasks $<TARGET_NAME_IF_EXISTS:peephole::sumo>)
+peephole_test(nn peephole::nn hwy::hwy)
+peephole_test(policy peephole::policy)
+peephole_test(ppo peephole::ppo peephole::tasks)
+peephole_test(run peephole::run peephole::tasks)

@@ -1,0 +1,14 @@
+#include "peephole/tasks/builtin.h"
+
+#include "peephole/tasks/cartpole.h"
+#include "peephole/tasks/pendulum.h"
+#include "peephole/tasks/tmaze.h"
+#include "peephole/tasks/warehouse.h"
+
+namespace peephole {
+
+std::vector<Task> builtin_tasks() {
+  return {warehouse_task(), tmaze_task(), cartpole_task(), pendulum_task()};
+}
+
+}  // namespace peephole

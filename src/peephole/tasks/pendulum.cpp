@@ -1,0 +1,76 @@
+#include "peephole/tasks/pendulum.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "peephole/env/copies.h"
+
+namespace peephole {
+namespace {
+
+using std::numbers::pi;
+
+// Seconds and radians, for a rod of 1 m and 1 kg.
+constexpr double kGravity = 10;
+constexpr double kTimeStep = 0.05;
+constexpr double kTopSpeed = 8;
+constexpr float kTopTorque = 2;
+constexpr int kStepLimit = 200;
+/// The angle is never wrapped, so a whole episode at top speed bounds it.
+constexpr double kAngleBound = pi + (kStepLimit * kTimeStep * kTopSpeed);
+
+class Pendulum {
+ public:
+  static Spaces spaces() {
+    return {{Part::box({-1, -1}, {1, 1})}, Part::box({-kTopTorque}, {kTopTorque})};
+  }
+
+  void reset(Random& random) {
+    steps_ = 0;
+    angle_ = random.uniform(-pi, pi);
+    velocity_ = random.uniform(-1, 1);
+  }
+
+  Outcome step(std::span<const float> action, Random& /*random*/) {
+    const double torque = std::clamp(action[0], -kTopTorque, kTopTorque);
+    const double from_upright = std::remainder(angle_, 2 * pi);
+    const double cost = (from_upright * from_upright) + (0.1 * (velocity_ * velocity_)) +
+                        (0.001 * (torque * torque));
+
+    const double acceleration = (3 * kGravity / 2 * std::sin(angle_)) + (3 * torque);
+    velocity_ = std::clamp(velocity_ + (acceleration * kTimeStep), -kTopSpeed, kTopSpeed);
+    angle_ += velocity_ * kTimeStep;
+    return {.reward = static_cast<float>(-cost), .truncated = ++steps_ == kStepLimit};
+  }
+
+  void observe(std::span<float> observation) const {
+    observation[0] = static_cast<float>(std::cos(angle_));
+    observation[1] = static_cast<float>(std::sin(angle_));
+  }
+
+  void list_state(StateWords& state) {
+    state.whole(steps_, 0, kStepLimit - 1);
+    state.real(angle_, -kAngleBound, kAngleBound);
+    state.real(velocity_, -kTopSpeed, kTopSpeed);
+  }
+
+ private:
+  int steps_ = 0;
+  /// 0 is upright.
+  double angle_ = 0;
+  double velocity_ = 0;
+};
+
+}  // namespace
+
+Task pendulum_task() {
+  return {.id = "pendulum-novel",
+          .summary = "Swing a pendulum up and hold it there, with its velocity hidden",
+          .threaded = true,
+          .make = [](const Settings& /*settings*/, std::size_t copies) {
+            return make_copies(Pendulum(), copies);
+          }};
+}
+
+}  // namespace peephole

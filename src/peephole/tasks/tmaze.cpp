@@ -1,0 +1,85 @@
+#include "peephole/tasks/tmaze.h"
+
+#include "peephole/env/copies.h"
+
+namespace peephole {
+namespace {
+
+constexpr std::size_t kCue = 0;
+constexpr std::size_t kJunction = 1;
+constexpr std::size_t kFirstNoise = 2;
+
+float sign(bool positive) { return positive ? 1 : -1; }
+
+class TMaze {
+ public:
+  explicit TMaze(const Settings& settings)
+      : length_(settings.size("task.length")), noise_inputs_(settings.size("task.noise")) {}
+
+  [[nodiscard]] Spaces spaces() const {
+    std::vector<float> low(kFirstNoise + noise_inputs_, -1);
+    low[kJunction] = 0;
+    return {{Part::box(low, std::vector<float>(low.size(), 1))}, Part::discrete(2)};
+  }
+
+  void reset(Random& random) {
+    position_ = 0;
+    cue_positive_ = random.chance(0.5);
+    noise_seed_ = random.next();
+  }
+
+  Outcome step(std::span<const float> action, Random& random) {
+    noise_seed_ = random.next();
+    if (position_++ < length_) return {};
+    return {.reward = sign((action[0] == 1) == cue_positive_), .terminated = true};
+  }
+
+  void observe(std::span<float> observation) const {
+    observation[kCue] = position_ == 0 ? sign(cue_positive_) : 0;
+    observation[kJunction] = position_ == length_ ? 1 : 0;
+    Random noise(noise_seed_);
+    std::uint64_t bits = 0;
+    for (std::size_t input = 0; input < noise_inputs_; ++input) {
+      bits = input % 64 == 0 ? noise.next() : bits >> 1U;
+      observation[kFirstNoise + input] = sign((bits & 1U) != 0);
+    }
+  }
+
+  void list_state(StateWords& state) {
+    state.whole(position_, 0, length_);
+    state.whole(cue_positive_, false, true);
+    state.bits(noise_seed_);
+  }
+
+ private:
+  std::size_t length_;
+  std::size_t noise_inputs_;
+  /// 0 at the cue, `length_` at the junction.
+  std::size_t position_ = 0;
+  bool cue_positive_ = false;
+  /// Gives this step's noise, so that the state is one word however wide the observation is.
+  std::uint64_t noise_seed_ = 0;
+};
+
+}  // namespace
+
+Task tmaze_task() {
+  return {.id = "tmaze",
+          .summary = "Remember a cue along a corridor, and turn that way at its end",
+          .parameters = {{.key = "task.length",
+                          .initial = std::int64_t{10},
+                          .help = "Steps from the cue to the junction; an episode has one more",
+                          .low = 1,
+                          .high = 100'000},
+                         {.key = "task.noise",
+                          .initial = std::int64_t{0},
+                          .help = "Irrelevant inputs, each -1 or +1 at random at every step",
+                          .low = 0,
+                          .high = 10'000}},
+          .threaded = true,
+          .make = [](const Settings& settings, std::size_t copies) {
+            return make_copies(TMaze(settings), copies);
+          }};
+}
+
+}  // namespace peephole

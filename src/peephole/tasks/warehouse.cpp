@@ -1,0 +1,116 @@
+#include "peephole/tasks/warehouse.h"
+
+#include <algorithm>
+#include <array>
+
+#include "peephole/env/copies.h"
+
+namespace peephole {
+namespace {
+
+constexpr std::size_t kSide = 7;
+constexpr std::size_t kCells = kSide * kSide;
+constexpr std::size_t kShelfCount = 4 * (kSide - 1);
+constexpr int kStepLimit = 100;
+constexpr std::uint8_t kItemLife = 8;
+constexpr double kItemChance = 0.05;
+
+enum class Move : std::uint8_t { kUp, kDown, kLeft, kRight };
+
+/// A border cell, where items appear.
+struct Shelf {
+  std::size_t cell;
+  /// Of a new item in one step, if the shelf is empty.
+  double chance;
+};
+
+/// In the order of the cells, row by row.
+constexpr std::array<Shelf, kShelfCount> kShelves = [] {
+  const auto outermost = [](std::size_t line) { return line == 0 || line == kSide - 1; };
+  constexpr double kChanceInTwoTries = 1 - ((1 - kItemChance) * (1 - kItemChance));
+  std::array<Shelf, kShelfCount> shelves{};
+  std::size_t count = 0;
+  for (std::size_t cell = 0; cell < kCells; ++cell) {
+    const bool in_row = outermost(cell / kSide);
+    const bool in_column = outermost(cell % kSide);
+    if (in_row || in_column) {
+      shelves.at(count++) = {cell, in_row && in_column ? kChanceInTwoTries : kItemChance};
+    }
+  }
+  return shelves;
+}();
+
+class Warehouse {
+ public:
+  static Spaces spaces() { return {{Part::multi_binary(kCells + kShelfCount)}, Part::discrete(4)}; }
+
+  void reset(Random& random) {
+    *this = {};
+    spawn(random);
+  }
+
+  Outcome step(std::span<const float> action, Random& random) {
+    move(static_cast<Move>(static_cast<int>(action[0])));
+    float reward = 0;
+    for (std::size_t shelf = 0; shelf < kShelfCount; ++shelf) {
+      if (steps_left_[shelf] == 0) continue;
+      --steps_left_[shelf];
+      if (kShelves[shelf].cell == robot_) {
+        reward = 1;
+        steps_left_[shelf] = 0;
+      }
+    }
+    spawn(random);
+    return {.reward = reward, .truncated = ++steps_ == kStepLimit};
+  }
+
+  void observe(std::span<float> observation) const {
+    std::ranges::fill(observation.first(kCells), 0.0F);
+    observation[robot_] = 1;
+    for (std::size_t shelf = 0; shelf < kShelfCount; ++shelf) {
+      observation[kCells + shelf] = steps_left_[shelf] > 0 ? 1 : 0;
+    }
+  }
+
+  void list_state(StateWords& state) {
+    state.whole(steps_, 0, kStepLimit - 1);
+    state.whole(robot_, 0, kCells - 1);
+    for (std::uint8_t& left : steps_left_) state.whole(left, 0, kItemLife);
+  }
+
+ private:
+  void move(Move direction) {
+    const std::size_t row = robot_ / kSide;
+    const std::size_t column = robot_ % kSide;
+    if (direction == Move::kUp && row > 0) robot_ -= kSide;
+    if (direction == Move::kDown && row < kSide - 1) robot_ += kSide;
+    if (direction == Move::kLeft && column > 0) --robot_;
+    if (direction == Move::kRight && column < kSide - 1) ++robot_;
+  }
+
+  void spawn(Random& random) {
+    for (std::size_t shelf = 0; shelf < kShelfCount; ++shelf) {
+      if (steps_left_[shelf] == 0 && random.chance(kShelves[shelf].chance)) {
+        steps_left_[shelf] = kItemLife;
+      }
+    }
+  }
+
+  int steps_ = 0;
+  std::size_t robot_ = kCells / 2;
+  /// For each shelf, the steps in which its item can still be collected. 0 if it has none.
+  std::array<std::uint8_t, kShelfCount> steps_left_{};
+};
+
+}  // namespace
+
+Task warehouse_task() {
+  return {.id = "warehouse",
+          .summary = "A robot collects items that vanish after 8 steps; their ages are hidden",
+          .threaded = true,
+          .make = [](const Settings& /*settings*/, std::size_t copies) {
+            return make_copies(Warehouse(), copies);
+          }};
+}
+
+}  // namespace peephole

@@ -26,9 +26,9 @@ peephole_library(env PUBLIC peephole::core)
 peephole_library(tasks PUBLIC peephole::env)
 peephole_library(nn SUBFOLDERS kernels PUBLIC peephole::core
                  PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)
-peephole_library(policy PUBLIC peephole::nn PRIVATE nlohmann_json::nlohmann_json)
+peephole_library(policy PUBLIC peephole::nn)
 peephole_library(ppo PUBLIC peephole::policy peephole::env PRIVATE Boost::headers)
-peephole_library(run PUBLIC peephole::ppo PRIVATE nlohmann_json::nlohmann_json)
+peephole_library(run PUBLIC peephole::ppo)
 
 if(PEEPHOLE_SUMO)
   add_subdirectory(src/peephole/tasks/sumo)

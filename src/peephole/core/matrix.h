@@ -53,6 +53,11 @@ class Matrix {
   [[nodiscard]] std::size_t stride() const { return stride_; }
   [[nodiscard]] bool empty() const { return rows_ == 0 || columns_ == 0; }
 
+  /// All the values of a matrix that has no gaps between its rows.
+  [[nodiscard]] std::span<T> values() const {
+    assert(stride_ == columns_);
+    return {data_, rows_ * columns_};
+  }
   std::span<T> operator[](std::size_t row) const {
     assert(row < rows_);
     return {data_ + (row * stride_), columns_};
@@ -83,6 +88,12 @@ class Table {
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t columns() const { return columns_; }
+  /// For scratch space: allocates only to grow, and keeps no value in a known place.
+  void reshape(std::size_t rows, std::size_t columns) {
+    values_.resize(rows * columns);
+    rows_ = rows;
+    columns_ = columns;
+  }
   [[nodiscard]] std::span<T> values() { return values_; }
   [[nodiscard]] std::span<const T> values() const { return values_; }
   [[nodiscard]] Matrix<T> view() { return {values_, rows_, columns_}; }
@@ -106,6 +117,24 @@ inline void copy_rows(Matrix<const float> from, Matrix<float> to) {
   for (std::size_t row = 0; row < from.rows(); ++row) {
     std::copy_n(from[row].begin(), from.columns(), to[row].begin());
   }
+}
+
+/// A copy in `scratch`, for matrix products, which need rows that follow one another.
+inline Matrix<float> without_gaps(Matrix<const float> from, Table<float>& scratch) {
+  scratch.reshape(from.rows(), from.columns());
+  copy_rows(from, scratch);
+  return scratch;
+}
+
+/// `left` and `right` side by side, in `scratch`.
+inline Matrix<const float> join_columns(Matrix<const float> left, Matrix<const float> right,
+                                        Table<float>& scratch) {
+  if (right.columns() == 0) return left;
+  if (left.columns() == 0) return right;
+  scratch.reshape(left.rows(), left.columns() + right.columns());
+  copy_rows(left, scratch.view().slice_columns(0, left.columns()));
+  copy_rows(right, scratch.view().slice_columns(left.columns(), right.columns()));
+  return scratch;
 }
 
 }  // namespace peephole

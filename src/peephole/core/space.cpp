@@ -169,7 +169,7 @@ std::string Spaces::fault_in_observation(std::span<const float> values) const {
 }
 
 std::string Spaces::fault_in_mask(std::span<const std::uint8_t> mask) const {
-  for (std::size_t i = 0; masked && i < action.width(); ++i) {
+  for (std::size_t i = 0; !mask.empty() && i < action.width(); ++i) {
     if (std::ranges::all_of(mask.first(action.count(i)), std::logical_not{})) {
       return action.width() == 1 ? "the mask leaves no legal action"
                                  : fmt::format("the mask leaves no legal action for element {}", i);

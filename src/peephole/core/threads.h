@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+
+namespace peephole {
+
+/// The cores that this process may run on.
+[[nodiscard]] std::size_t available_cores();
+
+/// A run of items: one worker's part of a job.
+struct Share {
+  std::size_t first = 0;
+  std::size_t count = 0;
+};
+
+/// Splits `items` as evenly as possible, in order.
+[[nodiscard]] inline Share share_of(std::size_t items, std::size_t worker, std::size_t workers) {
+  const std::size_t first = items * worker / workers;
+  return {first, (items * (worker + 1) / workers) - first};
+}
+
+void run_workers(std::size_t workers, void (*call)(const void*, std::size_t), const void* job);
+
+/// Calls `job(worker)` for each worker on a thread of its own, worker 0 on the calling one, and
+/// waits for all. If any throw, it rethrows the exception of the lowest.
+template <typename Job>
+void in_parallel(std::size_t workers, const Job& job) {
+  run_workers(
+      workers,
+      [](const void* erased, std::size_t worker) { (*static_cast<const Job*>(erased))(worker); },
+      &job);
+}
+
+}  // namespace peephole

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "peephole/nn/kernels/product.h"
+#include "peephole/nn/weights.h"
+
+namespace peephole::nn {
+
+/// A weight matrix of `inputs` rows and `outputs` columns, and the three products that use it.
+class Linear {
+ public:
+  Linear(Layout& layout, std::string name, std::size_t inputs, std::size_t outputs, double gain,
+         Precision precision)
+      : slot_(layout.add(std::move(name), inputs, outputs, scaled_normal(gain))),
+        forward_(Product::Form::kPlain, precision),
+        to_input_(Product::Form::kRightTransposed, precision),
+        to_weights_(Product::Form::kLeftTransposed, precision) {}
+
+  [[nodiscard]] std::size_t inputs() const { return slot_.rows; }
+  [[nodiscard]] std::size_t outputs() const { return slot_.columns; }
+
+  void forward(const Weights& weights, Matrix<const float> input, Matrix<float> output) {
+    forward_(input, slot_.matrix(weights.values()), output, weights.version());
+  }
+  void input_gradient(const Weights& weights, Matrix<const float> output_gradient,
+                      Matrix<float> result) {
+    to_input_(output_gradient, slot_.matrix(weights.values()), result, weights.version());
+  }
+  /// Overwrites its slot of `gradients`.
+  void weight_gradient(Matrix<const float> input, Matrix<const float> output_gradient,
+                       std::span<float> gradients) {
+    to_weights_(input, output_gradient, slot_.matrix(gradients));
+  }
+
+ private:
+  Slot slot_;
+  Product forward_, to_input_, to_weights_;
+};
+
+}  // namespace peephole::nn

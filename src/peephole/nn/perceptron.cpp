@@ -1,0 +1,41 @@
+#include "peephole/nn/perceptron.h"
+
+#include <numbers>
+
+namespace peephole::nn {
+
+void Perceptron::add(Layout& layout, std::size_t outputs, Activation activation, double gain) {
+  const std::string name = name_ + "." + std::to_string(layers_.size());
+  if (activation == Activation::kRelu) gain *= std::numbers::sqrt2;  // it zeroes half its inputs
+  layers_.push_back({Linear(layout, name + ".weight", outputs_, outputs, gain, precision_),
+                     layout.add(name + ".bias", 1, outputs, constant(0)), activation});
+  outputs_ = outputs;
+}
+
+Matrix<const float> Perceptron::forward(const Weights& weights, Matrix<const float> input) {
+  for (Layer& layer : layers_) {
+    layer.input = input;
+    layer.output.reshape(input.rows(), layer.linear.outputs());
+    layer.linear.forward(weights, input, layer.output);
+    activate(layer.activation, layer.bias.values(weights.values()), layer.output);
+    input = layer.output;
+  }
+  return input;
+}
+
+Matrix<float> Perceptron::backward(const Weights& weights, Matrix<float> output_gradient,
+                                   std::span<float> gradients, InputGradient wanted) {
+  for (std::size_t index = layers_.size(); index-- > 0;) {
+    Layer& layer = layers_[index];
+    activate_backward(layer.activation, layer.output, output_gradient,
+                      layer.bias.values(gradients));
+    layer.linear.weight_gradient(layer.input, output_gradient, gradients);
+    if (index == 0 && wanted == InputGradient::kSkip) return {};
+    layer.input_gradient.reshape(output_gradient.rows(), layer.linear.inputs());
+    layer.linear.input_gradient(weights, output_gradient, layer.input_gradient);
+    output_gradient = layer.input_gradient;
+  }
+  return output_gradient;
+}
+
+}  // namespace peephole::nn

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "peephole/core/matrix.h"
+#include "peephole/core/random.h"
+
+namespace peephole::nn {
+
+/// Where one weight matrix lies in the flat array of all weights, or of all their gradients.
+struct Slot {
+  std::size_t offset = 0;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+
+  [[nodiscard]] std::size_t size() const { return rows * columns; }
+  template <typename T>
+  [[nodiscard]] std::span<T> values(std::span<T> all) const {
+    return all.subspan(offset, size());
+  }
+  template <typename T>
+  [[nodiscard]] Matrix<T> matrix(std::span<T> all) const {
+    return {values(all), rows, columns};
+  }
+};
+
+using Initializer = std::function<void(Matrix<float>, Random&)>;
+
+/// Normal values of deviation `gain` / sqrt(rows), so that a layer keeps the size of its input.
+[[nodiscard]] Initializer scaled_normal(double gain);
+[[nodiscard]] Initializer constant(float value);
+
+/// The names and places of a network's weights. Layers add theirs as they are built.
+class Layout {
+ public:
+  struct Entry {
+    std::string name;
+    Slot slot;
+    Initializer initializer;
+  };
+
+  Slot add(std::string name, std::size_t rows, std::size_t columns, Initializer initializer);
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  /// With the padding that starts each slot on a cache line.
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+ private:
+  std::vector<Entry> entries_;
+  std::size_t size_ = 0;
+};
+
+/// All the weights of a network, in f32. Threads read them at once; layers keep packed copies.
+class Weights {
+ public:
+  Weights(const Layout& layout, Random random);
+
+  [[nodiscard]] std::span<const float> values() const { return values_; }
+  /// Call anew for each change: it tells the layers that their packed copies are stale.
+  [[nodiscard]] std::span<float> change();
+  /// Unique to these values, among all Weights in the process.
+  [[nodiscard]] std::uint64_t version() const { return version_; }
+
+ private:
+  Buffer<float> values_;
+  std::uint64_t version_ = 0;
+};
+
+}  // namespace peephole::nn

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "peephole/core/random.h"
+#include "peephole/policy/distribution.h"
+#include "peephole/policy/network.h"
+#include "peephole/policy/policy.h"
+
+namespace peephole {
+
+/// One step of one or more environments, a row each.
+struct Situation {
+  Matrix<const float> observations;
+  /// 1 where the observation is the first of an episode, which blanks the memory.
+  std::span<const std::uint8_t> starts;
+  /// 1 for each legal action. If empty, all are.
+  Matrix<const std::uint8_t> masks;
+  /// What the last step paid. Needed only with net.remember_reward.
+  std::span<const float> rewards;
+};
+
+/// Acts with a Policy, which must outlive it. It holds scratch space, so use one for each thread.
+/// It changes neither the weights nor the normaliser.
+class Actor {
+ public:
+  /// Views that hold until the next call.
+  struct Decision {
+    /// For the task.
+    Matrix<const float> actions;
+    /// The same in the terms of the Distribution.
+    Matrix<const float> choices;
+    std::span<const float> log_probabilities;
+    std::span<const float> values;
+  };
+
+  explicit Actor(const Policy& policy);
+
+  /// What each environment carries from step to step: its memory, then its last action.
+  [[nodiscard]] std::size_t state_width() const {
+    return network_.state_width() + policy_->spaces().action.width();
+  }
+
+  /// Advances `state`. With a generator for each row it samples, and with none it takes the
+  /// likeliest actions. Throws for wrong shapes, values outside the spaces, or no legal action.
+  Decision act(const Situation& situation, Matrix<float> state, std::span<Random> randoms = {});
+  /// The same, for callers that have checked the situation and keep the state to themselves.
+  Decision act_unchecked(const Situation& situation, Matrix<float> state,
+                         std::span<Random> randoms);
+
+  /// The values of a checked situation, without a step being taken.
+  std::span<const float> values(const Situation& situation, Matrix<const float> state);
+
+ private:
+  void check(const Situation& situation, Matrix<const float> state, std::size_t randoms) const;
+  Network::Outputs forward(const Situation& situation, Matrix<float> state);
+
+  const Policy* policy_;
+  Network network_;
+  std::unique_ptr<Distribution> distribution_;
+  Table<float> choices_, actions_, spare_state_;
+  Buffer<float> log_probabilities_;
+};
+
+}  // namespace peephole

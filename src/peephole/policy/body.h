@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "peephole/nn/weights.h"
+#include "peephole/policy/encoder.h"
+
+namespace peephole {
+
+/// The part of the network between the encoded observation and the heads, where the kinds of
+/// memory differ. It follows the rules of the layers in nn/.
+class Body {
+ public:
+  Body() = default;
+  Body(const Body&) = delete;
+  Body& operator=(const Body&) = delete;
+  virtual ~Body() = default;
+
+  [[nodiscard]] virtual std::size_t outputs() const = 0;
+  /// The values that one sequence carries from step to step. All 0 is a blank memory.
+  [[nodiscard]] virtual std::size_t state_width() const = 0;
+
+  /// `features` are the encoded observations of `inputs`. `state` is advanced to the end.
+  virtual Matrix<const float> forward(const nn::Weights& weights, Matrix<const float> features,
+                                      const Inputs& inputs, Matrix<float> state) = 0;
+  virtual void backward(const nn::Weights& weights, Matrix<float> output_gradient,
+                        std::span<float> gradients) = 0;
+};
+
+/// `none` and `stack`: a feed-forward branch on the last observations. `encoder` must outlive it.
+std::unique_ptr<Body> make_stack_body(nn::Layout& layout, const Encoder& encoder,
+                                      const NetworkConfig& config);
+
+/// `full`, `manual` and `linear`: a cell that reads what a selector passes, and for the last two
+/// a feed-forward branch beside it. `encoder` must outlive it.
+std::unique_ptr<Body> make_recurrent_body(nn::Layout& layout, const Encoder& encoder,
+                                          const NetworkConfig& config);
+
+}  // namespace peephole

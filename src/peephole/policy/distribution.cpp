@@ -1,0 +1,194 @@
+#include "peephole/policy/distribution.h"
+
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <vector>
+
+#include "peephole/nn/kernels/elementwise.h"
+
+namespace peephole {
+namespace {
+
+class Categoricals final : public Distribution {
+ public:
+  explicit Categoricals(const Part& action) : starts_(action.low), edges_{0} {
+    for (std::size_t i = 0; i < action.width(); ++i) edges_.push_back(edges_[i] + action.count(i));
+  }
+
+  [[nodiscard]] std::size_t parameter_width() const override { return edges_.back(); }
+
+  void set(Matrix<const float> parameters, Matrix<const std::uint8_t> masks) override {
+    const std::size_t rows = parameters.rows();
+    logs_.reshape(rows, parameter_width());
+    chances_.reshape(rows, parameter_width());
+    entropies_.reshape(rows, starts_.size());
+    for (std::size_t row = 0; row < rows; ++row) {
+      for (std::size_t element = 0; element < starts_.size(); ++element) {
+        shift_to_zero(of(element, parameters[row]),
+                      masks.empty() ? std::span<const std::uint8_t>() : of(element, masks[row]),
+                      of(element, logs_[row]));
+      }
+    }
+    nn::exponentiate(logs_.values(), chances_.values());
+    for (std::size_t row = 0; row < rows; ++row) {
+      for (std::size_t element = 0; element < starts_.size(); ++element) {
+        entropies_[row][element] = normalize(of(element, logs_[row]), of(element, chances_[row]));
+      }
+    }
+  }
+
+  void choose(std::size_t row, Random* random, std::span<float> choice) const override {
+    for (std::size_t element = 0; element < choice.size(); ++element) {
+      const std::span<const float> chances = of(element, chances_[row]);
+      // The likeliest also takes what rounding leaves over, so an illegal value is never drawn.
+      auto chosen = std::ranges::max_element(chances);
+      if (random != nullptr) {
+        double left = random->uniform();
+        const auto drawn = std::ranges::find_if(chances, [&](float p) { return (left -= p) < 0; });
+        if (drawn != chances.end()) chosen = drawn;
+      }
+      choice[element] = static_cast<float>(chosen - chances.begin());
+    }
+  }
+
+  void to_action(std::span<const float> choice, std::span<float> action) const override {
+    std::ranges::transform(choice, starts_, action.begin(), std::plus{});
+  }
+
+  [[nodiscard]] float log_probability(std::size_t row,
+                                      std::span<const float> choice) const override {
+    float sum = 0;
+    for (std::size_t element = 0; element < choice.size(); ++element) {
+      sum += of(element, logs_[row])[static_cast<std::size_t>(choice[element])];
+    }
+    return sum;
+  }
+
+  [[nodiscard]] float entropy(std::size_t row) const override {
+    return std::accumulate(entropies_[row].begin(), entropies_[row].end(), 0.0F);
+  }
+
+  void backward(std::size_t row, std::span<const float> choice, Slopes slopes,
+                std::span<float> gradient) const override {
+    const std::span<const float> logs = logs_[row];
+    const std::span<const float> chances = chances_[row];
+    for (std::size_t element = 0; element < choice.size(); ++element) {
+      const float entropy = entropies_[row][element];
+      for (std::size_t i = edges_[element]; i < edges_[element + 1]; ++i) {
+        gradient[i] =
+            -chances[i] * (slopes.log_probability + (slopes.entropy * (logs[i] + entropy)));
+      }
+      of(element, gradient)[static_cast<std::size_t>(choice[element])] += slopes.log_probability;
+    }
+  }
+
+ private:
+  /// The log-probability of an illegal value: finite, so that 0 times it is 0.
+  static constexpr float kNever = -1e30F;
+
+  template <typename T>
+  [[nodiscard]] std::span<T> of(std::size_t element, std::span<T> row) const {
+    return row.subspan(edges_[element], edges_[element + 1] - edges_[element]);
+  }
+
+  /// Subtracts the largest legal logit, so that no exponential overflows.
+  static void shift_to_zero(std::span<const float> logits, std::span<const std::uint8_t> mask,
+                            std::span<float> shifted) {
+    float largest = -std::numeric_limits<float>::infinity();
+    for (std::size_t i = 0; i < logits.size(); ++i) {
+      if (mask.empty() || mask[i] != 0) largest = std::max(largest, logits[i]);
+    }
+    for (std::size_t i = 0; i < logits.size(); ++i) {
+      shifted[i] = mask.empty() || mask[i] != 0 ? std::max(logits[i] - largest, kNever) : kNever;
+    }
+  }
+
+  /// Makes the chances sum to 1, and returns the entropy.
+  static float normalize(std::span<float> logs, std::span<float> chances) {
+    const float sum = std::accumulate(chances.begin(), chances.end(), 0.0F);
+    const float log_sum = std::log(sum);
+    const float scale = 1 / sum;
+    float entropy = 0;
+    for (std::size_t i = 0; i < logs.size(); ++i) {
+      logs[i] -= log_sum;
+      chances[i] *= scale;
+      entropy -= chances[i] * logs[i];
+    }
+    return entropy;
+  }
+
+  std::vector<float> starts_;
+  /// Where each element's logits begin, and where the last ends.
+  std::vector<std::size_t> edges_;
+  Table<float> logs_, chances_, entropies_;
+};
+
+class Gaussian final : public Distribution {
+ public:
+  explicit Gaussian(const Part& action) : low_(action.low), high_(action.high) {}
+
+  [[nodiscard]] std::size_t parameter_width() const override { return 2 * low_.size(); }
+
+  void set(Matrix<const float> parameters, Matrix<const std::uint8_t> /*masks*/) override {
+    means_ = parameters.slice_columns(0, low_.size());
+    log_deviations_ = parameters.slice_columns(low_.size(), low_.size());
+  }
+
+  void choose(std::size_t row, Random* random, std::span<float> choice) const override {
+    for (std::size_t i = 0; i < choice.size(); ++i) {
+      const auto noise = static_cast<float>(random != nullptr ? random->normal() : 0);
+      choice[i] = means_[row][i] + (noise * std::exp(log_deviations_[row][i]));
+    }
+  }
+
+  void to_action(std::span<const float> choice, std::span<float> action) const override {
+    for (std::size_t i = 0; i < choice.size(); ++i) {
+      const float half = (high_[i] - low_[i]) / 2;
+      const float scaled = std::isfinite(half) ? low_[i] + half + (half * choice[i]) : choice[i];
+      action[i] = std::clamp(scaled, low_[i], high_[i]);
+    }
+  }
+
+  [[nodiscard]] float log_probability(std::size_t row,
+                                      std::span<const float> choice) const override {
+    float sum = 0;
+    for (std::size_t i = 0; i < choice.size(); ++i) {
+      const float z = (choice[i] - means_[row][i]) * std::exp(-log_deviations_[row][i]);
+      sum -= (z * z / 2) + log_deviations_[row][i] + kLogRootTwoPi;
+    }
+    return sum;
+  }
+
+  [[nodiscard]] float entropy(std::size_t row) const override {
+    float sum = 0;
+    for (const float log_deviation : log_deviations_[row])
+      sum += 0.5F + kLogRootTwoPi + log_deviation;
+    return sum;
+  }
+
+  void backward(std::size_t row, std::span<const float> choice, Slopes slopes,
+                std::span<float> gradient) const override {
+    for (std::size_t i = 0; i < choice.size(); ++i) {
+      const float scale = std::exp(-log_deviations_[row][i]);
+      const float z = (choice[i] - means_[row][i]) * scale;
+      gradient[i] = slopes.log_probability * z * scale;
+      gradient[choice.size() + i] = (slopes.log_probability * ((z * z) - 1)) + slopes.entropy;
+    }
+  }
+
+ private:
+  static constexpr float kLogRootTwoPi = 0.9189385332F;
+
+  std::vector<float> low_, high_;
+  Matrix<const float> means_, log_deviations_;
+};
+
+}  // namespace
+
+std::unique_ptr<Distribution> make_distribution(const Part& action) {
+  if (action.kind == Part::Kind::kBox) return std::make_unique<Gaussian>(action);
+  return std::make_unique<Categoricals>(action);
+}
+
+}  // namespace peephole

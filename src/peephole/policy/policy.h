@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "peephole/core/settings.h"
+#include "peephole/core/space.h"
+#include "peephole/core/tensor_file.h"
+#include "peephole/nn/weights.h"
+#include "peephole/policy/network_config.h"
+#include "peephole/policy/normalizer.h"
+
+namespace peephole {
+
+/// All that inference needs: spaces, network settings, weights and observation statistics. It is
+/// data alone. An Actor acts with it, and any number of threads may do so at once.
+class Policy {
+ public:
+  /// With random weights. `settings` holds at least those of `network_settings`.
+  Policy(Spaces spaces, const Settings& settings, std::uint64_t seed);
+
+  /// Runs no code from the file. A policy trained in bf16 acts in f32 on a processor without it.
+  static Policy load(const std::filesystem::path& path);
+  void save(const std::filesystem::path& path) const;
+  /// The contents of that file.
+  [[nodiscard]] std::string bytes() const;
+
+  /// The weights and statistics alone, as part of another file.
+  void save_arrays(TensorFile& file) const;
+  void restore_arrays(const TensorFile& file);
+
+  [[nodiscard]] const Spaces& spaces() const { return spaces_; }
+  [[nodiscard]] const NetworkConfig& config() const { return config_; }
+  [[nodiscard]] const nn::Layout& layout() const { return layout_; }
+  [[nodiscard]] const nn::Weights& weights() const { return weights_; }
+  [[nodiscard]] nn::Weights& weights() { return weights_; }
+  [[nodiscard]] const Normalizer& normalizer() const { return normalizer_; }
+  /// Counts the flagged observations into the statistics, if the network uses any.
+  void observe(Matrix<const float> observations, std::span<const std::uint8_t> counted);
+
+ private:
+  Spaces spaces_;
+  Overrides settings_;
+  NetworkConfig config_;
+  nn::Layout layout_;
+  nn::Weights weights_;
+  Normalizer normalizer_;
+};
+
+}  // namespace peephole

@@ -1,0 +1,32 @@
+#include "peephole/policy/selector.h"
+
+namespace peephole {
+
+Selector::Selector(nn::Layout& layout, const Encoder& encoder, const NetworkConfig& config)
+    : outputs_(encoder.width()) {
+  if (config.kind == MemoryKind::kManual) {
+    listed_ = encoder.features_of(config.remember);
+    outputs_ = listed_->size();
+  } else if (config.kind == MemoryKind::kLinear) {
+    map_.emplace(layout, "selector.weight", encoder.width(), config.selected, 1, config.precision);
+    outputs_ = config.selected;
+  }
+}
+
+Matrix<const float> Selector::forward(const nn::Weights& weights, Matrix<const float> features) {
+  if (!listed_ && !map_) return features;
+  features_ = features;
+  selected_.reshape(features.rows(), outputs_);
+  if (map_) map_->forward(weights, features, selected_);
+  for (std::size_t row = 0; listed_ && row < features.rows(); ++row) {
+    std::ranges::transform(*listed_, selected_[row].begin(),
+                           [from = features[row]](std::size_t feature) { return from[feature]; });
+  }
+  return selected_;
+}
+
+void Selector::backward(Matrix<const float> output_gradient, std::span<float> gradients) {
+  if (map_) map_->weight_gradient(features_, without_gaps(output_gradient, gradient_), gradients);
+}
+
+}  // namespace peephole

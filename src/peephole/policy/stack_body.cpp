@@ -1,0 +1,66 @@
+#include "peephole/nn/perceptron.h"
+#include "peephole/policy/body.h"
+
+namespace peephole {
+namespace {
+
+/// The state is the frames before the present one, oldest first. So a rollout stores each
+/// observation once, and the stack is rebuilt along each sequence.
+class StackBody final : public Body {
+ public:
+  StackBody(nn::Layout& layout, const Encoder& encoder, const NetworkConfig& config)
+      : encoder_(&encoder),
+        frame_(encoder.width() + encoder.feedback_width()),
+        history_(config.kind == MemoryKind::kStack ? (config.stack - 1) * frame_ : 0),
+        branch_("branch", history_ + frame_, config.precision) {
+    for (const std::size_t width : config.hidden) branch_.add(layout, width, config.activation);
+  }
+
+  [[nodiscard]] std::size_t outputs() const override { return branch_.outputs(); }
+  [[nodiscard]] std::size_t state_width() const override { return history_; }
+
+  Matrix<const float> forward(const nn::Weights& weights, Matrix<const float> features,
+                              const Inputs& inputs, Matrix<float> state) override {
+    if (history_ + frame_ == features.columns()) return branch_.forward(weights, features);
+    const std::size_t rows = features.rows();
+    const std::size_t sequences = state.rows();
+    stacks_.reshape(rows, history_ + frame_);
+    const Matrix<float> present = stacks_.view().slice_columns(history_, frame_);
+    copy_rows(features, present.slice_columns(0, features.columns()));
+    encoder_->encode_feedback(
+        inputs, present.slice_columns(features.columns(), encoder_->feedback_width()));
+
+    const Matrix<float> newest = stacks_.view().slice_columns(frame_, history_);
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (inputs.starts[row] != 0) {
+        std::ranges::fill(stacks_[row].first(history_), 0.0F);
+      } else {
+        std::ranges::copy(row < sequences ? state[row] : newest[row - sequences],
+                          stacks_[row].begin());
+      }
+    }
+    copy_rows(newest.slice_rows(rows - sequences, sequences), state);
+    return branch_.forward(weights, stacks_);
+  }
+
+  void backward(const nn::Weights& weights, Matrix<float> output_gradient,
+                std::span<float> gradients) override {
+    branch_.backward(weights, output_gradient, gradients, nn::InputGradient::kSkip);
+  }
+
+ private:
+  const Encoder* encoder_;
+  std::size_t frame_;
+  std::size_t history_;
+  nn::Perceptron branch_;
+  Table<float> stacks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Body> make_stack_body(nn::Layout& layout, const Encoder& encoder,
+                                      const NetworkConfig& config) {
+  return std::make_unique<StackBody>(layout, encoder, config);
+}
+
+}  // namespace peephole

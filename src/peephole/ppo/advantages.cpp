@@ -1,0 +1,62 @@
+#include "peephole/ppo/advantages.h"
+
+#include <cmath>
+
+#include "peephole/ppo/moments.h"
+
+namespace peephole {
+
+void estimate_advantages(Rollout& rollout, float gamma, float lambda) {
+  for (std::size_t first = 0; first < rollout.rewards.size(); first += rollout.horizon) {
+    const std::size_t last = first + rollout.horizon - 1;
+    for (std::size_t row = last + 1; row-- > first;) {
+      const bool cut = row == last || rollout.ends[row] != 0;
+      const float next_value = cut ? rollout.bootstraps[row] : rollout.values[row + 1];
+      const float next_advantage = cut ? 0 : rollout.advantages[row + 1];
+      const float surprise = rollout.rewards[row] + (gamma * next_value) - rollout.values[row];
+      rollout.advantages[row] = surprise + (gamma * lambda * next_advantage);
+      rollout.returns[row] = rollout.advantages[row] + rollout.values[row];
+    }
+  }
+}
+
+double explained_variance(const Rollout& rollout) {
+  Moments returns;
+  Moments errors;
+  for (std::size_t row = 0; row < rollout.real.size(); ++row) {
+    if (rollout.real[row] == 0) continue;
+    returns.add(rollout.returns[row]);
+    errors.add(rollout.advantages[row]);
+  }
+  return returns.variance() > 0 ? 1 - (errors.variance() / returns.variance()) : std::nan("");
+}
+
+void RewardScaler::scale(Rollout& rollout, float gamma) {
+  for (std::size_t env = 0, row = 0; env < discounted_.size(); ++env) {
+    double& discounted = discounted_[env];
+    for (std::size_t step = 0; step < rollout.horizon; ++step, ++row) {
+      if (rollout.real[row] == 0) continue;
+      discounted = (gamma * discounted) + rollout.rewards[row];
+      square_sum_ += discounted * discounted;
+      ++count_;
+      if (rollout.ends[row] != 0) discounted = 0;
+    }
+  }
+  if (square_sum_ == 0) return;
+  const double factor = std::sqrt(count_ / square_sum_);
+  for (float& reward : rollout.rewards) reward = static_cast<float>(reward * factor);
+}
+
+void RewardScaler::save(TensorFile& file) const {
+  file.append("rewards.discounted", std::span(discounted_));
+  file.append("rewards.count", std::span(&count_, 1));
+  file.append("rewards.square_sum", std::span(&square_sum_, 1));
+}
+
+void RewardScaler::restore(const TensorFile& file) {
+  file.read("rewards.discounted", std::span(discounted_));
+  file.read("rewards.count", std::span(&count_, 1));
+  file.read("rewards.square_sum", std::span(&square_sum_, 1));
+}
+
+}  // namespace peephole

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "peephole/core/tensor_file.h"
+#include "peephole/ppo/rollout.h"
+
+namespace peephole {
+
+/// Generalised advantage estimation. Writes the advantages and the returns.
+void estimate_advantages(Rollout& rollout, float gamma, float lambda);
+
+/// The share of the returns' variance that the values account for. NaN if they have none.
+[[nodiscard]] double explained_variance(const Rollout& rollout);
+
+/// Brings values to a size of about 1, by dividing rewards by the root mean square of the
+/// discounted sum of past rewards. The usual standard deviation is near 0 where returns hardly
+/// vary, and then needs a clip that makes different rewards equal.
+class RewardScaler {
+ public:
+  explicit RewardScaler(std::size_t envs) : discounted_(envs) {}
+
+  void scale(Rollout& rollout, float gamma);
+  /// For when the episodes under way are abandoned.
+  void forget_episodes() { std::ranges::fill(discounted_, 0.0); }
+
+  void save(TensorFile& file) const;
+  void restore(const TensorFile& file);
+
+ private:
+  std::vector<double> discounted_;
+  double count_ = 0;
+  double square_sum_ = 0;
+};
+
+}  // namespace peephole

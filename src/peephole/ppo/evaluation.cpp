@@ -1,0 +1,64 @@
+#include "peephole/ppo/evaluation.h"
+
+#include <boost/math/distributions/students_t.hpp>
+
+#include "peephole/core/error.h"
+#include "peephole/core/threads.h"
+#include "peephole/ppo/moments.h"
+#include "peephole/ppo/player.h"
+
+namespace peephole {
+
+Evaluation evaluate(const Policy& policy, std::unique_ptr<Env> env,
+                    const EvaluationOptions& options) {
+  constexpr std::size_t kMostEpisodes = 100'000'000;
+  constexpr std::size_t kStepsBetweenReports = 64;
+  if (options.episodes < 1 || options.episodes > kMostEpisodes) {
+    fail("the number of episodes must be from 1 to {}, not {}", kMostEpisodes, options.episodes);
+  }
+  Player player(policy, std::move(env), 0);
+  std::vector<std::size_t> left(player.copies());
+  for (std::size_t copy = 0; copy < left.size(); ++copy) {
+    left[copy] = share_of(options.episodes, copy, left.size()).count;
+  }
+
+  Evaluation result;
+  Moments returns;
+  Moments lengths;
+  player.restart(options.seed);
+  for (std::size_t step = 0; result.returns.size() < options.episodes; ++step) {
+    if (options.on_progress && step % kStepsBetweenReports == 0) {
+      options.on_progress(result.returns.size());
+    }
+    player.step(player.decide(options.sample).actions);
+    for (std::size_t copy = 0; copy < left.size(); ++copy) {
+      if (left[copy] == 0) continue;
+      if (player.batch().ended(copy)) {
+        --left[copy];
+        result.returns.push_back(player.episode_return(copy));
+        returns.add(player.episode_return(copy));
+        lengths.add(static_cast<double>(player.episode_length(copy)));
+      } else if (player.episode_length(copy) >= options.max_steps) {
+        fail(
+            "an episode has not ended after {} steps. Give the task a time limit, or raise "
+            "eval.max_steps.",
+            options.max_steps);
+      }
+    }
+  }
+  result.mean_return = returns.mean();
+  result.interval = mean_interval(result.returns);
+  result.mean_length = lengths.mean();
+  return result;
+}
+
+std::array<double, 2> mean_interval(std::span<const double> values) {
+  if (values.size() < 2) return {std::nan(""), std::nan("")};
+  Moments moments;
+  for (const double value : values) moments.add(value);
+  const double half = boost::math::quantile(boost::math::students_t(moments.count() - 1), 0.975) *
+                      std::sqrt(moments.variance() / moments.count());
+  return {moments.mean() - half, moments.mean() + half};
+}
+
+}  // namespace peephole

@@ -1,0 +1,93 @@
+#include "peephole/ppo/ppo_config.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "peephole/core/error.h"
+
+namespace peephole {
+namespace {
+
+Setting schedule_setting(const std::string& key, const std::string& initial) {
+  return {.key = key + "_schedule",
+          .initial = initial,
+          .help = "Whether `" + key + "` stays, or how it falls to 0 at the last step.",
+          .choices = {"constant", "linear", "cosine"}};
+}
+
+Schedule read_schedule(const Settings& settings, const std::string& key) {
+  const std::string& name = settings.text(key + "_schedule");
+  Schedule schedule{settings.real(key)};
+  if (name == "linear") schedule.shape = Schedule::Shape::kLinear;
+  if (name == "cosine") schedule.shape = Schedule::Shape::kCosine;
+  return schedule;
+}
+
+}  // namespace
+
+double Schedule::at(double done) const {
+  if (shape == Shape::kLinear) return initial * (1 - done);
+  if (shape == Shape::kCosine) return initial * (1 + std::cos(std::numbers::pi * done)) / 2;
+  return initial;
+}
+
+std::vector<Setting> ppo_settings() {
+  return {
+      {"ppo.envs", 16, "Copies of the task, stepped together.", 1, 16384},
+      {"ppo.horizon", 128, "Steps that each copy takes between updates.", 1, 1e9},
+      {"ppo.sequence", 32,
+       "Steps that a gradient goes back through. It must divide the horizon and the minibatch.", 1,
+       1e9},
+      {"ppo.minibatch", 512, "Steps in each gradient step; at most a whole rollout is used.", 1,
+       1e12},
+      {"ppo.epochs", 4, "Passes over each rollout.", 1, 10000},
+      {"ppo.gamma", 0.99, "The discount.", 0, 1},
+      {"ppo.lambda", 0.95, "The decay of generalised advantage estimation.", 0, 1},
+      {"ppo.learning_rate", 2e-3, "Adam's step size.", 0, 10},
+      schedule_setting("ppo.learning_rate", "linear"),
+      {"ppo.clip", 0.2,
+       "How far an action's probability ratio may move from 1 and still be pushed.", 0, 100},
+      schedule_setting("ppo.clip", "constant"),
+      {"ppo.entropy", 0.01, "The weight of the entropy bonus.", 0, 100},
+      schedule_setting("ppo.entropy", "constant"),
+      {"ppo.value_weight", 0.5, "The weight of the value's mean squared error.", 0, 1000},
+      {"ppo.max_gradient_norm", 0.5, "Longer gradients are scaled to this norm. 0 turns that off.",
+       0},
+      {"ppo.target_kl", 0.0,
+       "An update ends at the first minibatch whose KL divergence is over 1.5 times this. 0 turns "
+       "that off.",
+       0},
+      {"ppo.adam_epsilon", 1e-5, "What Adam adds to its divisor.", 1e-12, 1},
+      {"ppo.normalize_advantages", true, "Whether advantages are standardised in each minibatch."},
+      {"ppo.normalize_rewards", true,
+       "Whether rewards are divided by the running root mean square of the discounted return."},
+  };
+}
+
+PpoConfig::PpoConfig(const Settings& settings)
+    : envs(settings.size("ppo.envs")),
+      horizon(settings.size("ppo.horizon")),
+      sequence(settings.size("ppo.sequence")),
+      minibatch(std::min(settings.size("ppo.minibatch"), envs * horizon)),
+      epochs(settings.size("ppo.epochs")),
+      gamma(static_cast<float>(settings.real("ppo.gamma"))),
+      lambda(static_cast<float>(settings.real("ppo.lambda"))),
+      learning_rate(read_schedule(settings, "ppo.learning_rate")),
+      clip(read_schedule(settings, "ppo.clip")),
+      entropy(read_schedule(settings, "ppo.entropy")),
+      value_weight(static_cast<float>(settings.real("ppo.value_weight"))),
+      max_gradient_norm(settings.real("ppo.max_gradient_norm")),
+      target_kl(settings.real("ppo.target_kl")),
+      adam_epsilon(static_cast<float>(settings.real("ppo.adam_epsilon"))),
+      normalize_advantages(settings.flag("ppo.normalize_advantages")),
+      normalize_rewards(settings.flag("ppo.normalize_rewards")) {
+  for (const auto& [key, size] :
+       {std::pair{"ppo.horizon", horizon}, {"ppo.minibatch", minibatch}}) {
+    if (size % sequence != 0) {
+      fail("{} ({}) must be a multiple of ppo.sequence ({})", key, size, sequence);
+    }
+  }
+}
+
+}  // namespace peephole

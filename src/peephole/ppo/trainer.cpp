@@ -1,0 +1,140 @@
+#include "peephole/ppo/trainer.h"
+
+#include <array>
+
+#include "peephole/core/error.h"
+#include "peephole/core/memory.h"
+#include "peephole/core/threads.h"
+#include "peephole/ppo/moments.h"
+
+namespace peephole {
+namespace {
+
+constexpr std::size_t kRecentEpisodes = 100;
+
+void require_room(const Spaces& spaces, const Settings& settings, std::size_t threads) {
+  spaces.validate();
+  const PpoConfig config(settings);
+  const Network network(spaces, NetworkConfig(settings));
+  const auto times = [](std::size_t count, double bytes) {
+    return static_cast<double>(count) * bytes;
+  };
+  // Weights, Adam's averages and a checkpoint's copies of them; then for each thread a gradient
+  // and the weights packed for acting, forward and backward.
+  const double weights = times(network.layout().size(), times(12 + (4 * threads), sizeof(float)));
+  const double step = Transitions::bytes_per_row(spaces);
+  const double rollout =
+      times(config.envs * config.horizon, step) +
+      times(config.sequences_per_rollout(), times(network.state_width(), sizeof(float)));
+  const double scratch = times(config.minibatch + config.envs, step + network.bytes_per_row());
+  require_memory(weights + rollout + scratch, "training with these sizes",
+                 fmt::format("The network takes {:.1f} GB (net.hidden, net.memory, net.head, "
+                             "net.stack, threads), the rollout {:.1f} GB (ppo.envs, ppo.horizon) "
+                             "and the minibatch {:.1f} GB (ppo.minibatch).",
+                             weights / 1e9, rollout / 1e9, scratch / 1e9));
+}
+
+std::vector<std::unique_ptr<Env>> make_envs(const Task& task, const Settings& settings,
+                                            std::size_t threads) {
+  const std::size_t copies = PpoConfig(settings).envs;
+  const std::size_t groups = task.threaded ? std::min(threads, copies) : 1;
+  // One copy of a threaded task is cheap, and tells the sizes before thousands are made.
+  if (task.threaded) require_room(task.make(settings, 1)->spaces(), settings, threads);
+  std::vector<std::unique_ptr<Env>> envs;
+  for (std::size_t group = 0; group < groups; ++group) {
+    const std::size_t wanted = share_of(copies, group, groups).count;
+    envs.push_back(task.make(settings, wanted));
+    if (envs.back()->copies() != wanted) {
+      fail("ppo.envs is {}, but {} has {} copies", copies, task.id, envs.back()->copies());
+    }
+  }
+  if (!task.threaded) require_room(envs.front()->spaces(), settings, threads);
+  return envs;
+}
+
+double mean_of_first(const std::vector<double>& values, std::uint64_t count) {
+  Moments moments;
+  for (std::size_t i = 0; i < values.size() && i < count; ++i) moments.add(values[i]);
+  return moments.mean();
+}
+
+}  // namespace
+
+Trainer::Trainer(const Task& task, const Settings& settings, std::uint64_t seed,
+                 std::size_t threads)
+    : Trainer(make_envs(task, settings, threads), settings, seed, threads) {}
+
+Trainer::Trainer(std::vector<std::unique_ptr<Env>> envs, const Settings& settings,
+                 std::uint64_t seed, std::size_t threads)
+    : config_(settings),
+      policy_(envs.front()->spaces(), settings, seed),
+      rollout_(policy_.spaces(), config_,
+               Network(policy_.spaces(), policy_.config()).state_width()),
+      collector_(policy_, std::move(envs)),
+      reward_scaler_(config_.envs),
+      learner_(policy_, config_, rollout_, threads),
+      random_(seed, 1),
+      recent_returns_(kRecentEpisodes),
+      recent_lengths_(kRecentEpisodes) {}
+
+void Trainer::iterate(double done) {
+  if (!std::exchange(under_way_, false)) {
+    collector_.restart(random_.next());
+    reward_scaler_.forget_episodes();
+  }
+  const std::span<const Episode> episodes = collector_.fill(rollout_, progress_.steps);
+  under_way_ = true;
+
+  if (config_.normalize_rewards) reward_scaler_.scale(rollout_, config_.gamma);
+  estimate_advantages(rollout_, config_.gamma, config_.lambda);
+  progress_.update = learner_.update(rollout_, done, random_);
+  // Only now, so that the update saw the observations exactly as the rollout did.
+  policy_.observe(rollout_.observations, rollout_.real);
+
+  progress_.steps += static_cast<std::uint64_t>(std::ranges::count(rollout_.real, 1));
+  ++progress_.updates;
+  progress_.explained_variance = explained_variance(rollout_);
+  count(episodes);
+}
+
+void Trainer::count(std::span<const Episode> episodes) {
+  for (const Episode& episode : episodes) {
+    const std::size_t place = progress_.episodes++ % kRecentEpisodes;
+    recent_returns_[place] = episode.total_reward;
+    recent_lengths_[place] = static_cast<double>(episode.length);
+  }
+  progress_.mean_return = mean_of_first(recent_returns_, progress_.episodes);
+  progress_.mean_length = mean_of_first(recent_lengths_, progress_.episodes);
+}
+
+void Trainer::save(TensorFile& file) const {
+  policy_.save_arrays(file);
+  learner_.optimizer().save(file);
+  reward_scaler_.save(file);
+  const bool with_episodes = under_way_ && collector_.savable();
+  if (with_episodes) collector_.save(file);
+  const std::array<std::uint64_t, 4> counts{progress_.steps, progress_.updates, progress_.episodes,
+                                            with_episodes ? 1U : 0U};
+  Random random = random_;
+  file.append("trainer.counts", std::span(counts));
+  file.append("trainer.random", std::span(random.state()));
+  file.append("trainer.recent_returns", std::span(recent_returns_));
+  file.append("trainer.recent_lengths", std::span(recent_lengths_));
+}
+
+void Trainer::restore(const TensorFile& file) {
+  policy_.restore_arrays(file);
+  learner_.optimizer().restore(file);
+  reward_scaler_.restore(file);
+  std::array<std::uint64_t, 4> counts{};
+  file.read("trainer.counts", std::span(counts));
+  file.read("trainer.random", std::span(random_.state()));
+  file.read("trainer.recent_returns", std::span(recent_returns_));
+  file.read("trainer.recent_lengths", std::span(recent_lengths_));
+  progress_ = {.steps = counts[0], .updates = counts[1], .episodes = counts[2]};
+  count({});
+  under_way_ = counts[3] != 0;
+  if (under_way_) collector_.restore(file);
+}
+
+}  // namespace peephole

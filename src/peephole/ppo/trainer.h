@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "peephole/env/task.h"
+#include "peephole/ppo/advantages.h"
+#include "peephole/ppo/collector.h"
+#include "peephole/ppo/learner.h"
+
+namespace peephole {
+
+/// Where training stands.
+struct Progress {
+  /// Transitions, over all environments.
+  std::uint64_t steps = 0;
+  std::uint64_t updates = 0;
+  std::uint64_t episodes = 0;
+  /// Over the last 100 episodes. NaN until one has ended.
+  double mean_return = std::nan("");
+  double mean_length = std::nan("");
+  /// Of the last update in this process.
+  UpdateSummary update;
+  double explained_variance = std::nan("");
+};
+
+/// Recurrent PPO on one task. It knows nothing of folders or of when to stop.
+class Trainer {
+ public:
+  /// `settings` holds the task's parameters and the network and PPO settings. Throws before it
+  /// allocates if the sizes need more memory than there is.
+  Trainer(const Task& task, const Settings& settings, std::uint64_t seed, std::size_t threads);
+
+  /// Collects one rollout and learns from it. `done`, from 0 to 1, drives the schedules. If the
+  /// task throws, the weights are as they were, and the next call starts new episodes.
+  void iterate(double done);
+
+  [[nodiscard]] const Policy& policy() const { return policy_; }
+  [[nodiscard]] const Progress& progress() const { return progress_; }
+  /// The last one, with rewards as scaled for learning.
+  [[nodiscard]] const Rollout& rollout() const { return rollout_; }
+
+  void save(TensorFile& file) const;
+  void restore(const TensorFile& file);
+  /// False before the first rollout, and when restored from a task whose state cannot be saved.
+  [[nodiscard]] bool episodes_under_way() const { return under_way_; }
+
+ private:
+  Trainer(std::vector<std::unique_ptr<Env>> envs, const Settings& settings, std::uint64_t seed,
+          std::size_t threads);
+  void count(std::span<const Episode> episodes);
+
+  PpoConfig config_;
+  Policy policy_;
+  Rollout rollout_;
+  Collector collector_;
+  RewardScaler reward_scaler_;
+  Learner learner_;
+  Random random_;
+  bool under_way_ = false;
+  Progress progress_;
+  /// Rings, indexed by the count of episodes.
+  std::vector<double> recent_returns_, recent_lengths_;
+};
+
+}  // namespace peephole

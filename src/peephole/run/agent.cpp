@@ -1,0 +1,247 @@
+#include "peephole/run/agent.h"
+
+#include <chrono>
+
+#include "peephole/core/error.h"
+#include "peephole/core/memory.h"
+#include "peephole/core/toml.h"
+#include "peephole/run/configuration.h"
+
+namespace peephole {
+namespace {
+
+constexpr const char* kCheckpointKind = "Peephole checkpoint";
+constexpr int kCheckpointFormat = 1;
+
+std::string contents(const std::filesystem::path& folder, std::string_view name) {
+  if (!RunFolder::has(folder, name)) return {};
+  return read_file(folder / name, static_cast<std::size_t>(available_memory() / 2));
+}
+
+/// The stored settings with those changes that a run allows.
+Overrides continued_settings(const Task& task, const Overrides& overrides,
+                             const std::filesystem::path& folder) {
+  Overrides merged = stored_settings(folder);
+  if (const std::string id = task_id(merged); id != task.id) {
+    fail("{} holds a run on the task \"{}\", not \"{}\"", folder.string(), id, task.id);
+  }
+  const Settings stored = configure(task, merged);
+  merged.insert(merged.end(), overrides.begin(), overrides.end());
+  if (const std::string change = fixed_difference(stored, configure(task, merged));
+      !change.empty()) {
+    fail(
+        "in the run in {}, {}. A run that goes on may change only steps, threads and the "
+        "checkpoint and eval settings.",
+        folder.string(), change);
+  }
+  return merged;
+}
+
+bool crossed(std::uint64_t before, std::uint64_t after, std::uint64_t every) {
+  return every > 0 && after / every > before / every;
+}
+
+}  // namespace
+
+Agent::Agent(Task task, const Overrides& overrides)
+    : task_(std::move(task)),
+      settings_(configure(task_, overrides)),
+      trainer_(std::make_unique<Trainer>(task_, settings_, settings_.size("seed"),
+                                         settings_.size("threads"))) {
+  // Given with another kind of memory, the list would be ignored in silence.
+  const bool listed = std::ranges::count(overrides, "remember", &Overrides::value_type::first) > 0;
+  const bool stored = std::ranges::count(overrides, "format", &Overrides::value_type::first) > 0;
+  if (listed && !stored && !policy().config().remember.empty() &&
+      policy().config().kind != MemoryKind::kManual) {
+    fail("--remember needs --memory manual; the memory is {}", settings_.text("memory"));
+  }
+}
+
+Agent Agent::start(Task task, const Overrides& overrides, const std::filesystem::path& folder) {
+  // Bad settings are found before the folder is made.
+  Agent agent(std::move(task), overrides);
+  auto claimed = std::make_unique<RunFolder>(folder);
+  if (RunFolder::holds_a_run(folder)) {
+    fail("{} already holds a run. Pass --resume to go on with it, or choose another folder.",
+         folder.string());
+  }
+  agent.attach(std::move(claimed));
+  return agent;
+}
+
+Agent Agent::resume(Task task, const Overrides& overrides, const std::filesystem::path& folder) {
+  if (!RunFolder::holds_a_run(folder)) {
+    Agent agent = start(std::move(task), overrides, folder);
+    agent.notices_.push_back(
+        fmt::format("{} holds no run yet, so one is started.", folder.string()));
+    return agent;
+  }
+  auto claimed = std::make_unique<RunFolder>(folder);
+  const Overrides settings = continued_settings(task, overrides, folder);
+  Agent agent(std::move(task), settings);
+  // The first checkpoint is written before the first policy, so without either nothing is lost.
+  if (RunFolder::has(folder, RunFolder::kCheckpoint) ||
+      RunFolder::has(folder, RunFolder::kPolicy)) {
+    agent.restore(folder);
+  }
+  agent.attach(std::move(claimed));
+  return agent;
+}
+
+Agent Agent::load(Task task, const Overrides& overrides, const std::filesystem::path& folder) {
+  const Overrides settings = continued_settings(task, overrides, folder);
+  Agent agent(std::move(task), settings);
+  agent.restore(folder);
+  agent.metrics_ = contents(folder, RunFolder::kMetrics).substr(0, agent.restored_metrics_size_);
+  agent.best_policy_ = contents(folder, RunFolder::kBestPolicy);
+  return agent;
+}
+
+void Agent::restore(const std::filesystem::path& folder) {
+  const TensorFile file =
+      TensorFile::load(folder / RunFolder::kCheckpoint, kCheckpointKind, kCheckpointFormat);
+  const Overrides stored = parse_toml(file.text("config"), file.source());
+  const std::string id = task_id(stored);
+  const std::string difference = id == task_.id
+                                     ? fixed_difference(configure(task_, stored), settings_)
+                                     : fmt::format("the task is {}, not {}", id, task_.id);
+  if (!difference.empty()) {
+    fail("{} is from another run than the config.toml beside it: in it, {}", file.source(),
+         difference);
+  }
+  if (const Spaces spaces = Spaces::from_json(file.text("spaces")); spaces != policy().spaces()) {
+    fail("the task's spaces or their bounds have changed since {} was written: from {} to {}",
+         file.source(), spaces.describe(), policy().spaces().describe());
+  }
+  trainer_->restore(file);
+  report_.progress = trainer_->progress();
+  file.read("run.seconds", std::span(&report_.seconds, 1));
+  file.read("run.best_return", std::span(&best_return_, 1));
+  file.read("run.metrics_size", std::span(&restored_metrics_size_, 1));
+  if (report_.progress.steps > 0 && !trainer_->episodes_under_way()) {
+    notices_.push_back(fmt::format(
+        "The state of {} could not be saved, so training goes on with new episodes.", task_.id));
+  }
+}
+
+void Agent::attach(std::unique_ptr<RunFolder> folder) {
+  folder_ = std::move(folder);
+  folder_->replace(RunFolder::kConfig, config_text(settings_));
+  folder_->open_metrics(restored_metrics_size_);
+  checkpoint();
+}
+
+const Report& Agent::learn(std::uint64_t total_steps, const Observer& observer) {
+  settings_.set("steps", std::to_string(total_steps));
+  if (folder_) folder_->replace(RunFolder::kConfig, config_text(settings_));
+  return learn(observer);
+}
+
+const Report& Agent::learn(const Observer& observer) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point began = Clock::now();
+  const double seconds_before = report_.seconds;
+  const std::uint64_t& steps = report_.progress.steps;
+  try {
+    for (bool wanted = true; wanted && steps < settings_.size("steps");) {
+      const std::uint64_t before = steps;
+      const double best_before = best_return_;
+      update();
+      report_.seconds =
+          seconds_before + std::chrono::duration<double>(Clock::now() - began).count();
+      if (folder_) {
+        folder_->append_metrics(report_.json_line());
+      } else {
+        metrics_ += report_.json_line();
+      }
+      if (crossed(before, steps, settings_.size("checkpoint.every")) ||
+          best_return_ > best_before) {
+        checkpoint();
+      }
+      wanted = !observer || observer(report_);
+    }
+  } catch (const Interrupted&) {
+    checkpoint();
+    throw;
+  }
+  checkpoint();
+  return report_;
+}
+
+void Agent::update() {
+  const std::uint64_t before = report_.progress.steps;
+  trainer_->iterate(static_cast<double>(before) / static_cast<double>(settings_.size("steps")));
+  report_.progress = trainer_->progress();
+  report_.eval_return.reset();
+  if (crossed(before, report_.progress.steps, settings_.size("eval.every")))
+    evaluate_and_keep_best();
+}
+
+void Agent::evaluate_and_keep_best() {
+  // The same episodes each time, so that policies are compared and not their luck.
+  const EvaluationOptions options{.episodes = settings_.size("eval.episodes"),
+                                  .seed = Random(settings_.size("seed"), 2).next(),
+                                  .sample = settings_.flag("eval.sample")};
+  const double score = evaluate(policy(), task_, settings_, options).mean_return;
+  report_.eval_return = score;
+  if (score <= best_return_) return;
+  if (folder_) {
+    folder_->replace(RunFolder::kBestPolicy, policy().bytes());
+  } else {
+    best_policy_ = policy().bytes();
+  }
+  best_return_ = score;
+}
+
+void Agent::checkpoint() {
+  if (folder_) write_state(*folder_, folder_->sync_metrics());
+}
+
+void Agent::write_state(const RunFolder& folder, std::uint64_t metrics_size) const {
+  TensorFile file(kCheckpointKind, kCheckpointFormat);
+  file.set_text("config", config_text(settings_));
+  file.set_text("spaces", policy().spaces().to_json());
+  file.append("run.seconds", std::span(&report_.seconds, 1));
+  file.append("run.best_return", std::span(&best_return_, 1));
+  file.append("run.metrics_size", std::span(&metrics_size, 1));
+  trainer_->save(file);
+  folder.replace(RunFolder::kCheckpoint, file.bytes());
+  folder.replace(RunFolder::kPolicy, policy().bytes());
+}
+
+void Agent::save(const std::filesystem::path& folder) {
+  if (std::error_code absent;
+      folder_ && std::filesystem::equivalent(folder, folder_->path(), absent)) {
+    checkpoint();
+    return;
+  }
+  const std::string metrics = folder_ ? contents(folder_->path(), RunFolder::kMetrics) : metrics_;
+  const std::string best =
+      folder_ ? contents(folder_->path(), RunFolder::kBestPolicy) : best_policy_;
+  const RunFolder target(folder);
+  target.replace(RunFolder::kConfig, config_text(settings_));
+  target.replace(RunFolder::kMetrics, metrics);
+  write_state(target, metrics.size());
+  if (best.empty()) {
+    target.remove(RunFolder::kBestPolicy);
+  } else {
+    target.replace(RunFolder::kBestPolicy, best);
+  }
+}
+
+Overrides stored_settings(const std::filesystem::path& folder) {
+  if (!RunFolder::has(folder, RunFolder::kConfig)) {
+    fail("{} is not a run folder: it has no {}", folder.string(), RunFolder::kConfig);
+  }
+  return read_toml(folder / RunFolder::kConfig);
+}
+
+Evaluation evaluate(const Policy& policy, const Task& task, const Settings& settings,
+                    EvaluationOptions options) {
+  options.max_steps = settings.size("eval.max_steps");
+  const std::size_t copies =
+      std::clamp<std::size_t>(options.episodes, 1, settings.size("ppo.envs"));
+  return evaluate(policy, task.make(settings, copies), options);
+}
+
+}  // namespace peephole

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "peephole/ppo/evaluation.h"
+#include "peephole/ppo/trainer.h"
+#include "peephole/run/report.h"
+#include "peephole/run/run_folder.h"
+
+namespace peephole {
+
+/// Called after each update. It stops training by returning false or by throwing Interrupted;
+/// either way the run is saved first.
+using Observer = std::function<bool(const Report&)>;
+
+/// A policy in training on a task, with or without a run folder.
+///
+///     Agent agent = Agent::start(task, {{"memory", "full"}, {"steps", 200'000}}, "runs/one");
+///     agent.learn();
+class Agent {
+ public:
+  /// A new agent, which writes nothing until `save`.
+  Agent(Task task, const Overrides& overrides);
+
+  /// A new agent that keeps `folder` up to date as it learns. Throws if a run is there already.
+  static Agent start(Task task, const Overrides& overrides, const std::filesystem::path& folder);
+  /// Goes on with the run in `folder`, or starts one if it was killed before it wrote anything.
+  /// `overrides` may change `steps`, `threads` and the `checkpoint.` and `eval.` settings.
+  static Agent resume(Task task, const Overrides& overrides, const std::filesystem::path& folder);
+  /// The agent in `folder`, which is left as it is.
+  static Agent load(Task task, const Overrides& overrides, const std::filesystem::path& folder);
+
+  /// Trains until the run has taken `steps` steps in all.
+  const Report& learn(const Observer& observer = {});
+  /// The same, to a new total. The schedules then fall to 0 at that total.
+  const Report& learn(std::uint64_t total_steps, const Observer& observer = {});
+
+  /// Writes a whole run folder, in place of any run that is there.
+  void save(const std::filesystem::path& folder);
+
+  [[nodiscard]] const Policy& policy() const { return trainer_->policy(); }
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] const Report& report() const { return report_; }
+  /// What the user should be told of how the run was opened.
+  [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
+
+ private:
+  void restore(const std::filesystem::path& folder);
+  void attach(std::unique_ptr<RunFolder> folder);
+  void update();
+  void evaluate_and_keep_best();
+  void checkpoint();
+  void write_state(const RunFolder& folder, std::uint64_t metrics_size) const;
+
+  Task task_;
+  Settings settings_;
+  std::unique_ptr<Trainer> trainer_;
+  Report report_;
+  std::vector<std::string> notices_;
+  double best_return_ = -std::numeric_limits<double>::infinity();
+  std::unique_ptr<RunFolder> folder_;
+  /// The contents of two files, for an agent without a folder.
+  std::string metrics_, best_policy_;
+  /// How much of metrics.jsonl the restored checkpoint had seen.
+  std::uint64_t restored_metrics_size_ = 0;
+};
+
+/// The settings in a run folder's config.toml. Throws if the folder holds no run.
+[[nodiscard]] Overrides stored_settings(const std::filesystem::path& folder);
+
+/// Evaluates on new copies of the task: `ppo.envs` of them, or one for each episode if fewer.
+[[nodiscard]] Evaluation evaluate(const Policy& policy, const Task& task, const Settings& settings,
+                                  EvaluationOptions options);
+
+}  // namespace peephole

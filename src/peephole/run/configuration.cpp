@@ -1,0 +1,121 @@
+#include "peephole/run/configuration.h"
+
+#include <algorithm>
+
+#include "peephole/core/error.h"
+#include "peephole/core/threads.h"
+#include "peephole/core/toml.h"
+#include "peephole/policy/network_config.h"
+#include "peephole/ppo/ppo_config.h"
+#include "peephole/run/presets.h"
+
+namespace peephole {
+namespace {
+
+constexpr std::int64_t kFormat = 1;
+constexpr double kMostSteps = 1e15;
+
+Setting preset_setting(const Task& task) {
+  Setting setting{"preset", "default",
+                  "The preset that lies between the defaults and your own values. A built-in task "
+                  "has one of its own name as its default."};
+  for (const Preset& preset : presets()) {
+    setting.choices.push_back(preset.name);
+    if (preset.name == task.id) setting.initial = task.id;
+  }
+  return setting;
+}
+
+bool may_change(std::string_view key) {
+  return key == "steps" || key == "threads" || key == "task.processes" ||
+         key.starts_with("checkpoint.") || key.starts_with("eval.");
+}
+
+/// With fewer than 128 steps each, threads spend their gain on exchanging gradients.
+std::size_t useful_threads(const PpoConfig& config) {
+  const std::size_t most =
+      std::min({available_cores(), config.sequences_per_minibatch(), config.minibatch / 128});
+  return std::max<std::size_t>(most, 1);
+}
+
+}  // namespace
+
+std::vector<Setting> declared_settings(const Task& task) {
+  std::vector<Setting> settings = {
+      preset_setting(task),
+      {"steps", 1'000'000,
+       "Transitions to train for, over all environments. The last rollout is completed.", 0,
+       kMostSteps},
+      {"seed", 0, "The seed of the weights, the actions and the task.", 0},
+      {"threads", 0, "0 takes one for each core, as far as the minibatch gives each 128 steps.", 0,
+       256},
+      {"task.id", task.id, "The task."},
+  };
+  const std::vector<Setting> schedule = {
+      {"checkpoint.every", 200'000, "Steps between checkpoints. There is always one at the end.", 1,
+       kMostSteps},
+      {"eval.every", 0, "Steps between evaluations, which keep the best policy. 0 turns them off.",
+       0, kMostSteps},
+      {"eval.episodes", 32, "Episodes in each of them.", 1, 1e8},
+      {"eval.sample", false, "Whether they draw actions, as training does, or take the likeliest."},
+      {"eval.max_steps", 1'000'000, "An evaluation episode that lasts longer is an error.", 1,
+       kMostSteps},
+  };
+  for (const auto& group : {task.parameters, network_settings(), ppo_settings(), schedule}) {
+    settings.insert(settings.end(), group.begin(), group.end());
+  }
+  return settings;
+}
+
+Settings configure(const Task& task, const Overrides& overrides) {
+  Settings settings(declared_settings(task), task.open_parameters ? "task." : "");
+  for (const auto& [key, value] : overrides) {
+    if (key == "preset") settings.set(key, value);
+    if (key == "format" && value != Value(kFormat)) {
+      fail("the settings have format {}, and this release reads up to format {}. Upgrade Peephole.",
+           toml_text(value), kFormat);
+    }
+  }
+  for (const Preset& preset : presets()) {
+    if (preset.name == settings.text("preset")) settings.set(preset.values);
+  }
+  for (const auto& [key, value] : overrides) {
+    if (key != "format") settings.set(key, value);
+  }
+  if (settings.text("task.id") != task.id) {
+    fail("the settings are for the task {}, not {}", settings.text("task.id"), task.id);
+  }
+  const PpoConfig config(settings);
+  if (settings.size("threads") == 0) {
+    settings.set("threads", static_cast<std::int64_t>(useful_threads(config)));
+  }
+  return settings;
+}
+
+std::string task_id(const Overrides& overrides) {
+  Settings settings({Setting{.key = "task.id", .initial = ""}});
+  for (const auto& [key, value] : overrides) {
+    if (key == "task.id") settings.set(key, value);
+  }
+  return settings.text("task.id");
+}
+
+std::string config_text(const Settings& settings) {
+  return fmt::format("format = {}\n{}", kFormat, to_toml(settings.values()));
+}
+
+std::string fixed_difference(const Settings& stored, const Settings& wanted) {
+  const auto text_in = [](const Settings& settings, const std::string& key) -> std::string {
+    const auto found = std::ranges::find(settings.values(), key, &Overrides::value_type::first);
+    return found == settings.values().end() ? "unset" : toml_text(found->second);
+  };
+  for (const Settings* settings : {&stored, &wanted}) {
+    for (const auto& [key, value] : settings->values()) {
+      if (may_change(key) || text_in(stored, key) == text_in(wanted, key)) continue;
+      return fmt::format("{} is {}, not {}", key, text_in(stored, key), text_in(wanted, key));
+    }
+  }
+  return {};
+}
+
+}  // namespace peephole

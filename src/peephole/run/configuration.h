@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "peephole/core/settings.h"
+#include "peephole/env/task.h"
+
+namespace peephole {
+
+/// Every setting of a run on this task.
+[[nodiscard]] std::vector<Setting> declared_settings(const Task& task);
+
+/// The defaults, then the preset, then `overrides`. `overrides` may be those of a run's own
+/// config.toml, which gives the same settings again.
+[[nodiscard]] Settings configure(const Task& task, const Overrides& overrides);
+
+/// The task that `overrides` name in `task.id`, or "".
+[[nodiscard]] std::string task_id(const Overrides& overrides);
+
+/// The text of config.toml.
+[[nodiscard]] std::string config_text(const Settings& settings);
+
+/// The first setting that differs and that a run cannot change on the way, as "ppo.gamma is 0.9,
+/// not 0.99" (`stored`, not `wanted`), or "".
+[[nodiscard]] std::string fixed_difference(const Settings& stored, const Settings& wanted);
+
+}  // namespace peephole

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "peephole/tasks/sumo/descriptor.h"
+#include "peephole/tasks/sumo/memory_file.h"
+
+namespace peephole::sumo {
+
+/// One of SUMO's programs, running in a child process. It is killed when this object or this
+/// process ends. It has a process group of its own, so the terminal's Ctrl-C does not reach it.
+class Program {
+ public:
+  /// `command` starts with a name to look up on the PATH. No shell reads it.
+  explicit Program(std::vector<std::string> command);
+  ~Program();
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+
+  [[nodiscard]] bool running();
+  /// Waits for its end, and throws an Error with its output unless it succeeded.
+  void finish();
+  /// All that it has written to standard output and standard error.
+  [[nodiscard]] std::string output() const;
+
+ private:
+  Program(std::vector<std::string> command, std::array<int, 2> pipe);
+  void reap(int options);
+
+  std::string name_;
+  MemoryFile output_;
+  /// The writing end of the child's standard input. When it closes, the kernel kills the child.
+  Descriptor lifeline_;
+  pid_t parent_;
+  pid_t child_ = 0;
+  /// As waitpid gave it, once the child has ended.
+  std::optional<int> status_;
+};
+
+}  // namespace peephole::sumo

@@ -1,0 +1,53 @@
+#include "peephole/tasks/sumo/traffic_env.h"
+
+#include <algorithm>
+
+#include "peephole/tasks/sumo/cell_view.h"
+
+namespace peephole::sumo {
+namespace {
+
+constexpr std::size_t kStepLimit = 400;
+constexpr double kWaitingCost = 0.1;
+
+float reward(const Road& road) {
+  const auto waiting = std::ranges::count_if(road.cars, &Car::waiting);
+  return static_cast<float>(kWaitingCost * static_cast<double>(-waiting));
+}
+
+bool cleared(const Road& road) {
+  return std::ranges::all_of(road.cars,
+                             [](const Car& car) { return car.stage == Car::Stage::kArrived; });
+}
+
+}  // namespace
+
+TrafficEnv::TrafficEnv(std::size_t copies)
+    : spaces_{{Part::multi_binary(kCells)}, Part::discrete(2)}, roads_(copies), wanted_(copies) {}
+
+void TrafficEnv::reset(std::span<const std::uint64_t> seeds, Batch& batch) {
+  roads_.reset(seeds);
+  for (std::size_t copy = 0; copy < copies(); ++copy) {
+    draw_cells(roads_[copy], batch.observations[copy]);
+  }
+}
+
+void TrafficEnv::step(Matrix<const float> actions, Batch& batch) {
+  for (std::size_t copy = 0; copy < copies(); ++copy) {
+    wanted_[copy] = actions[copy][0] == 0 ? Approach::kTop : Approach::kLeft;
+  }
+  roads_.step(wanted_);
+  for (std::size_t copy = 0; copy < copies(); ++copy) {
+    const Road& road = roads_[copy];
+    batch.rewards[copy] = reward(road);
+    batch.terminated[copy] = cleared(road) ? 1 : 0;
+    batch.truncated[copy] = !cleared(road) && road.steps == kStepLimit ? 1 : 0;
+    if (batch.ended(copy)) {
+      draw_cells(road, batch.final_observations[copy]);
+      roads_.restart(copy);
+    }
+    draw_cells(road, batch.observations[copy]);
+  }
+}
+
+}  // namespace peephole::sumo

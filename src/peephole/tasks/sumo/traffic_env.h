@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "peephole/env/env.h"
+#include "peephole/tasks/sumo/roads.h"
+
+namespace peephole::sumo {
+
+/// The traffic task's rewards, episode ends and observations, on top of Roads.
+class TrafficEnv final : public Env {
+ public:
+  explicit TrafficEnv(std::size_t copies);
+
+  [[nodiscard]] const Spaces& spaces() const override { return spaces_; }
+  [[nodiscard]] std::size_t copies() const override { return roads_.size(); }
+  void reset(std::span<const std::uint64_t> seeds, Batch& batch) override;
+  void step(Matrix<const float> actions, Batch& batch) override;
+
+  /// The whole state, of which an observation shows a part.
+  [[nodiscard]] const Roads& roads() const { return roads_; }
+
+ private:
+  Spaces spaces_;
+  Roads roads_;
+  std::vector<Approach> wanted_;
+};
+
+}  // namespace peephole::sumo

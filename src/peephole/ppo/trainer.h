@@ -37,6 +37,8 @@ class Trainer {
   /// Collects one rollout and learns from it. `done`, from 0 to 1, drives the schedules. If the
   /// task throws, the weights are as they were, and the next call starts new episodes.
   void iterate(double done);
+  /// Drops the episodes under way: the next rollout resets every environment.
+  void start_new_episodes() { under_way_ = false; }
 
   [[nodiscard]] const Policy& policy() const { return policy_; }
   [[nodiscard]] const Progress& progress() const { return progress_; }

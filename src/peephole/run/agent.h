@@ -41,6 +41,9 @@ class Agent {
   /// The same, to a new total. The schedules then fall to 0 at that total.
   const Report& learn(std::uint64_t total_steps, const Observer& observer = {});
 
+  /// For a task whose environment something else has stepped since the last update.
+  void start_new_episodes() { trainer_->start_new_episodes(); }
+
   /// Writes a whole run folder, in place of any run that is there.
   void save(const std::filesystem::path& folder);
 

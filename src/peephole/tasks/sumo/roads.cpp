@@ -90,6 +90,8 @@ std::vector<std::string> Roads::options(std::uint64_t seed) const {
           "--default.speeddev=0", "--time-to-teleport=-1",
           // These cars do not collide, and looking for collisions takes time.
           "--collision.action=none",
+          // One generator for all lanes stays in the cache, and is quick to seed.
+          "--thread-rngs=1",
           // With validation SUMO may fetch schemas from the network.
           "--xml-validation=never", "--xml-validation.net=never", "--xml-validation.routes=never",
           "--no-warnings", "--no-step-log", "--duration-log.disable"};

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+
+#include "peephole/tasks/sumo/road.h"
+
+namespace peephole::sumo {
+
+/// How hard the controller looks. Its time grows with the product of the three.
+struct Search {
+  /// In steps.
+  std::size_t horizon = 60;
+  /// The plans kept for each state of the signal.
+  std::size_t beam = 16;
+  /// The guesses at the drivers' dawdling over which a plan's waiting is summed.
+  std::size_t scenarios = 4;
+};
+
+/// The action of a scripted controller that sees every car, as a mark for learned agents to reach.
+/// It runs a beam search over the signal's future on a Forecast, and takes the first action of the
+/// plan with the least waiting. It cannot foresee SUMO's dawdling and is not proved optimal.
+[[nodiscard]] Approach control(const Road& road, const Loop& loop, const Search& search = {});
+
+}  // namespace peephole::sumo

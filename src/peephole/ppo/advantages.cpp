@@ -37,26 +37,34 @@ void RewardScaler::scale(Rollout& rollout, float gamma) {
     for (std::size_t step = 0; step < rollout.horizon; ++step, ++row) {
       if (rollout.real[row] == 0) continue;
       discounted = (gamma * discounted) + rollout.rewards[row];
-      square_sum_ += discounted * discounted;
+      past_squares_ += discounted * discounted;
       ++count_;
       if (rollout.ends[row] != 0) discounted = 0;
     }
   }
-  if (square_sum_ == 0) return;
-  const double factor = std::sqrt(count_ / square_sum_);
+  double coming = 0;
+  for (std::size_t row = rollout.rewards.size(); row-- > 0;) {
+    if (rollout.ends[row] != 0 || (row + 1) % rollout.horizon == 0) coming = 0;
+    coming = (gamma * coming) + rollout.rewards[row];
+    if (rollout.real[row] != 0) coming_squares_ += coming * coming;
+  }
+  if (past_squares_ == 0) return;
+  const double factor = std::sqrt(count_ / std::max(past_squares_, coming_squares_));
   for (float& reward : rollout.rewards) reward = static_cast<float>(reward * factor);
 }
 
 void RewardScaler::save(TensorFile& file) const {
   file.append("rewards.discounted", std::span(discounted_));
   file.append("rewards.count", std::span(&count_, 1));
-  file.append("rewards.square_sum", std::span(&square_sum_, 1));
+  file.append("rewards.past_squares", std::span(&past_squares_, 1));
+  file.append("rewards.coming_squares", std::span(&coming_squares_, 1));
 }
 
 void RewardScaler::restore(const TensorFile& file) {
   file.read("rewards.discounted", std::span(discounted_));
   file.read("rewards.count", std::span(&count_, 1));
-  file.read("rewards.square_sum", std::span(&square_sum_, 1));
+  file.read("rewards.past_squares", std::span(&past_squares_, 1));
+  file.read("rewards.coming_squares", std::span(&coming_squares_, 1));
 }
 
 }  // namespace peephole

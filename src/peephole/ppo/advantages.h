@@ -14,9 +14,13 @@ void estimate_advantages(Rollout& rollout, float gamma, float lambda);
 /// The share of the returns' variance that the values account for. NaN if they have none.
 [[nodiscard]] double explained_variance(const Rollout& rollout);
 
-/// Brings values to a size of about 1, by dividing rewards by the root mean square of the
-/// discounted sum of past rewards. The usual standard deviation is near 0 where returns hardly
-/// vary, and then needs a clip that makes different rewards equal.
+/// Brings values to a size of about 1, by dividing rewards by the running root mean square of
+/// their discounted sums.
+///
+/// The sums are taken both ways and the larger counts. Sums of past rewards, the usual choice,
+/// miss a reward that comes only at an episode's end; the values then grow until their gradient
+/// drowns the policy's. Sums of coming rewards stop at the horizon. The usual standard deviation
+/// is near 0 where returns hardly vary, and then needs a clip that makes different rewards equal.
 class RewardScaler {
  public:
   explicit RewardScaler(std::size_t envs) : discounted_(envs) {}
@@ -31,7 +35,8 @@ class RewardScaler {
  private:
   std::vector<double> discounted_;
   double count_ = 0;
-  double square_sum_ = 0;
+  double past_squares_ = 0;
+  double coming_squares_ = 0;
 };
 
 }  // namespace peephole

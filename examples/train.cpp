@@ -76,9 +76,11 @@ void run(const std::vector<std::string>& arguments) {
   const Settings settings = train(task, overrides, folder, resume);
 
   const Policy policy = Policy::load(std::filesystem::path(folder) / RunFolder::kPolicy);
-  const Evaluation result = evaluate(policy, task, settings, {.episodes = 100});
-  fmt::print("{{\"episodes\": {}, \"mean_return\": {}, \"interval\": [{}, {}]}}\n",
-             result.returns.size(), result.mean_return, result.interval[0], result.interval[1]);
+  const Evaluation result = evaluate(
+      policy, task, settings,
+      {.episodes = settings.size("eval.episodes"), .sample = settings.flag("eval.sample")});
+  fmt::print("{{\"episodes\": {}, \"mean_return\": {}, \"mean_length\": {}}}\n",
+             result.returns.size(), result.mean_return, result.mean_length);
 }
 
 }  // namespace

@@ -5,9 +5,6 @@ include(GoogleTest)
 # Makes the program test_NAME from the sources in the folder NAME.
 function(peephole_test name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   add_executable(test_${name} ${sources})
   target_include_directories(test_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(test_${name} PRIVATE
@@ -15,7 +12,8 @@ function(peephole_test name)
   # GoogleTest's macros are slow to optimise, and the work is done in the libraries.
   target_compile_options(test_${name} PRIVATE -O0)
   target_link_libraries(test_${name} PRIVATE GTest::gmock GTest::gtest_main ${ARGN})
-  gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
 peephole_test(core peephole::core rapidcheck)
@@ -24,3 +22,17 @@ peephole_test(nn peephole::nn hwy::hwy)
 peephole_test(policy peephole::policy)
 peephole_test(ppo peephole::ppo peephole::tasks)
 peephole_test(run peephole::run peephole::tasks)
+
+# oneDNN fixes its instruction set once for a process.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  foreach(isa SSE41 AVX2 AVX512_CORE)
+    add_test(NAME Products.On${isa} COMMAND test_nn --gtest_filter=Products.*)
+    set_tests_properties(Products.On${isa} PROPERTIES ENVIRONMENT DNNL_MAX_CPU_ISA=${isa})
+  endforeach()
+endif()
+
+if(PEEPHOLE_EXAMPLES)
+  add_test(NAME Example.TrainsAndEvaluatesEveryTaskWithoutPython
+           COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/train_example.sh $<TARGET_FILE:train>
+                   ${PROJECT_SOURCE_DIR}/examples/tmaze.toml $<TARGET_EXISTS:peephole::sumo>)
+endif()

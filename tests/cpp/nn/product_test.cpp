@@ -1,0 +1,68 @@
+#include "peephole/nn/kernels/product.h"
+
+#include <array>
+
+#include "finite_differences.h"
+
+namespace peephole::nn {
+namespace {
+
+using Form = Product::Form;
+
+/// Bounded by the sum of the terms' sizes: each factor in bf16 is off by up to 2^-8 of itself.
+void expect_product(Form form, const Table<float>& left, const Table<float>& right,
+                    const Table<float>& result, double tolerance) {
+  const std::size_t inner = form == Form::kLeftTransposed ? left.rows() : left.columns();
+  for (std::size_t row = 0; row < result.rows(); ++row) {
+    for (std::size_t column = 0; column < result.columns(); ++column) {
+      double sum = 0;
+      double size = 0;
+      for (std::size_t k = 0; k < inner; ++k) {
+        const double a = form == Form::kLeftTransposed ? left[k][row] : left[row][k];
+        const double b = form == Form::kRightTransposed ? right[column][k] : right[k][column];
+        sum += a * b;
+        size += std::abs(a * b);
+      }
+      ASSERT_NEAR(result[row][column], sum, tolerance * size) << row << ", " << column;
+    }
+  }
+}
+
+void expect_all_products(Precision precision, double tolerance) {
+  constexpr std::array<std::array<std::size_t, 3>, 8> kShapes = {{{1, 1, 1},
+                                                                  {1, 7, 70},
+                                                                  {33, 1, 5},
+                                                                  {9, 37, 1},
+                                                                  {5, 3, 2},
+                                                                  {35, 67, 19},
+                                                                  {64, 64, 64},
+                                                                  {3, 1031, 2}}};
+  Random random(1);
+  for (const Form form : {Form::kPlain, Form::kLeftTransposed, Form::kRightTransposed}) {
+    Product product(form, precision);
+    for (const auto [rows, inner, columns] : kShapes) {
+      for (const std::optional<std::uint64_t> version :
+           {std::optional<std::uint64_t>(), {1}, {2}}) {
+        SCOPED_TRACE(testing::Message() << rows << " x " << inner << " x " << columns);
+        const Table<float> left = form == Form::kLeftTransposed ? random_table(inner, rows, random)
+                                                                : random_table(rows, inner, random);
+        const Table<float> right = form == Form::kRightTransposed
+                                       ? random_table(columns, inner, random)
+                                       : random_table(inner, columns, random);
+        Table<float> result = random_table(rows, columns, random);
+        product(left, right, result, version);
+        expect_product(form, left, right, result, tolerance);
+      }
+    }
+  }
+}
+
+TEST(Products, MatchPlainLoopsInF32) { expect_all_products(Precision::kF32, 1e-6); }
+
+TEST(Products, MatchPlainLoopsInBf16) {
+  if (!supports(Precision::kBf16)) GTEST_SKIP() << "this instruction set has no bf16";
+  expect_all_products(Precision::kBf16, 0x1p-7);
+}
+
+}  // namespace
+}  // namespace peephole::nn

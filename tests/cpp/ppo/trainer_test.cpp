@@ -1,0 +1,295 @@
+#include "peephole/ppo/trainer.h"
+
+#include <numeric>
+
+#include "error_matchers.h"
+#include "peephole/ppo/evaluation.h"
+#include "peephole/tasks/builtin.h"
+#include "scripted_task.h"
+
+namespace peephole {
+namespace {
+
+using Action = std::span<const float>;
+
+std::unique_ptr<Trainer> trained(const Task& task, const Overrides& overrides, int updates,
+                                 std::size_t threads = 1) {
+  auto trainer = std::make_unique<Trainer>(task, small_settings(task, overrides), 1, threads);
+  for (int update = 0; update < updates; ++update) {
+    trainer->iterate(static_cast<double>(update) / updates);
+  }
+  return trainer;
+}
+
+double score(const Task& task, const Overrides& overrides, int updates) {
+  const auto trainer = trained(task, overrides, updates);
+  return evaluate(trainer->policy(), task.make(small_settings(task, overrides), 4), {}).mean_return;
+}
+
+Task builtin(const char* id) { return find_task(builtin_tasks(), id); }
+
+Task one_step(const Part& action, const std::function<float(Action)>& reward) {
+  return scripted(
+      {.action = action, .outcome = [=](int, Action a) { return Outcome{reward(a), true}; }});
+}
+
+/// Runs the rollout's sequences through a new network, all at once and last first.
+void expect_replay_matches(const Trainer& trainer, double tolerance) {
+  const Policy& policy = trainer.policy();
+  const Rollout& rollout = trainer.rollout();
+  std::vector<std::size_t> sequences(rollout.states.rows());
+  std::iota(sequences.rbegin(), sequences.rend(), 0);
+  Minibatch batch(policy.spaces(), rollout, sequences.size());
+  batch.gather(rollout, sequences);
+  EXPECT_THAT(std::span(batch.starts).subspan(sequences.size()), testing::Contains(1));
+  Network network(policy.spaces(), policy.config());
+  const auto distribution = make_distribution(policy.spaces().action);
+  distribution->set(
+      network.forward(policy.weights(), policy.normalizer(), batch.inputs(), batch.states)
+          .parameters,
+      batch.masks);
+  for (std::size_t row = 0; row < batch.starts.size(); ++row) {
+    ASSERT_NEAR(distribution->log_probability(row, batch.choices[row]),
+                batch.log_probabilities[row], tolerance)
+        << row;
+  }
+}
+
+TEST(Trainer, ReplayedLogProbabilitiesEqualTheRolloutsAcrossEpisodeEnds) {
+  const auto outcome = [](int step, Action action) {
+    return Outcome{action[0], action[0] > 0 && step > 2, step == 6};
+  };
+  const std::vector<Task> tasks = {scripted({.action = Part::box({-1}, {1}), .outcome = outcome}),
+                                   scripted({.action = Part::multi_discrete({3, 2}, {-1, 4}),
+                                             .outcome = outcome,
+                                             .legal = [](int step, std::size_t entry) {
+                                               return std::cmp_not_equal(step, entry);
+                                             }})};
+  for (const Task& task : tasks) {
+    for (const std::string kind : {"none", "stack", "full", "manual", "linear"}) {
+      for (const std::string precision : {"f32", "bf16"}) {
+        if (precision == "bf16" && !nn::supports(nn::Precision::kBf16)) continue;
+        SCOPED_TRACE(kind + " " + precision);
+        const auto trainer = trained(task,
+                                     {{"memory", kind},
+                                      {"net.precision", precision},
+                                      {"net.normalize", false},
+                                      {"net.remember_action", true},
+                                      {"net.remember_reward", true}},
+                                     3, 2);
+        trainer->iterate(1);  // where the learning rate has fallen to 0
+        expect_replay_matches(*trainer, precision == "f32" ? 1e-5 : 2e-2);
+      }
+    }
+  }
+}
+
+TEST(Trainer, TheNormalizerStandsStillFromRolloutToUpdate) {
+  const auto trainer = trained(builtin("pendulum-novel"), {{"ppo.learning_rate", 0}}, 1);
+  EXPECT_NE(trainer->policy().normalizer().scales()[0], 1);
+  EXPECT_LT(trainer->progress().update.losses.approximate_kl, 1e-7);
+  EXPECT_EQ(trainer->progress().update.losses.clip_fraction, 0);
+}
+
+TEST(Trainer, RewardOneAStepUnderATimeLimitIsWorthOneOverOneLessGamma) {
+  const auto first_value = [](bool terminal) {
+    const Task task =
+        scripted({.observation = [](int) { return 0.0F; },
+                  .outcome = [=](int step,
+                                 Action) { return Outcome{1, terminal && step == 1, step == 3}; }});
+    return trained(task,
+                   {{"memory", "none"},
+                    {"ppo.gamma", 0.8},
+                    {"ppo.normalize_rewards", false},
+                    {"ppo.learning_rate", 0.05}},
+                   80)
+        ->rollout()
+        .values[0];
+  };
+  EXPECT_NEAR(first_value(false), 5, 0.05);
+  EXPECT_NEAR(first_value(true), 1, 0.05);
+}
+
+TEST(Trainer, ATimeLimitBootstrapsFromTheLastObservationWithTheMemoryCarried) {
+  const Task task =
+      scripted({.outcome = [](int step, Action) { return Outcome{0, false, step == 3}; }});
+  const auto trainer = trained(task, {{"ppo.learning_rate", 0}, {"net.normalize", false}}, 1);
+  Actor actor(trainer->policy());
+  Table<float> state(1, actor.state_width());
+  std::vector<float> values;
+  for (const float observation : {0.0F, 1.0F, 2.0F, 3.0F}) {
+    const std::uint8_t start = observation == 0 ? 1 : 0;
+    values.push_back(actor.act({{&observation, 1, 1, 1}, {&start, 1}}, state).values[0]);
+  }
+  const Rollout& rollout = trainer->rollout();
+  EXPECT_NEAR(rollout.bootstraps[2], values[3], 1e-6);
+  EXPECT_NEAR(rollout.values[3], values[0], 1e-6);
+  EXPECT_NEAR(rollout.bootstraps[31], values[2], 1e-6);  // the horizon, two steps into an episode
+}
+
+TEST(Trainer, DegenerateBatchesGiveFiniteNumbers) {
+  const auto constant = [](int, Action) { return Outcome{0, true}; };
+  const Task one_legal =
+      scripted({.outcome = constant, .legal = [](int, std::size_t entry) { return entry == 1; }});
+  const Task huge = one_step(Part::discrete(2), [](Action action) { return 1e30F * action[0]; });
+  const std::vector<std::pair<Task, Overrides>> cases = {
+      {builtin("tmaze"), {{"ppo.sequence", 1}, {"ppo.minibatch", 1}}},
+      {scripted({.outcome = constant}), {}},
+      {one_step(Part::discrete(1), [](Action) { return 1.0F; }), {}},
+      {one_legal, {}},
+      {huge, {{"ppo.learning_rate", 10}}}};
+  for (const auto& [task, overrides] : cases) {
+    const auto trainer = trained(task, overrides, 3);
+    const auto& [losses, norm, rate] = trainer->progress().update;
+    EXPECT_TRUE(std::isfinite(losses.policy + losses.value + losses.entropy + norm));
+    EXPECT_TRUE(std::ranges::all_of(trainer->policy().weights().values(),
+                                    [](float weight) { return std::isfinite(weight); }));
+  }
+}
+
+TEST(Trainer, AFaultyTaskIsNamedWithItsEnvironmentAndStep) {
+  const auto fine = [](int, Action) { return Outcome{}; };
+  const auto train = [](const Script& script) {
+    return [=] { trained(scripted(script), {}, 2, 2); };
+  };
+  EXPECT_THAT(train({.observation = [](int step) { return step == 40 ? std::nanf("") : 0; },
+                     .outcome = fine}),
+              fails_with("after 156 steps", "environment 0, step 40", "value 0 is NaN"));
+  EXPECT_THAT(
+      train({.outcome = [](int step, Action) { return Outcome{step == 5 ? std::nanf("") : 0}; }}),
+      fails_with("environment 0, step 5", "reward is NaN"));
+  EXPECT_THAT(train({.outcome = fine, .legal = [](int step, std::size_t) { return step != 7; }}),
+              fails_with("environment 0, step 7", "no legal action"));
+  EXPECT_THAT(train({.outcome = [](int, Action) -> Outcome { throw std::out_of_range("mine"); }}),
+              fails_with("after 0 steps", "mine"));
+}
+
+TEST(Trainer, SizesThatDoNotDivideWorkOrAreRefusedAtTheStart) {
+  const Task task = builtin("tmaze");
+  const auto start = [&](const Overrides& sizes) {
+    return [&task, sizes] { trained(task, sizes, 0); };
+  };
+  EXPECT_THAT(start({{"ppo.horizon", 30}}), fails_with("ppo.horizon (30)", "ppo.sequence (8)"));
+  EXPECT_THAT(start({{"ppo.minibatch", 12}}), fails_with("ppo.minibatch (12)", "ppo.sequence (8)"));
+  EXPECT_THAT(start({{"ppo.envs", 16384}, {"ppo.horizon", "800M"}}), fails_with("GB of memory"));
+  // 5 environments on 3 threads; 20 sequences in minibatches of 7.
+  EXPECT_EQ(trained(task, {{"ppo.envs", 5}, {"ppo.minibatch", 56}}, 2, 3)->progress().steps, 320);
+  EXPECT_EQ(trained(task, {{"ppo.envs", 1}, {"ppo.minibatch", 999}}, 2, 8)->progress().steps, 64);
+}
+
+TEST(Trainer, ThreadsChangeOnlyTheRounding) {
+  const Task task = builtin("warehouse");
+  const auto one = trained(task, {{"ppo.epochs", 1}}, 1, 1);
+  const auto three = trained(task, {{"ppo.epochs", 1}}, 1, 3);
+  EXPECT_THAT(three->policy().weights().values(),
+              testing::Pointwise(testing::FloatNear(1e-4), one->policy().weights().values()));
+  EXPECT_EQ(trained(task, {}, 3, 2)->policy().bytes(), trained(task, {}, 3, 2)->policy().bytes());
+}
+
+TEST(Trainer, ATargetKlEndsTheUpdateEarly) {
+  const auto divergence = [](double target) {
+    const Task task = one_step(Part::discrete(2), [](Action action) { return action[0]; });
+    const auto trainer =
+        trained(task, {{"ppo.target_kl", target}, {"ppo.epochs", 50}, {"ppo.clip", 10}}, 1);
+    return trainer->progress().update.losses.approximate_kl;
+  };
+  EXPECT_GT(divergence(0), 0.1);
+  EXPECT_LT(divergence(0.01), 0.02);
+}
+
+/// Turns a same-step Env of one copy into Gymnasium's next-step mode.
+class NextStep final : public Env {
+ public:
+  explicit NextStep(std::unique_ptr<Env> inner) : inner_(std::move(inner)) {}
+  [[nodiscard]] const Spaces& spaces() const override { return inner_->spaces(); }
+  [[nodiscard]] std::size_t copies() const override { return 1; }
+  [[nodiscard]] bool resets_on_next_step() const override { return true; }
+  void reset(std::span<const std::uint64_t> seeds, Batch& batch) override {
+    inner_->reset(seeds, batch);
+  }
+  void step(Matrix<const float> actions, Batch& batch) override {
+    if (held_) {
+      batch.observations = *std::exchange(held_, std::nullopt);
+      batch.rewards[0] = 1000;
+      return;
+    }
+    inner_->step(actions, batch);
+    if (batch.ended(0)) held_ = std::exchange(batch.observations, batch.final_observations);
+  }
+
+ private:
+  std::unique_ptr<Env> inner_;
+  std::optional<Table<float>> held_;
+};
+
+TEST(Trainer, TheDummyStepOfNextStepModeIsNeitherTrainedOnNorRemembered) {
+  const Task same = scripted(
+      {.outcome = [](int step, Action action) { return Outcome{action[0], false, step == 3}; }});
+  const Task next{.make = [&](const Settings& settings, std::size_t) {
+    return std::make_unique<NextStep>(same.make(settings, 1));
+  }};
+  // Eight episodes in one sequence either way, so the two must learn the same.
+  const auto eight_episodes = [](const Task& task, int rows) {
+    return trained(task,
+                   {{"ppo.envs", 1},
+                    {"ppo.horizon", rows},
+                    {"ppo.sequence", rows},
+                    {"net.remember_action", true},
+                    {"net.remember_reward", true}},
+                   3);
+  };
+  const auto plain = eight_episodes(same, 24);
+  const auto delayed = eight_episodes(next, 32);
+  EXPECT_EQ(delayed->progress().steps, 72);
+  EXPECT_EQ(delayed->progress().mean_return, plain->progress().mean_return);
+  EXPECT_THAT(delayed->policy().weights().values(),
+              testing::Pointwise(testing::FloatNear(1e-4), plain->policy().weights().values()));
+}
+
+TEST(Learning, EveryMemorySolvesTheMazeAndNoneCannot) {
+  const Task task = builtin("tmaze");
+  for (const char* kind : {"stack", "full", "manual", "linear"}) {
+    EXPECT_EQ(score(task, {{"memory", kind}, {"task.length", 3}}, 30), 1) << kind;
+  }
+  EXPECT_EQ(score(task, {{"net.cell", "gru"}, {"task.length", 3}}, 30), 1);
+  EXPECT_LT(score(task, {{"memory", "none"}, {"task.length", 3}}, 30), 0.4);
+}
+
+TEST(Learning, Bf16SolvesTheMaze) {
+  if (!nn::supports(nn::Precision::kBf16)) GTEST_SKIP() << "this processor has no bf16";
+  EXPECT_EQ(score(builtin("tmaze"), {{"net.precision", "bf16"}, {"task.length", 3}}, 30), 1);
+}
+
+TEST(Learning, EveryActionSpaceFindsItsBestAction) {
+  const auto distance_from = [](const Part& space, const std::vector<float>& best) {
+    return -score(one_step(space,
+                           [=](Action action) {
+                             float distance = 0;
+                             for (std::size_t i = 0; i < best.size(); ++i)
+                               distance += std::abs(action[i] - best[i]);
+                             return -distance;
+                           }),
+                  {}, 40);
+  };
+  EXPECT_EQ(distance_from(Part::discrete(4, -7), {-5}), 0);
+  EXPECT_EQ(distance_from(Part::multi_discrete({3, 4}, {1, -2}), {3, -1}), 0);
+  EXPECT_EQ(distance_from(Part::multi_binary(3), {1, 0, 1}), 0);
+  EXPECT_LT(distance_from(Part::box({10, -1}, {20, 1}), {17, -0.5}), 0.3);
+}
+
+TEST(Evaluation, EachCopyPlaysItsShareAndAnEndlessEpisodeIsAnError) {
+  const Task task = scripted({.outcome = [](int step, Action) { return Outcome{0.5, step == 4}; }});
+  const Settings settings = small_settings(task, {});
+  const auto trainer = trained(task, {}, 0);
+  const Evaluation result = evaluate(trainer->policy(), task.make(settings, 3), {.episodes = 7});
+  EXPECT_EQ(result.returns, std::vector<double>(7, 2));
+  EXPECT_EQ(result.mean_length, 4);
+  EXPECT_THAT([&] { return evaluate(trainer->policy(), task.make(settings, 3), {.max_steps = 3}); },
+              fails_with("not ended after 3 steps"));
+  EXPECT_THAT(
+      [&] { return evaluate(trainer->policy(), builtin("warehouse").make(settings, 1), {}); },
+      fails_with("MultiBinary(73)", "Box(1)"));
+}
+
+}  // namespace
+}  // namespace peephole

@@ -1,0 +1,10 @@
+find_package(benchmark REQUIRED)
+
+add_executable(update update.cpp)
+target_link_libraries(update PRIVATE peephole::ppo benchmark::benchmark_main DNNL::dnnl
+                                     OpenMP::OpenMP_CXX)
+
+if(TARGET peephole::sumo)
+  add_executable(traffic_controller traffic_controller.cpp)
+  target_link_libraries(traffic_controller PRIVATE peephole::sumo)
+endif()

@@ -1,0 +1,19 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
+                    module.cpp core.cpp env.cpp policy.cpp run.cpp errors.cpp numbers.cpp values.cpp
+                    gymnasium_copies.cpp gymnasium_vector.cpp gymnasium_workers.cpp)
+target_link_libraries(_core PRIVATE peephole::run peephole::tasks)
+target_compile_options(nanobind-static PRIVATE -w)
+install(TARGETS _core LIBRARY DESTINATION peephole)
+
+# The stub goes beside the Python sources, where mypy and editors look for it.
+nanobind_add_stub(_core_stub MODULE _core DEPENDS _core PYTHON_PATH $<TARGET_FILE_DIR:_core>
+                  OUTPUT ${PROJECT_SOURCE_DIR}/python/peephole/_core.pyi)
+
+if(TARGET peephole::sumo)
+  nanobind_add_module(_sumo NB_SUPPRESS_WARNINGS sumo.cpp)
+  target_link_libraries(_sumo PRIVATE peephole::sumo)
+  install(TARGETS _sumo LIBRARY DESTINATION peephole)
+endif()

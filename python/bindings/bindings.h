@@ -1,0 +1,37 @@
+#pragma once
+
+// Every file must see the same conversions, so they are all included here.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <memory>
+#include <utility>
+
+namespace nb = nanobind;
+
+namespace peephole::python {
+
+void bind_core(nb::module_& module);
+void bind_env(nb::module_& module);
+void bind_policy(nb::module_& module);
+void bind_run(nb::module_& module);
+
+/// For C++ objects that are copied and destroyed while the GIL is released.
+using SharedObject = std::shared_ptr<const nb::object>;
+
+inline SharedObject share(nb::object object) {
+  return {new nb::object(std::move(object)), [](const nb::object* held) {
+            if (const nb::gil_scoped_acquire gil; gil) delete held;
+          }};
+}
+
+}  // namespace peephole::python

@@ -1,0 +1,64 @@
+#include "bindings.h"
+#include "peephole/core/error.h"
+#include "peephole/core/settings.h"
+#include "peephole/core/space.h"
+#include "peephole/core/toml.h"
+
+namespace peephole::python {
+namespace {
+
+using namespace nb::literals;
+
+void bind_settings(nb::module_& module) {
+  nb::class_<Setting>(module, "Setting")
+      .def(nb::init<std::string, Value, std::string, double, double>(), "key"_a, "initial"_a,
+           "help"_a, "low"_a, "high"_a)
+      .def_ro("key", &Setting::key)
+      .def_ro("initial", &Setting::initial)
+      .def_ro("help", &Setting::help)
+      .def_prop_ro("allowed", &Setting::allowed);
+  nb::class_<Settings>(module, "Settings").def_prop_ro("values", &Settings::values);
+  module.def("read_toml", &read_toml, "path"_a);
+  module.def("toml_text", &toml_text, "value"_a);
+  module.def(
+      "nearest",
+      [](std::string_view word, const std::vector<std::string>& names) {
+        return nearest(word, names);
+      },
+      "word"_a, "names"_a);
+}
+
+void bind_spaces(nb::module_& module) {
+  nb::enum_<Part::Kind>(module, "Kind")
+      .value("BOX", Part::Kind::kBox)
+      .value("DISCRETE", Part::Kind::kDiscrete)
+      .value("MULTI_DISCRETE", Part::Kind::kMultiDiscrete)
+      .value("MULTI_BINARY", Part::Kind::kMultiBinary);
+  nb::class_<Part>(module, "Part")
+      .def(nb::init<Part::Kind, std::vector<std::string>, std::vector<std::size_t>,
+                    std::vector<float>, std::vector<float>>(),
+           "kind"_a, "path"_a, "shape"_a, "low"_a, "high"_a)
+      .def_ro("kind", &Part::kind)
+      .def_ro("path", &Part::path)
+      .def_ro("shape", &Part::shape)
+      .def_ro("low", &Part::low)
+      .def_ro("high", &Part::high);
+  nb::class_<Spaces>(module, "Spaces")
+      .def(nb::init<std::vector<Part>, Part, bool>(), "observation"_a, "action"_a, "masked"_a)
+      .def_ro("observation", &Spaces::observation)
+      .def_ro("action", &Spaces::action)
+      .def_ro("masked", &Spaces::masked)
+      .def("validate", &Spaces::validate)
+      .def("describe", &Spaces::describe)
+      .def("to_json", &Spaces::to_json)
+      .def_static("from_json", &Spaces::from_json, "text"_a);
+}
+
+}  // namespace
+
+void bind_core(nb::module_& module) {
+  bind_settings(module);
+  bind_spaces(module);
+}
+
+}  // namespace peephole::python

@@ -1,0 +1,93 @@
+#include "bindings.h"
+#include "errors.h"
+#include "gymnasium.h"
+#include "peephole/core/error.h"
+#include "peephole/env/task.h"
+#include "peephole/tasks/builtin.h"
+
+namespace peephole::python {
+namespace {
+
+using namespace nb::literals;
+
+template <typename T>
+nb::ndarray<nb::numpy, T> view(Table<T>& table) {
+  return {table.values().data(), {table.rows(), table.columns()}};
+}
+
+template <typename T>
+nb::ndarray<nb::numpy, T> view(Buffer<T>& buffer) {
+  return {buffer.data(), {buffer.size()}};
+}
+
+void bind_batch(nb::module_& module) {
+  nb::class_<Batch>(module, "Batch", "Its arrays are views, which each step overwrites.")
+      .def(nb::init<const Spaces&, std::size_t>(), "spaces"_a, "copies"_a)
+      .def_prop_ro("observations", [](Batch& batch) { return view(batch.observations); })
+      .def_prop_ro("masks", [](Batch& batch) { return view(batch.masks); })
+      .def_prop_ro("rewards", [](Batch& batch) { return view(batch.rewards); })
+      .def_prop_ro("terminated", [](Batch& batch) { return view(batch.terminated); })
+      .def_prop_ro("truncated", [](Batch& batch) { return view(batch.truncated); })
+      .def_prop_ro("final_observations",
+                   [](Batch& batch) { return view(batch.final_observations); });
+}
+
+void reset(Env& env, const std::vector<std::uint64_t>& seeds, Batch& batch) {
+  if (seeds.size() != env.copies()) fail("{} seeds for {} copies", seeds.size(), env.copies());
+  env.reset(seeds, batch);
+}
+
+void step(Env& env, const std::vector<float>& actions, Batch& batch) {
+  const std::size_t width = env.spaces().action.width();
+  if (actions.size() != env.copies() * width) {
+    fail("{} action values where {} are needed", actions.size(), env.copies() * width);
+  }
+  env.step({actions, env.copies(), width}, batch);
+}
+
+using Maker = nb::typed<nb::callable, std::unique_ptr<Env>(Settings, std::size_t)>;
+
+Task python_task(std::string id, std::vector<Setting> parameters, bool open_parameters,
+                 Maker make) {
+  return {.id = std::move(id),
+          .summary = "A Gymnasium task",
+          .parameters = std::move(parameters),
+          .open_parameters = open_parameters,
+          .make = [maker = share(std::move(make))](const Settings& settings, std::size_t copies) {
+            const nb::gil_scoped_acquire gil;
+            try {
+              return nb::cast<std::unique_ptr<Env>>((*maker)(Settings(settings), copies));
+            } catch (const nb::python_error& error) {
+              blame_task(error, "making the task");
+            }
+          }};
+}
+
+}  // namespace
+
+void bind_env(nb::module_& module) {
+  bind_batch(module);
+  nb::class_<Env>(module, "Env")
+      .def_prop_ro("spaces", &Env::spaces, nb::rv_policy::copy)
+      .def("reset", &reset, "seeds"_a, "batch"_a)
+      .def("step", &step, "actions"_a, "batch"_a, "The actions of all copies, in one flat list.")
+      .def("close", [](std::unique_ptr<Env> /*destroyed*/) {});
+  nb::class_<Task>(module, "Task")
+      .def_ro("id", &Task::id)
+      .def_ro("summary", &Task::summary)
+      .def_ro("parameters", &Task::parameters)
+      .def_ro("open_parameters", &Task::open_parameters)
+      .def(
+          "make",
+          [](const Task& task, const Settings& settings, std::size_t copies) {
+            return task.make(settings, copies);
+          },
+          "settings"_a, "copies"_a);
+  module.def("builtin_tasks", &builtin_tasks);
+  module.def("python_task", &python_task, "id"_a, "parameters"_a, "open_parameters"_a, "make"_a);
+  module.def("gymnasium_copies", &gymnasium_copies, "copies"_a);
+  module.def("gymnasium_vector", &gymnasium_vector, "vector"_a);
+  module.def("gymnasium_workers", &gymnasium_workers, "workers"_a);
+}
+
+}  // namespace peephole::python

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "bindings.h"
+#include "peephole/env/env.h"
+
+// Python's environments as Envs. Each takes the GIL once for a whole batch.
+namespace peephole::python {
+
+/// Steps plain environments one by one. `copies` is a peephole.copies.Copies.
+[[nodiscard]] std::unique_ptr<Env> gymnasium_copies(nb::object copies);
+/// Steps a vector environment in any autoreset mode. `vector` is a peephole.vector.Vector.
+[[nodiscard]] std::unique_ptr<Env> gymnasium_vector(nb::object vector);
+/// Lets other processes fill the batch. `workers` is a peephole.workers.Workers.
+[[nodiscard]] std::unique_ptr<Env> gymnasium_workers(nb::object workers);
+
+/// What the three have alike: a Python object with `spaces`, a length and `close()`.
+class PythonEnv : public Env {
+ public:
+  explicit PythonEnv(nb::object source)
+      : spaces_(nb::cast<Spaces>(source.attr("spaces"))),
+        copies_(nb::len(source)),
+        source_(share(std::move(source))) {}
+  PythonEnv(const PythonEnv&) = delete;
+  PythonEnv& operator=(const PythonEnv&) = delete;
+  ~PythonEnv() override {
+    const nb::gil_scoped_acquire gil;
+    if (!gil) return;
+    const nb::error_scope exception_under_way;
+    try {
+      source().attr("close")();
+    } catch (nb::python_error& error) {
+      error.discard_as_unraisable("closing a task");
+    }
+  }
+
+  [[nodiscard]] const Spaces& spaces() const final { return spaces_; }
+  [[nodiscard]] std::size_t copies() const final { return copies_; }
+
+ protected:
+  [[nodiscard]] const nb::object& source() const { return *source_; }
+  /// 31 bits, as tasks hand their seed to libraries that take no more.
+  static std::uint64_t short_seed(std::uint64_t seed) { return seed >> 33U; }
+
+ private:
+  Spaces spaces_;
+  std::size_t copies_;
+  SharedObject source_;
+};
+
+}  // namespace peephole::python

@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <string>
+
+#include "errors.h"
+#include "gymnasium.h"
+#include "peephole/core/error.h"
+#include "values.h"
+
+namespace peephole::python {
+namespace {
+
+/// Everything is copied before the next call, as a vector environment may reuse its buffers.
+class GymnasiumVector final : public PythonEnv {
+ public:
+  explicit GymnasiumVector(nb::object source_object)
+      : PythonEnv(std::move(source_object)),
+        values_(spaces()),
+        mode_(nb::cast<std::string>(source().attr("autoreset_mode").attr("name"))),
+        all_rows_(copies(), spaces().observation_width()) {}
+
+  [[nodiscard]] bool resets_on_next_step() const override { return mode_ == "NEXT_STEP"; }
+
+  void reset(std::span<const std::uint64_t> seeds, Batch& batch) override {
+    guarded([&] {
+      nb::list short_seeds;
+      for (const std::uint64_t seed : seeds) short_seeds.append(short_seed(seed));
+      const nb::object result = source().attr("reset")(short_seeds);
+      require_tuple(result, 2, "reset");
+      values_.read_observations(result[0], batch.observations);
+      read_masks(result[1], batch, [](std::size_t /*row*/) { return true; });
+    });
+  }
+
+  void step(Matrix<const float> actions, Batch& batch) override {
+    guarded([&] {
+      const nb::object result = source().attr("env").attr("step")(
+          values_.write_actions(actions, source().attr("action_dtype")));
+      require_tuple(result, 5, "step");
+      values_.read_observations(result[0], batch.observations);
+      std::ranges::copy(values_.read_numbers(result[1], copies(), "the reward"),
+                        batch.rewards.begin());
+      read_flags(result[2], "terminated", batch.terminated);
+      read_flags(result[3], "truncated", batch.truncated);
+
+      const bool same_step = mode_ == "SAME_STEP";
+      read_masks(result[4], batch, [&](std::size_t row) { return same_step || !batch.ended(row); });
+      if (std::ranges::count(batch.terminated, 1) + std::ranges::count(batch.truncated, 1) == 0) {
+        return;
+      }
+      if (same_step) {
+        read_final_observations(entry(result[4], "final_obs"), batch);
+      } else {
+        copy_ended(batch, batch.observations, batch.final_observations);
+        if (!resets_on_next_step()) reset_ended(batch);
+      }
+    });
+  }
+
+ private:
+  template <typename Work>
+  void guarded(const Work& work) {
+    const nb::gil_scoped_acquire gil;
+    try {
+      work();
+    } catch (const nb::python_error& error) {
+      blame_task(error, "the vector environment");
+    } catch (const Error& error) {
+      fail("the vector environment: {}", error.what());
+    }
+  }
+
+  void read_flags(nb::handle flags, std::string_view name, std::span<std::uint8_t> into) {
+    std::ranges::transform(values_.read_numbers(flags, copies(), name), into.begin(),
+                           [](float flag) { return flag != 0; });
+  }
+
+  template <typename Wanted>
+  void read_masks(nb::handle info, Batch& batch, const Wanted& wanted) {
+    nb::object masks;
+    for (std::size_t row = 0; spaces().masked && row < copies(); ++row) {
+      if (!wanted(row)) continue;
+      if (!masks) masks = source().attr("masks")(info);
+      values_.read_mask(masks[row], batch.masks[row]);
+    }
+  }
+
+  /// Gymnasium's own classes give an array of objects, and native ones a whole batch.
+  void read_final_observations(nb::handle finals, Batch& batch) {
+    if (finals.is_none()) fail("an episode ended in same-step mode, but info has no \"final_obs\"");
+    if (nb::isinstance<nb::dict>(finals) || nb::isinstance<nb::tuple>(finals)) {
+      values_.read_observations(finals, all_rows_);
+      copy_ended(batch, all_rows_, batch.final_observations);
+      return;
+    }
+    for (std::size_t row = 0; row < copies(); ++row) {
+      if (batch.ended(row)) values_.read_observation(finals[row], batch.final_observations[row]);
+    }
+  }
+
+  void reset_ended(Batch& batch) {
+    nb::list ended;
+    for (std::size_t row = 0; row < copies(); ++row) ended.append(batch.ended(row));
+    const nb::object result = source().attr("reset_some")(ended);
+    require_tuple(result, 2, "reset");
+    values_.read_observations(result[0], all_rows_);
+    copy_ended(batch, all_rows_, batch.observations);
+    read_masks(result[1], batch, [&](std::size_t row) { return batch.ended(row); });
+  }
+
+  static void copy_ended(const Batch& batch, Matrix<const float> from, Matrix<float> to) {
+    for (std::size_t row = 0; row < from.rows(); ++row) {
+      if (batch.ended(row)) std::ranges::copy(from[row], to[row].begin());
+    }
+  }
+
+  Values values_;
+  /// The name of a gymnasium.vector.AutoresetMode.
+  std::string mode_;
+  /// For a batch of which only the rows that have ended count.
+  Table<float> all_rows_;
+};
+
+}  // namespace
+
+std::unique_ptr<Env> gymnasium_vector(nb::object vector) {
+  return std::make_unique<GymnasiumVector>(std::move(vector));
+}
+
+}  // namespace peephole::python

@@ -1,0 +1,39 @@
+#include <vector>
+
+#include "errors.h"
+#include "gymnasium.h"
+
+namespace peephole::python {
+namespace {
+
+class GymnasiumWorkers final : public PythonEnv {
+ public:
+  using PythonEnv::PythonEnv;
+
+  void reset(std::span<const std::uint64_t> seeds, Batch& batch) override {
+    call("reset", std::vector(seeds.begin(), seeds.end()), batch);
+  }
+
+  void step(Matrix<const float> actions, Batch& batch) override {
+    call("step", std::vector(actions.values().begin(), actions.values().end()), batch);
+  }
+
+ private:
+  template <typename T>
+  void call(const char* method, const std::vector<T>& values, Batch& batch) {
+    const nb::gil_scoped_acquire gil;
+    try {
+      source().attr(method)(values, nb::cast(batch, nb::rv_policy::reference));
+    } catch (const nb::python_error& error) {
+      blame_task(error, "the worker processes");
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Env> gymnasium_workers(nb::object workers) {
+  return std::make_unique<GymnasiumWorkers>(std::move(workers));
+}
+
+}  // namespace peephole::python

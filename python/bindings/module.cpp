@@ -1,0 +1,12 @@
+#include "bindings.h"
+#include "errors.h"
+
+NB_MODULE(_core, module) {
+  // An agent in a global variable is alive at exit, which is no leak to warn its user of.
+  nb::set_leak_warnings(false);
+  peephole::python::translate_errors();
+  peephole::python::bind_core(module);
+  peephole::python::bind_env(module);
+  peephole::python::bind_policy(module);
+  peephole::python::bind_run(module);
+}

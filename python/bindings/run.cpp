@@ -1,0 +1,116 @@
+#include "bindings.h"
+#include "errors.h"
+#include "peephole/core/files.h"
+#include "peephole/core/memory.h"
+#include "peephole/run/agent.h"
+#include "peephole/run/configuration.h"
+#include "peephole/run/presets.h"
+
+namespace peephole::python {
+namespace {
+
+using namespace nb::literals;
+using std::filesystem::path;
+
+/// Runs Python from inside a long call: first its signal handlers, which is how Ctrl-C gets in.
+template <typename Work>
+auto call_back(const Work& work) {
+  const nb::gil_scoped_acquire gil;
+  try {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    return work();
+  } catch (const nb::python_error& error) {
+    interrupt_with(error);
+  }
+}
+
+void learn(Agent& agent, std::uint64_t total_steps,
+           const nb::typed<nb::callable, bool()>& observer) {
+  const nb::gil_scoped_release released;
+  agent.learn(total_steps, [&](const Report& /*report*/) {
+    return call_back([&] { return nb::cast<bool>(observer()); });
+  });
+}
+
+Evaluation evaluate_policy(const Policy& policy, const Task& task, const Settings& settings,
+                           const nb::typed<nb::callable, void(std::size_t)>& on_progress) {
+  const nb::gil_scoped_release released;
+  return evaluate(
+      policy, task, settings,
+      {.episodes = settings.size("eval.episodes"),
+       .seed = settings.size("seed"),
+       .sample = settings.flag("eval.sample"),
+       .on_progress = [&](std::size_t done) { call_back([&] { on_progress(done); }); }});
+}
+
+/// Saves an agent that has no task: `policy`, and those of `names` that are in `source`.
+void copy_run(const Policy& policy, const path& source, const std::vector<std::string>& names,
+              const path& target) {
+  const RunFolder folder(target);
+  for (const std::string_view name :
+       {RunFolder::kConfig, RunFolder::kMetrics, RunFolder::kCheckpoint, RunFolder::kBestPolicy}) {
+    if (std::ranges::count(names, name) > 0 && RunFolder::has(source, name)) {
+      folder.replace(name,
+                     read_file(source / name, static_cast<std::size_t>(available_memory() / 2)));
+    } else {
+      folder.remove(name);
+    }
+  }
+  folder.replace(RunFolder::kPolicy, policy.bytes());
+}
+
+/// `close` can take back only what was handed to Python as a unique_ptr.
+template <auto open>
+std::unique_ptr<Agent> on_heap(const Task& task, const Overrides& overrides, const path& folder) {
+  return std::make_unique<Agent>(open(task, overrides, folder));
+}
+
+void bind_agent(nb::module_& module) {
+  nb::class_<Agent>(module, "Agent")
+      .def_static(
+          "create",
+          [](const Task& task, const Overrides& overrides) {
+            return std::make_unique<Agent>(task, overrides);
+          },
+          "task"_a, "overrides"_a)
+      .def_static("start", &on_heap<Agent::start>, "task"_a, "overrides"_a, "folder"_a)
+      .def_static("resume", &on_heap<Agent::resume>, "task"_a, "overrides"_a, "folder"_a)
+      .def_static("load", &on_heap<Agent::load>, "task"_a, "overrides"_a, "folder"_a)
+      .def("learn", &learn, "total_steps"_a, "observer"_a)
+      .def("start_new_episodes", &Agent::start_new_episodes)
+      .def("save", &Agent::save, "folder"_a)
+      .def("copy_policy", &Agent::policy, nb::rv_policy::copy)
+      .def("close", [](std::unique_ptr<Agent> /*destroyed*/) {})
+      .def_prop_ro("settings", &Agent::settings, nb::rv_policy::copy)
+      .def_prop_ro("notices", &Agent::notices)
+      .def_prop_ro("metrics", [](const Agent& agent) { return agent.report().metrics(); });
+}
+
+}  // namespace
+
+void bind_run(nb::module_& module) {
+  bind_agent(module);
+  nb::class_<Evaluation>(module, "Evaluation")
+      .def_ro("returns", &Evaluation::returns)
+      .def_ro("mean_return", &Evaluation::mean_return)
+      .def_ro("interval", &Evaluation::interval)
+      .def_ro("mean_length", &Evaluation::mean_length);
+  nb::class_<Preset>(module, "Preset")
+      .def_ro("name", &Preset::name)
+      .def_ro("summary", &Preset::summary)
+      .def_ro("values", &Preset::values);
+  module.def("presets", &presets);
+  module.def("declared_settings", &declared_settings, "task"_a);
+  module.def("configure", &configure, "task"_a, "overrides"_a);
+  module.def("stored_settings", &stored_settings, "folder"_a);
+  module.def("task_id", &task_id, "overrides"_a);
+  module.def("evaluate", &evaluate_policy, "policy"_a, "task"_a, "settings"_a, "on_progress"_a);
+  module.def("copy_run", &copy_run, "policy"_a, "source"_a, "names"_a, "target"_a);
+  module.attr("CONFIG") = RunFolder::kConfig;
+  module.attr("METRICS") = RunFolder::kMetrics;
+  module.attr("POLICY") = RunFolder::kPolicy;
+  module.attr("BEST_POLICY") = RunFolder::kBestPolicy;
+  module.attr("CHECKPOINT") = RunFolder::kCheckpoint;
+}
+
+}  // namespace peephole::python

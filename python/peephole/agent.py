@@ -1,0 +1,327 @@
+"""The Python face of the library's Agent."""
+
+import contextlib
+import dataclasses
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from peephole import _core
+from peephole.errors import Error
+from peephole.events import event_writer
+from peephole.progress import progress_display, training_remark
+from peephole.saved import SavedRun
+from peephole.settings import Overrides, Value, overrides
+from peephole.tasks import TaskLike, find_task, instance_size
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    episodes: int
+    mean_return: float
+    interval: tuple[float, float]
+    """Student's 95% interval for the mean return. NaN from one episode."""
+    mean_length: float
+    returns: list[float] = dataclasses.field(repr=False)
+
+
+class Agent:
+    """A policy with memory, and the recurrent PPO that trains it.
+
+    `task` is a built-in name, a Gymnasium id, an environment, a vector environment, or a function
+    that makes one. Any setting is a keyword (`ppo_gamma=0.9`) or a key of `settings`
+    (`{"ppo.gamma": 0.9}`); both win over the TOML file `config`. With `out`, that run folder is
+    kept up to date and locked until `close`, and `resume` goes on with the run that is in it.
+    """
+
+    def __init__(
+        self,
+        task: TaskLike,
+        *,
+        memory: str | None = None,
+        remember: str | Iterable[int] | None = None,
+        seed: int | None = None,
+        threads: int | None = None,
+        preset: str | None = None,
+        config: PathLike | None = None,
+        out: PathLike | None = None,
+        resume: bool = False,
+        settings: Mapping[str, object] | None = None,
+        **keywords: object,
+    ) -> None:
+        if resume and out is None:
+            raise Error("resume needs the run's folder: pass out=")
+        self._begin(task, None, None if out is None else Path(out).absolute())
+        named = {"memory": memory, "remember": remember, "seed": seed, "threads": threads}
+        named["preset"] = preset
+        keywords |= {name: value for name, value in named.items() if value is not None}
+
+        found = find_task(task)
+        given = [] if config is None else _core.read_toml(config)
+        given += overrides(found, settings, keywords)
+        given += _fitted_to_instance(task, found, given)
+        if out is None:
+            self._attach(_core.Agent.create(found, given))
+        else:
+            self._attach((_core.Agent.resume if resume else _core.Agent.start)(found, given, out))
+
+    def _begin(self, task: "TaskLike | None", saved: SavedRun | None, out: Path | None) -> None:
+        self._task = task
+        self._saved = saved
+        self._out = out
+        self._trainer: _core.Agent | None = None
+        # A copy, made when it is asked for, so that it outlives the trainer.
+        self._policy = None if saved is None else saved.policy
+        self._predictor: _core.Predictor | None = None
+        self._last: tuple[dict[str, Value], dict[str, float]] | None = None
+        self._lock = threading.RLock()
+        self._changing = False
+        self._closed = False
+
+    @classmethod
+    def load(cls, path: PathLike, task: "TaskLike | None" = None) -> Self:
+        """The agent in a run folder or a policy file, which is left as it is.
+
+        Only the policy is read, and no code is run, until `learn` or `evaluate` needs the task:
+        `task` if it is given, and otherwise the one that the run names.
+        """
+        agent = cls.__new__(cls)
+        agent._begin(task, SavedRun(Path(path)), None)
+        return agent
+
+    def learn(
+        self,
+        steps: float | str | None = None,
+        callback: Callable[[dict[str, float]], object] | None = None,
+        *,
+        progress: bool = False,
+        tensorboard: bool | PathLike = False,
+    ) -> Self:
+        """Trains for `steps` more steps, or else until the run has as many as its `steps` setting.
+
+        `callback` gets the metrics after each update, and stops training by returning False.
+        `tensorboard` is a folder for events, or True for the run folder.
+        """
+        with self._use(changing=True), contextlib.ExitStack() as stack:
+            trainer = self._open_trainer()
+            done = int(self.metrics["steps"])
+            total = self._total_steps(done, steps)
+            record = None
+            if tensorboard:
+                record = stack.enter_context(event_writer(self._events_folder(tensorboard), done))
+            show = stack.enter_context(progress_display("steps", done, total, shown=progress))
+
+            def observe() -> bool:
+                self._forget_policy()
+                metrics = dict(trainer.metrics)
+                show(int(metrics["steps"]), lambda: training_remark(metrics))
+                if record is not None:
+                    record(metrics)
+                answer = None if callback is None else callback(dict(metrics))
+                return answer is not False and answer is not np.False_
+
+            stack.callback(self._forget_policy)
+            trainer.learn(total, observe)
+        return self
+
+    def predict(
+        self,
+        observation: Any,
+        state: ArrayLike | None = None,
+        episode_start: ArrayLike | None = None,
+        deterministic: bool = False,
+        action_masks: ArrayLike | None = None,
+        reward: ArrayLike | None = None,
+    ) -> tuple[Any, NDArray[np.float32]]:
+        """The action for one observation or a batch, and the state to pass with the next.
+
+        No `state`, or a true `episode_start`, blanks the memory. `reward` is what the last step
+        paid, which a policy trained with `net_remember_reward` needs.
+        """
+        with self._use():
+            if self._predictor is None:
+                steps = 0 if self._trainer is None else int(self.metrics["steps"])
+                self._predictor = _core.Predictor(self._current_policy(), seed=steps)
+            return self._predictor.predict(
+                observation, state, episode_start, bool(deterministic), action_masks, reward
+            )
+
+    def evaluate(
+        self,
+        episodes: int = 100,
+        seed: int = 0,
+        *,
+        sample: bool = False,
+        progress: bool = False,
+        settings: Mapping[str, object] | None = None,
+        **keywords: object,
+    ) -> Evaluation:
+        """Plays whole episodes with the likeliest actions, or with drawn ones if `sample`.
+
+        `settings` and `keywords` may change the task's parameters, `ppo.envs` and `eval.max_steps`.
+        """
+        with self._use():
+            task = self._find_task()
+            changes = overrides(task, settings, keywords)
+            asked = {"eval.episodes": episodes, "seed": seed, "eval.sample": sample}
+            chosen = _core.configure(
+                task, self._evaluation_settings(task) + changes + overrides(task, asked, {})
+            )
+            for key, _ in changes:
+                if not _bears_on_evaluation(key):
+                    raise Error(
+                        f"{key} cannot change in an evaluation; only the task's parameters, "
+                        "ppo.envs and eval.max_steps can"
+                    )
+            if self._trainer is not None and instance_size(self._task) is not None:
+                self._trainer.start_new_episodes()
+            with progress_display("episodes", 0, int(episodes), shown=progress) as show:
+                result = _core.evaluate(
+                    self._current_policy(), task, chosen, lambda done: show(done, str)
+                )
+                returns = result.returns
+                show(len(returns), str)
+        low, high = result.interval
+        return Evaluation(
+            len(returns), result.mean_return, (low, high), result.mean_length, returns
+        )
+
+    def save(self, folder: PathLike) -> None:
+        """Writes a whole run folder, in place of any run that is there."""
+        with self._use():
+            if self._trainer is None and self._saved is not None and not self._closed:
+                self._saved.copy_to(Path(folder))
+            else:
+                self._open_trainer().save(folder)
+
+    def close(self) -> None:
+        """Lets go of the run folder and the task's copies. `predict` and `evaluate` still work."""
+        with self._use(changing=True):
+            self._closed = True
+            if self._trainer is not None:
+                self._current_policy()
+                self._last = self.settings, self.metrics
+                trainer, self._trainer = self._trainer, None
+                trainer.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def settings(self) -> dict[str, Value]:
+        """Every setting of the run, by its dotted key."""
+        with self._use():
+            if self._trainer is not None:
+                return dict(self._trainer.settings.values)
+            if self._last is not None:
+                return dict(self._last[0])
+            return {} if self._saved is None else self._saved.settings()
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """Those of the last update, as in metrics.jsonl. Empty for an agent that is only loaded."""
+        with self._use():
+            if self._trainer is not None:
+                return dict(self._trainer.metrics)
+            return {} if self._last is None else dict(self._last[1])
+
+    @contextlib.contextmanager
+    def _use(self, *, changing: bool = False) -> Iterator[None]:
+        """Admits one thread at a time, and no change from inside another."""
+        if not self._lock.acquire(blocking=False):
+            raise Error("another thread is using this Agent. Give each thread one of its own.")
+        before = self._changing
+        try:
+            if changing and before:
+                raise Error("learn and close cannot be called while this Agent is learning")
+            self._changing = before or changing
+            yield
+        finally:
+            self._changing = before
+            self._lock.release()
+
+    def _attach(self, trainer: _core.Agent) -> None:
+        self._trainer = trainer
+        self._forget_policy()
+        for notice in trainer.notices:
+            logging.getLogger("peephole").warning("%s", notice)
+
+    def _open_trainer(self) -> _core.Agent:
+        if self._closed:
+            raise Error("this Agent is closed")
+        if self._trainer is None and self._saved is not None:
+            folder, task = self._saved.folder_to_train(), self._find_task()
+            _fitted_to_instance(self._task, task, list(self._saved.settings().items()))
+            self._attach(_core.Agent.load(task, [], folder))
+        assert self._trainer is not None
+        return self._trainer
+
+    def _find_task(self) -> _core.Task:
+        if self._task is None and "task.id" not in self.settings:
+            raise Error("no config.toml beside the policy names its task: pass task= to Agent.load")
+        return find_task(str(self.settings["task.id"]) if self._task is None else self._task)
+
+    def _current_policy(self) -> _core.Policy:
+        if self._policy is None:
+            assert self._trainer is not None
+            self._policy = self._trainer.copy_policy()
+        return self._policy
+
+    def _forget_policy(self) -> None:
+        self._policy = self._predictor = None
+
+    def _total_steps(self, done: int, steps: object) -> int:
+        asked = self.settings
+        if steps is not None:
+            task = self._find_task()
+            asked = dict(_core.configure(task, overrides(task, {"steps": steps}, {})).values)
+        assert isinstance(asked["steps"], int)
+        return asked["steps"] + (0 if steps is None else done)
+
+    def _events_folder(self, tensorboard: bool | PathLike) -> Path:
+        if not isinstance(tensorboard, bool):
+            return Path(tensorboard)
+        if self._out is None:
+            raise Error("this Agent has no run folder for events: pass tensorboard=FOLDER")
+        return self._out
+
+    def _evaluation_settings(self, task: _core.Task) -> Overrides:
+        """The run's own, but its task's parameters only if this is the same task."""
+        stored = self.settings
+        same = stored.get("task.id") == task.id and instance_size(self._task) is None
+        return [
+            (key, value)
+            for key, value in stored.items()
+            if _bears_on_evaluation(key) and (same or not key.startswith("task."))
+        ]
+
+
+def _bears_on_evaluation(key: str) -> bool:
+    return key.startswith("task.") or key in ("ppo.envs", "eval.max_steps")
+
+
+def _fitted_to_instance(task: object, found: _core.Task, given: Overrides) -> Overrides:
+    """What an environment that exists already adds to the settings. Raises if they conflict."""
+    size = instance_size(task)
+    if size is None:
+        return []
+    chosen = dict(_core.configure(found, [("ppo.envs", size), *given]).values)
+    way_out = "Pass a Gymnasium id, or a function that makes the environment."
+    if chosen["ppo.envs"] != size:
+        raise Error(
+            f"ppo.envs is {chosen['ppo.envs']}, but the environment given holds {size}. {way_out}"
+        )
+    if chosen["eval.every"] != 0:
+        raise Error(f"eval.every needs environments of its own, and one was given. {way_out}")
+    return [("ppo.envs", size)]

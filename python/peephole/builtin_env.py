@@ -1,0 +1,83 @@
+"""The built-in tasks as Gymnasium environments."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from peephole import _core
+from peephole.builtin import builtin_task
+from peephole.errors import Error
+from peephole.settings import overrides
+from peephole.spaces import to_gymnasium
+
+GYMNASIUM_IDS = {
+    "traffic": "peephole/Traffic-v0",
+    "warehouse": "peephole/Warehouse-v0",
+    "tmaze": "peephole/TMaze-v0",
+    "cartpole-novel": "peephole/CartPoleNoVel-v0",
+    "pendulum-novel": "peephole/PendulumNoVel-v0",
+}
+
+
+def register() -> None:
+    for name, gymnasium_id in GYMNASIUM_IDS.items():
+        gymnasium.register(gymnasium_id, f"{__name__}:BuiltinEnv", kwargs={"name": name})
+
+
+class BuiltinEnv(gymnasium.Env[Any, Any]):
+    """One copy of a task, which keeps its own time limit. `parameters` are its `task.` settings."""
+
+    def __init__(self, name: str, render_mode: str | None = None, **parameters: object) -> None:
+        if render_mode is not None:
+            raise Error(f"{name} has no render mode")
+        task = builtin_task(name)
+        settings = {f"task.{key}": value for key, value in parameters.items()}
+        env = task.make(_core.configure(task, overrides(task, settings, {})), 1)
+        self._env: _core.Env | None = env
+        self._batch = _core.Batch(env.spaces, 1)
+        self._under_way = False
+        [observation] = env.spaces.observation
+        self.observation_space = to_gymnasium(observation)
+        self.action_space = to_gymnasium(env.spaces.action)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._open_env().reset([int(self.np_random.integers(2**63))], self._batch)
+        self._under_way = True
+        return self._observation(self._batch.observations), {}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self._under_way:
+            raise gymnasium.error.ResetNeeded("no episode is under way: call reset() first")
+        batch = self._batch
+        self._open_env().step(self._checked(action), batch)
+        terminated, truncated = bool(batch.terminated[0]), bool(batch.truncated[0])
+        self._under_way = not (terminated or truncated)
+        rows = batch.observations if self._under_way else batch.final_observations
+        return self._observation(rows), float(batch.rewards[0]), terminated, truncated, {}
+
+    def close(self) -> None:
+        env, self._env = self._env, None
+        if env is not None:
+            env.close()
+
+    def _open_env(self) -> _core.Env:
+        if self._env is None:
+            raise Error("the environment is closed")
+        return self._env
+
+    def _checked(self, action: Any) -> list[float]:
+        space = self.action_space
+        if isinstance(space, gymnasium.spaces.Box) and np.shape(action) == space.shape:
+            action = np.clip(action, space.low, space.high).astype(space.dtype)
+        if not space.contains(action):
+            raise Error(f"the action {action!r} is outside {space}")
+        values: list[float] = np.ravel(action).astype(float).tolist()
+        return values
+
+    def _observation(self, rows: Any) -> Any:
+        space = self.observation_space
+        return rows.reshape(space.shape).astype(space.dtype)[()]

@@ -1,0 +1,59 @@
+"""The `peephole` command."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from peephole.cli import signals
+from peephole.cli.evaluate import evaluate
+from peephole.cli.settings import settings
+from peephole.cli.tasks import tasks
+from peephole.cli.train import train
+from peephole.errors import Error
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(train)
+app.command("eval")(evaluate)
+app.command()(tasks)
+app.command()(settings)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"peephole {version('peephole')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Train agents that remember, on built-in and Gymnasium tasks."""
+
+
+def main() -> None:
+    # For MODULE:ID. It comes last, so that no file here hides an installed package.
+    sys.path.append(os.curdir)
+    signals.install()
+    try:
+        app(prog_name="peephole")
+    except (Error, OSError, MemoryError) as error:
+        print(f"error: {str(error) or 'there is not enough memory'}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

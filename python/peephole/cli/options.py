@@ -1,0 +1,28 @@
+"""The options that several commands take."""
+
+import datetime
+from typing import Annotated
+
+import typer
+
+from peephole.errors import Error
+from peephole.settings import toml_value
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+
+
+def parse_assignments(assignments: list[str] | None) -> dict[str, object]:
+    """The library converts text to a setting's type, but a Gymnasium task declares no types."""
+    settings: dict[str, object] = {}
+    for assignment in assignments or []:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise Error(f'--set takes KEY=VALUE, not "{assignment}"')
+        settings[key] = _task_value(text) if key.startswith("task.") else text
+    return settings
+
+
+def _task_value(text: str) -> object:
+    # Left as text, Python's spelling of false would count as true.
+    value = toml_value(text.lower() if text in ("True", "False") else text)
+    return text if isinstance(value, datetime.date | datetime.time) else value

@@ -1,0 +1,77 @@
+"""`peephole settings`, whose Markdown is also docs/settings.md."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import gymnasium
+import typer
+
+from peephole import _core
+from peephole.settings import Value
+from peephole.tasks import find_task, gymnasium_task
+
+INTRODUCTION = """\
+# Settings
+
+A later source wins: the defaults, the preset, a `--config` file, then flags and `--set KEY=VALUE`.
+In Python, `ppo.gamma` is the keyword `ppo_gamma`. Numbers may be written as `500k`, `2M` or `1e6`,
+and lists as `13,14,28-29`. `peephole settings TASK` shows the values that a task starts from.
+"""
+FOOTER = "This page is the output of `peephole settings > docs/settings.md`."
+
+
+def settings(
+    task: Annotated[
+        str | None, typer.Argument(help="Show this task's settings, with its preset applied.")
+    ] = None,
+) -> None:
+    """List every setting and preset."""
+    print(_reference() if task is None else _of_task(find_task(task)), flush=True)
+
+
+def _reference() -> str:
+    any_gymnasium = gymnasium_task("", gymnasium.make)
+    shared = [s for s in _core.declared_settings(any_gymnasium) if not s.key.startswith("task.")]
+    sections = [INTRODUCTION, _settings_table(shared, {})]
+    for task in _core.builtin_tasks():
+        if task.parameters:
+            sections += [f"## Parameters of `{task.id}`\n", _settings_table(task.parameters, {})]
+    sections += [
+        "## Parameters of Gymnasium tasks\n",
+        "Any other `task.KEY` is a keyword of `gymnasium.make`.\n",
+        _settings_table(any_gymnasium.parameters, {}),
+        _presets(),
+        FOOTER,
+    ]
+    return "\n".join(sections)
+
+
+def _of_task(task: _core.Task) -> str:
+    values = dict(_core.configure(task, []).values)
+    del values["threads"]  # by now the number for this machine
+    table = _settings_table(_core.declared_settings(task), values)
+    return f"# Settings of {task.id}\n\n{table}\n{_presets()}".rstrip()
+
+
+def _settings_table(declared: Iterable[_core.Setting], values: dict[str, Value]) -> str:
+    rows = [
+        (f"`{s.key}`", f"`{_core.toml_text(values.get(s.key, s.initial))}`", s.allowed, s.help)
+        for s in declared
+    ]
+    return _table(("key", "default", "allowed", "meaning"), rows)
+
+
+def _presets() -> str:
+    rows = [
+        (
+            f"`{preset.name}`",
+            preset.summary,
+            ", ".join(f"`{key} = {_core.toml_text(value)}`" for key, value in preset.values),
+        )
+        for preset in _core.presets()
+    ]
+    return "## Presets\n\n" + _table(("preset", "purpose", "values"), rows)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])

@@ -1,0 +1,72 @@
+"""`peephole train`."""
+
+import math
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from peephole.agent import Agent
+from peephole.cli.options import Json, parse_assignments
+from peephole.cli.output import Output
+from peephole.cli.signals import stopping_with
+from peephole.errors import printable
+from peephole.events import require_tensorboard
+
+
+def train(
+    task: Annotated[str, typer.Argument(help="A built-in name or a Gymnasium id (or MODULE:ID).")],
+    out: Annotated[Path, Option(metavar="DIR", help="The run folder.")],
+    memory: Annotated[
+        str | None, Option(metavar="KIND", help="none, stack, full, manual or linear.")
+    ] = None,
+    remember: Annotated[
+        str | None, Option(metavar="LIST", help="What manual memory reads, as in 13,14,28-29.")
+    ] = None,
+    steps: Annotated[
+        str | None, Option(metavar="N", help="The run's total, as in 50000, 500k, 2M or 1e6.")
+    ] = None,
+    seed: Annotated[str | None, Option(metavar="S", help="The seed of the whole run.")] = None,
+    threads: Annotated[str | None, Option(metavar="T", help="0 chooses by itself.")] = None,
+    preset: Annotated[
+        str | None, Option(metavar="NAME", help="One that `peephole settings` lists.")
+    ] = None,
+    config: Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")] = None,
+    assignments: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting. Repeatable.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with the run in the folder.")] = False,
+    tensorboard: Annotated[
+        bool, Option("--tensorboard", help="Write TensorBoard events to the folder.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Train an agent with recurrent PPO."""
+    output = Output(as_json)
+    flags = {"memory": memory, "remember": remember, "steps": steps, "seed": seed}
+    flags |= {"threads": threads, "preset": preset}
+    given = {key: text for key, text in flags.items() if text is not None}
+    if tensorboard:
+        require_tensorboard()
+    with stopping_with("Stopped before training began."):
+        settings = given | parse_assignments(assignments)
+        agent = Agent(task, config=config, out=out, resume=resume, settings=settings)
+    again = shlex.join(["peephole", *sys.argv[1:], *([] if resume else ["--resume"])])
+    with stopping_with(f"Stopped and saved. To go on:\n  {again}"), agent:
+        agent.learn(progress=True, tensorboard=tensorboard)
+    output.finish(agent.metrics, _summary(agent.metrics, out))
+
+
+def _summary(metrics: dict[str, float], out: Path) -> str:
+    score = (
+        "No episode has ended."
+        if math.isnan(metrics["mean_return"])
+        else f"Recent episodes have a mean return of {metrics['mean_return']:.4g}."
+    )
+    return (
+        f"Trained for {metrics['steps']:,} steps in {metrics['seconds']:.1f} s. {score}\n"
+        f"The run is in {printable(str(out))}"
+    )

@@ -1,0 +1,67 @@
+"""Plain Gymnasium environments, made ready for the binding that steps them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import gymnasium
+
+from peephole.errors import Error, blamed
+from peephole.spaces import from_gymnasium
+
+Env = gymnasium.Env[Any, Any]
+
+
+class Copies:
+    """`first` is the number of `envs[0]` in the run. Only `owned` environments get closed."""
+
+    def __init__(self, envs: Sequence[Env], *, first: int = 0, owned: bool) -> None:
+        self.envs = envs
+        self.first = first
+        self._owned = owned
+        with blamed(f"environment {first}, at its start"):
+            _require_alike(envs)
+            self.action_dtype = envs[0].action_space.dtype
+            self.mask_methods = [_mask_method(env) for env in envs]
+            observation, action = envs[0].observation_space, envs[0].action_space
+            # An unsupported space is refused before any more of the task's code runs.
+            from_gymnasium(observation, action, masked=False)
+            masked = not isinstance(action, gymnasium.spaces.Box) and (
+                self.mask_methods[0] is not None or has_mask(envs[0].reset(seed=0))
+            )
+            self.spaces = from_gymnasium(observation, action, masked=masked)
+
+    def __len__(self) -> int:
+        return len(self.envs)
+
+    def close(self) -> None:
+        for env in self.envs if self._owned else []:
+            env.close()
+
+
+def make_one(make: Callable[[], object], number: int) -> Any:
+    with blamed(f"environment {number} could not be made"):
+        return make()
+
+
+def has_mask(reset_result: object) -> bool:
+    """Whether `info` carries masks. A malformed result is left for the binding to report."""
+    match reset_result:
+        case (_, {"action_mask": _}):
+            return True
+    return False
+
+
+def _mask_method(env: Env) -> Any:
+    return env.get_wrapper_attr("action_masks") if env.has_wrapper_attr("action_masks") else None
+
+
+def _require_alike(envs: Sequence[Env]) -> None:
+    for env in envs:
+        if not isinstance(env, gymnasium.Env):
+            raise Error(f"the task made {env!r:.100}, which is not a gymnasium.Env")
+        for name in ("observation_space", "action_space"):
+            own, first = getattr(env, name), getattr(envs[0], name)
+            if env is not envs[0] and own != first:
+                raise Error(f"the copies of the task differ in their {name}: {first} and {own}")
+    if len({id(env.unwrapped) for env in envs}) < len(envs):
+        raise Error("the task's function gave the same environment twice; it must make new ones")

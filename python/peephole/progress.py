@@ -1,0 +1,75 @@
+"""Progress on standard error: a bar on a terminal, and otherwise a line now and then."""
+
+import contextlib
+import math
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+# Takes how much is done, and a function for the remark beside it. Cheap to call at any rate.
+Show = Callable[[int, Callable[[], str]], None]
+
+SECONDS_BETWEEN_FRAMES = 0.2
+SECONDS_BETWEEN_LINES = 5
+
+
+@contextlib.contextmanager
+def progress_display(unit: str, done: int, total: int, *, shown: bool) -> Iterator[Show]:
+    if not shown:
+        yield lambda *_: None
+    elif sys.stderr.isatty():
+        with _bar(unit, done, total) as draw, _paced(draw, SECONDS_BETWEEN_FRAMES) as show:
+            yield show
+    else:
+
+        def line(count: int, remark: str) -> None:
+            print(f"{count:,} of {total:,} {unit}  {remark}".rstrip(), file=sys.stderr)
+
+        with _paced(line, SECONDS_BETWEEN_LINES) as show:
+            yield show
+
+
+def training_remark(metrics: dict[str, float]) -> str:
+    speed = f"{metrics['steps_per_second']:,.0f} steps/s"
+    if math.isnan(metrics["mean_return"]):
+        return speed
+    return f"mean return {metrics['mean_return']:.4g}  {speed}"
+
+
+@contextlib.contextmanager
+def _paced(draw: Callable[[int, str], None], seconds: float) -> Iterator[Show]:
+    """Draws at most once in `seconds`, and once more at the end."""
+    due = time.monotonic() + seconds
+    undrawn: tuple[int, Callable[[], str]] | None = None
+
+    def show(done: int, remark: Callable[[], str]) -> None:
+        nonlocal due, undrawn
+        undrawn = done, remark
+        if (now := time.monotonic()) >= due:
+            due, undrawn = now + seconds, None
+            draw(done, remark())
+
+    yield show
+    if undrawn is not None:
+        draw(undrawn[0], undrawn[1]())
+
+
+@contextlib.contextmanager
+def _bar(unit: str, done: int, total: int) -> Iterator[Callable[[int, str], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+    with Progress(
+        BarColumn(),
+        TextColumn("{task.completed:,} " + unit),
+        TimeRemainingColumn(compact=True),
+        TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+        auto_refresh=False,  # a thread of its own would contend for the GIL with the task
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ) as bar:
+        row = bar.add_task("", total=total, completed=done)
+        yield lambda count, remark: bar.update(
+            row, completed=count, description=remark, refresh=True
+        )

@@ -1,0 +1,128 @@
+"""Copies of a slow task, shared out among worker processes.
+
+A worker is a new interpreter, since a fork is unsafe once OpenMP has started. It does not import
+the user's script again, so that needs no `__main__` guard.
+"""
+
+import contextlib
+import itertools
+import subprocess
+import sys
+from collections.abc import Callable
+from multiprocessing import Pipe
+from typing import Any
+
+import cloudpickle
+
+from peephole._core import Batch, Spaces
+from peephole.errors import Error, blamed
+
+ARRAYS = ("observations", "masks", "rewards", "terminated", "truncated", "final_observations")
+SECONDS_TO_CLOSE = 2
+
+
+class Worker:
+    """One process, which steps the copies in `rows`. worker.py is its other end."""
+
+    def __init__(self, rows: range) -> None:
+        self.rows = rows
+        self._connection, theirs = Pipe()
+        self._requests = 0
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "peephole.worker", str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.PIPE,  # the worker ends when this closes
+                start_new_session=True,  # out of Ctrl-C's reach
+            )
+
+    def send(self, *request: object) -> None:
+        self._requests += 1
+        with contextlib.suppress(ConnectionError):  # `receive` reports a worker that has died
+            self._connection.send(request)
+
+    def receive(self) -> Any:
+        try:
+            failure, answer = self._connection.recv()
+        except (EOFError, ConnectionError):
+            raise Error(
+                f"the worker process of environments {self.rows[0]} to {self.rows[-1]} ended "
+                f"with status {self._process.wait()}"
+            ) from None
+        self._requests -= 1
+        if failure is None:
+            return answer
+        cause = None
+        with contextlib.suppress(Exception):  # not every exception can be rebuilt from its pickle
+            cause = cloudpickle.loads(answer)
+        raise Error(failure) from cause
+
+    @property
+    def busy(self) -> bool:
+        """Whether an answer is outstanding, as after Ctrl-C or another worker's failure."""
+        return self._requests > 0
+
+    def hang_up(self) -> None:
+        self._connection.close()
+
+    def wait(self) -> None:
+        with self._process:
+            try:
+                self._process.wait(0 if self.busy else SECONDS_TO_CLOSE)
+            except subprocess.TimeoutExpired:
+                self._process.kill()
+
+
+class Workers:
+    """What the binding sees: `count` copies that fill a batch."""
+
+    def __init__(self, make: Callable[[], object], count: int, processes: int) -> None:
+        with blamed("the task could not be pickled for its worker processes"):
+            self._pickled_make = cloudpickle.dumps(make)
+        processes = min(processes, count)
+        edges = [count * index // processes for index in range(processes + 1)]
+        self._shares = list(itertools.starmap(range, itertools.pairwise(edges)))
+        self._workers: list[Worker] = []
+        self.spaces = self._start()
+
+    def __len__(self) -> int:
+        return self._shares[-1].stop
+
+    def reset(self, seeds: list[int], batch: Batch) -> None:
+        if any(worker.busy for worker in self._workers):
+            self.close()
+        if not self._workers:
+            self._start()
+        self._exchange("reset", seeds, batch)
+
+    def step(self, actions: list[float], batch: Batch) -> None:
+        self._exchange("step", actions, batch)
+
+    def close(self) -> None:
+        workers, self._workers = self._workers, []
+        for worker in workers:
+            worker.hang_up()
+        for worker in workers:
+            worker.wait()
+
+    def _start(self) -> Spaces:
+        try:
+            for rows in self._shares:
+                self._workers.append(Worker(rows))
+            for worker in self._workers:
+                worker.send(sys.path, self._pickled_make, worker.rows)
+            spaces, *others = {worker.receive() for worker in self._workers}
+            if others:
+                raise Error("the copies of the task differ in their spaces")
+        except BaseException:
+            self.close()
+            raise
+        return Spaces.from_json(spaces)
+
+    def _exchange(self, method: str, values: list[Any], batch: Batch) -> None:
+        width = len(values) // len(self)
+        for worker in self._workers:
+            worker.send(method, values[worker.rows.start * width : worker.rows.stop * width])
+        for worker in self._workers:
+            for name, array in zip(ARRAYS, worker.receive(), strict=True):
+                getattr(batch, name)[worker.rows.start : worker.rows.stop] = array

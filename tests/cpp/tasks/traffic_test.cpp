@@ -105,7 +105,7 @@ TEST(Traffic, CarsAreWhereSumoSaysAndWaitWhenItSays) {
   for (int t = 0; t < 1200; ++t) {
     // The first episode has the shortest greens and is cut off. Later ones are played to the end.
     const Approach wanted =
-        t < 400 ? road.signal.closed() : control(road, roads(player).loop(), {20, 1, 1});
+        t < 400 ? road.signal.closed() : control(road, roads(player).loop(), {20, 1});
     const Step step = player.step(wanted == Approach::kTop ? 0 : 1);
     terminations += step.terminated ? 1 : 0;
     if (step.ended()) continue;
@@ -140,7 +140,7 @@ TEST(Traffic, TheControllerBeatsAgentsWithoutMemory) {
   Player player(traffic_task(), {0});
   double total = 0;
   for (int episodes = 0; episodes < 3;) {
-    const Approach wanted = control(roads(player)[0], roads(player).loop(), {40, 8, 1});
+    const Approach wanted = control(roads(player)[0], roads(player).loop(), {40, 8});
     const Step step = player.step(wanted == Approach::kTop ? 0 : 1);
     ASSERT_FALSE(step.truncated);
     total += step.reward;

@@ -16,13 +16,12 @@ using Dawdling = std::array<float, kCars>;
 struct Plan {
   Approach first_action;
   Signal signal;
-  /// One for each scenario.
-  std::vector<Forecast> futures;
+  Forecast future;
   int waiting = 0;
 };
 
 /// Adds, beside each plan that is at green, the plan that changes now. Then advances them all.
-void extend(std::vector<Plan>& plans, std::span<const Dawdling> scenarios, bool first_step) {
+void extend(std::vector<Plan>& plans, const Dawdling& dawdling, bool first_step) {
   const std::size_t count = plans.size();
   for (std::size_t i = 0; i < count; ++i) {
     const Signal signal = plans[i].signal;
@@ -31,13 +30,9 @@ void extend(std::vector<Plan>& plans, std::span<const Dawdling> scenarios, bool 
     Plan change = plans[i];
     change.signal = signal.next(signal.closed());
     if (first_step) change.first_action = signal.closed();
-    plans.push_back(std::move(change));
+    plans.push_back(change);
   }
-  for (Plan& plan : plans) {
-    for (std::size_t i = 0; i < scenarios.size(); ++i) {
-      plan.waiting += plan.futures[i].step(plan.signal, scenarios[i]);
-    }
-  }
+  for (Plan& plan : plans) plan.waiting += plan.future.step(plan.signal, dawdling);
 }
 
 /// Sorts, best first. Plans compete only with those at the same state of the signal, since a change
@@ -48,7 +43,7 @@ void prune(std::vector<Plan>& plans, std::size_t beam) {
   std::vector<Plan> kept;
   for (Plan& plan : plans) {
     const auto open = static_cast<std::size_t>(plan.signal.open);
-    if (counts.at(open).at(plan.signal.yellow_steps)++ < beam) kept.push_back(std::move(plan));
+    if (counts.at(open).at(plan.signal.yellow_steps)++ < beam) kept.push_back(plan);
   }
   plans = std::move(kept);
 }
@@ -58,20 +53,17 @@ void prune(std::vector<Plan>& plans, std::size_t beam) {
 Approach control(const Road& road, const Loop& loop, const Search& search) {
   if (road.signal.yellow_steps > 0) return road.signal.closed();
 
-  std::vector<Plan> plans = {
-      {road.signal.open, road.signal, std::vector(search.scenarios, Forecast(road, loop))}};
+  std::vector<Plan> plans = {{road.signal.open, road.signal, Forecast(road, loop)}};
   // All plans meet the same dawdling, so that luck does not choose among them.
-  std::vector<Dawdling> scenarios(search.scenarios);
+  Dawdling dawdling{};
   Random random(road.steps);
   const auto undecided = [&] {
     return std::ranges::any_of(
         plans, [&](const Plan& plan) { return plan.first_action != plans.front().first_action; });
   };
   for (std::size_t step = 0; step < search.horizon && (step == 0 || undecided()); ++step) {
-    for (Dawdling& dawdling : scenarios) {
-      for (float& share : dawdling) share = static_cast<float>(random.uniform());
-    }
-    extend(plans, scenarios, step == 0);
+    for (float& share : dawdling) share = static_cast<float>(random.uniform());
+    extend(plans, dawdling, step == 0);
     prune(plans, std::max<std::size_t>(search.beam, 1));
   }
   return plans.front().first_action;

@@ -6,14 +6,12 @@
 
 namespace peephole::sumo {
 
-/// How hard the controller looks. Its time grows with the product of the three.
+/// How hard the controller looks. Looking harder than the defaults gains nothing measurable.
 struct Search {
   /// In steps.
   std::size_t horizon = 60;
   /// The plans kept for each state of the signal.
   std::size_t beam = 16;
-  /// The guesses at the drivers' dawdling over which a plan's waiting is summed.
-  std::size_t scenarios = 4;
 };
 
 /// The action of a scripted controller that sees every car, as a mark for learned agents to reach.

@@ -65,6 +65,19 @@ struct Shape {
   bool operator==(const Shape&) const = default;
 };
 
+/// Where there is nothing to pack ahead (a gradient of weights, or a single column), oneDNN's
+/// sgemm is up to a third quicker than its matmul primitive.
+void multiply_unpacked(const Shape& shape, Product::Form form, Matrix<const float> left,
+                       Matrix<const float> right, Matrix<float> result) {
+  const auto size = [](std::size_t count) { return static_cast<dnnl_dim_t>(count); };
+  dnnl::error::wrap_c_api(
+      dnnl_sgemm(form == Product::Form::kLeftTransposed ? 'T' : 'N',
+                 form == Product::Form::kRightTransposed ? 'T' : 'N', size(shape.rows),
+                 size(shape.columns), size(shape.inner), 1, left.data(), size(left.stride()),
+                 right.data(), size(right.stride()), 0, result.data(), size(result.stride())),
+      "oneDNN could not run a matrix product");
+}
+
 }  // namespace
 
 bool supports(Precision precision) {
@@ -163,6 +176,10 @@ void Product::operator()(Matrix<const float> left, Matrix<const float> right, Ma
   assert(right.rows() * right.columns() == shape.inner * shape.columns);
   assert(result.stride() == result.columns());
   const OneThread one_thread;
+  if (precision_ == Precision::kF32 && (!shape.packed || shape.columns == 1)) {
+    multiply_unpacked(shape, form_, left, right, result);
+    return;
+  }
   if (!plan_ || plan_->shape() != shape) plan_ = std::make_unique<Plan>(shape, form_, precision_);
   plan_->run(left, right, result, right_version);
 }

@@ -6,6 +6,8 @@ TESTS := OFF
 BENCHMARKS := OFF
 CXX_FILES = $(shell find src python tests examples benchmarks -name '*.cpp' -o -name '*.h')
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
+# Lets clones in different folders share compiled objects.
+export CCACHE_BASEDIR := $(CURDIR)
 
 .PHONY: setup demo test lint sanitize bench results format
 

@@ -1,0 +1,76 @@
+"""The learning results of docs/results.md, through the command line.
+
+Runs are kept in --out, so after an interruption it goes on where it stopped.
+"""
+
+import argparse
+import json
+import math
+import os
+import statistics
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+SEEDS = range(5)
+STUDENT_T = 2.776  # 97.5%, 4 degrees of freedom
+EVALUATION = ["--episodes", "200", "--seed", "1000"]
+KINDS = ("none", "stack", "full", "manual", "linear")
+MAZE = "tmaze --steps 500k --set task.length=50"
+
+# The arguments of `peephole train`.
+ROWS = [
+    *(f"traffic --steps 1M --memory {kind}" for kind in KINDS),
+    *(f"warehouse --steps 2M --memory {kind}" for kind in KINDS),
+    MAZE,
+    f"{MAZE} --set task.noise=100 --memory manual",
+    "popgym-RepeatPreviousEasy-v0 --steps 500k",
+    "popgym-PositionOnlyCartPoleEasy-v0 --steps 500k",
+    "cartpole-novel --steps 500k",
+    "pendulum-novel --steps 500k",
+]
+
+
+def peephole(*arguments: str) -> float:
+    command = [sys.executable, "-m", "peephole", *arguments, "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(done.stderr)
+    return float(json.loads(done.stdout)["mean_return"])
+
+
+def train_and_evaluate(row: str, seed: int, out: Path) -> tuple[float, float]:
+    """The mean returns with the likeliest actions, and with sampled ones."""
+    run = str(out / "_".join(word.strip("-") for word in row.split()) / str(seed))
+    peephole("train", *row.split(), "--out", run, "--seed", str(seed), "--threads", "1", "--resume")
+    return peephole("eval", run, *EVALUATION), peephole("eval", run, *EVALUATION, "--sample")
+
+
+def summary(returns: tuple[float, ...]) -> str:
+    half = STUDENT_T * statistics.stdev(returns) / math.sqrt(len(returns))
+    return f"{statistics.mean(returns):.2f} ± {half:.2f} | {min(returns):.2f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="text that the rows to run contain")
+    parser.add_argument("--out", type=Path, default=Path("runs/results"))
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    options = parser.parse_args()
+    print(
+        "| `peephole train` | likeliest | worst seed | sampled | worst seed |\n" + "|---" * 5 + "|"
+    )
+    with ThreadPoolExecutor(options.jobs) as pool:
+        started = {
+            row: [pool.submit(train_and_evaluate, row, seed, options.out) for seed in SEEDS]
+            for row in ROWS
+            if options.only in row
+        }
+        for row, runs in started.items():
+            likeliest, sampled = zip(*(run.result() for run in runs), strict=True)
+            print(f"| `{row}` | {summary(likeliest)} | {summary(sampled)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

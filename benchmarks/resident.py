@@ -1,0 +1,53 @@
+"""Resident memory of `peephole train` on each built-in task, at 1M steps and at 10M."""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+TASKS = ["tmaze", "cartpole-novel", "pendulum-novel", "warehouse", "traffic"]
+MARKS = (1_000_000, 10_000_000)
+
+
+def steps_taken(run: Path) -> int:
+    """From the last whole line of the metrics."""
+    metrics = run / "metrics.jsonl"
+    lines = metrics.read_text().split("\n")[:-1] if metrics.exists() else []
+    return int(json.loads(lines[-1])["steps"]) if lines else 0
+
+
+def megabytes(process: int, field: str) -> float:
+    status = Path(f"/proc/{process}/status").read_text()
+    return int(re.findall(rf"{field}:\s+(\d+) kB", status)[0]) * 1024 / 1e6
+
+
+def measure(task: str, threads: int) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        # Longer than the last mark, so that the process is still there to be measured.
+        command = ["train", task, "--out", folder, "--steps", "11M", "--threads", str(threads)]
+        with subprocess.Popen(
+            [sys.executable, "-m", "peephole", *command], stderr=subprocess.DEVNULL
+        ) as process:
+            readings = []
+            for mark in MARKS:
+                while steps_taken(Path(folder)) < mark:
+                    if process.poll() is not None:
+                        sys.exit(f"peephole {' '.join(command)} failed")
+                    time.sleep(0.5)
+                readings.append(f"{megabytes(process.pid, 'VmRSS'):.1f} MB at {mark:,} steps")
+            readings.append(f"peak {megabytes(process.pid, 'VmHWM'):.1f} MB")
+            process.kill()
+    return f"{task}: {', '.join(readings)}"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=TASKS, default=TASKS)
+    parser.add_argument("--threads", type=int, default=0)
+    options = parser.parse_args()
+    for name in options.only:
+        print(measure(name, options.threads), flush=True)

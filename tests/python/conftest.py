@@ -1,0 +1,76 @@
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import peephole
+
+HERE = Path(__file__).parent
+# A rollout of 32 steps and a tiny network, so that an update takes under a millisecond.
+SMALL = {
+    "threads": 1,
+    "ppo.horizon": 16,
+    "ppo.sequence": 8,
+    "ppo.epochs": 1,
+    "net.memory": 8,
+    "net.hidden": 8,
+    "net.head": 8,
+}
+
+
+def small_agent(task, **keywords):
+    instance = hasattr(task, "unwrapped") and not isinstance(task, type)
+    settings = SMALL if instance else {**SMALL, "ppo.envs": 2}
+    return peephole.Agent(task, settings=settings, **keywords)
+
+
+def small_flags():
+    return [f"--set={key}={value}" for key, value in {**SMALL, "ppo.envs": 2}.items()]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@pytest.fixture
+def start():
+    """Starts the command as a shell would, in the folder of toy_tasks.py."""
+    processes = []
+
+    def start_command(*words, **options):
+        processes.append(
+            subprocess.Popen(
+                [Path(sys.executable).with_name("peephole"), *map(str, words)],
+                cwd=HERE,
+                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+                process_group=0,
+                **options,
+            )
+        )
+        return processes[-1]
+
+    yield start_command
+    for process in processes:
+        with process:
+            process.kill()
+
+
+@pytest.fixture
+def run(start):
+    def run_command(*words, status=0, **options):
+        process = start(*words, **options)
+        out, err = process.communicate(timeout=120)
+        assert process.returncode == status, err
+        assert "Traceback" not in err
+        return subprocess.CompletedProcess(words, status, out, err)
+
+    return run_command

@@ -4,8 +4,7 @@ import contextlib
 import dataclasses
 import logging
 import os
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -15,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from peephole import _core
 from peephole.errors import Error
 from peephole.events import event_writer
+from peephole.guard import Guard
 from peephole.progress import progress_display, training_remark
 from peephole.saved import SavedRun
 from peephole.settings import Overrides, Value, overrides
@@ -47,7 +47,7 @@ class Agent:
         task: TaskLike,
         *,
         memory: str | None = None,
-        remember: str | Iterable[int] | None = None,
+        remember: str | Sequence[int] | None = None,
         seed: int | None = None,
         threads: int | None = None,
         preset: str | None = None,
@@ -60,8 +60,13 @@ class Agent:
         if resume and out is None:
             raise Error("resume needs the run's folder: pass out=")
         self._begin(task, None, None if out is None else Path(out).absolute())
-        named = {"memory": memory, "remember": remember, "seed": seed, "threads": threads}
-        named["preset"] = preset
+        named = {
+            "memory": memory,
+            "remember": remember,
+            "seed": seed,
+            "threads": threads,
+            "preset": preset,
+        }
         keywords |= {name: value for name, value in named.items() if value is not None}
 
         found = find_task(task)
@@ -82,8 +87,7 @@ class Agent:
         self._policy = None if saved is None else saved.policy
         self._predictor: _core.Predictor | None = None
         self._last: tuple[dict[str, Value], dict[str, float]] | None = None
-        self._lock = threading.RLock()
-        self._changing = False
+        self._guard = Guard()
         self._closed = False
 
     @classmethod
@@ -110,7 +114,7 @@ class Agent:
         `callback` gets the metrics after each update, and stops training by returning False.
         `tensorboard` is a folder for events, or True for the run folder.
         """
-        with self._use(changing=True), contextlib.ExitStack() as stack:
+        with self._guard.use(changing=True), contextlib.ExitStack() as stack:
             trainer = self._open_trainer()
             done = int(self.metrics["steps"])
             total = self._total_steps(done, steps)
@@ -121,6 +125,7 @@ class Agent:
 
             def observe() -> bool:
                 self._forget_policy()
+                self._guard.stop_if_ending()
                 metrics = dict(trainer.metrics)
                 show(int(metrics["steps"]), lambda: training_remark(metrics))
                 if record is not None:
@@ -146,7 +151,7 @@ class Agent:
         No `state`, or a true `episode_start`, blanks the memory. `reward` is what the last step
         paid, which a policy trained with `net_remember_reward` needs.
         """
-        with self._use():
+        with self._guard.use():
             if self._predictor is None:
                 steps = 0 if self._trainer is None else int(self.metrics["steps"])
                 self._predictor = _core.Predictor(self._current_policy(), seed=steps)
@@ -168,7 +173,7 @@ class Agent:
 
         `settings` and `keywords` may change the task's parameters, `ppo.envs` and `eval.max_steps`.
         """
-        with self._use():
+        with self._guard.use():
             task = self._find_task()
             changes = overrides(task, settings, keywords)
             asked = {"eval.episodes": episodes, "seed": seed, "eval.sample": sample}
@@ -184,11 +189,14 @@ class Agent:
             if self._trainer is not None and instance_size(self._task) is not None:
                 self._trainer.start_new_episodes()
             with progress_display("episodes", 0, int(episodes), shown=progress) as show:
-                result = _core.evaluate(
-                    self._current_policy(), task, chosen, lambda done: show(done, str)
-                )
+
+                def observe(done: int) -> None:
+                    self._guard.stop_if_ending()
+                    show(done, lambda: "")
+
+                result = _core.evaluate(self._current_policy(), task, chosen, observe)
                 returns = result.returns
-                show(len(returns), str)
+                observe(len(returns))
         low, high = result.interval
         return Evaluation(
             len(returns), result.mean_return, (low, high), result.mean_length, returns
@@ -196,7 +204,7 @@ class Agent:
 
     def save(self, folder: PathLike) -> None:
         """Writes a whole run folder, in place of any run that is there."""
-        with self._use():
+        with self._guard.use():
             if self._trainer is None and self._saved is not None and not self._closed:
                 self._saved.copy_to(Path(folder))
             else:
@@ -204,7 +212,7 @@ class Agent:
 
     def close(self) -> None:
         """Lets go of the run folder and the task's copies. `predict` and `evaluate` still work."""
-        with self._use(changing=True):
+        with self._guard.use(changing=True):
             self._closed = True
             if self._trainer is not None:
                 self._current_policy()
@@ -221,7 +229,7 @@ class Agent:
     @property
     def settings(self) -> dict[str, Value]:
         """Every setting of the run, by its dotted key."""
-        with self._use():
+        with self._guard.use():
             if self._trainer is not None:
                 return dict(self._trainer.settings.values)
             if self._last is not None:
@@ -231,25 +239,10 @@ class Agent:
     @property
     def metrics(self) -> dict[str, float]:
         """Those of the last update, as in metrics.jsonl. Empty for an agent that is only loaded."""
-        with self._use():
+        with self._guard.use():
             if self._trainer is not None:
                 return dict(self._trainer.metrics)
             return {} if self._last is None else dict(self._last[1])
-
-    @contextlib.contextmanager
-    def _use(self, *, changing: bool = False) -> Iterator[None]:
-        """Admits one thread at a time, and no change from inside another."""
-        if not self._lock.acquire(blocking=False):
-            raise Error("another thread is using this Agent. Give each thread one of its own.")
-        before = self._changing
-        try:
-            if changing and before:
-                raise Error("learn and close cannot be called while this Agent is learning")
-            self._changing = before or changing
-            yield
-        finally:
-            self._changing = before
-            self._lock.release()
 
     def _attach(self, trainer: _core.Agent) -> None:
         self._trainer = trainer

@@ -23,7 +23,8 @@ def progress_display(unit: str, done: int, total: int, *, shown: bool) -> Iterat
     else:
 
         def line(count: int, remark: str) -> None:
-            print(f"{count:,} of {total:,} {unit}  {remark}".rstrip(), file=sys.stderr)
+            end = max(count, total)  # the last rollout is completed
+            print(f"{count:,} of {end:,} {unit}  {remark}".rstrip(), file=sys.stderr)
 
         with _paced(line, SECONDS_BETWEEN_LINES) as show:
             yield show

@@ -67,6 +67,17 @@ def test_a_callback_may_look_but_not_learn_and_other_threads_are_refused(tmp_pat
     assert peephole.Agent.load(tmp_path).predict([1, 0], deterministic=True)[0][0] == actions[1]
 
 
+def test_a_program_may_end_while_a_daemon_thread_learns(tmp_path):
+    program = f"""
+import threading, peephole
+agent, learning = peephole.Agent("tmaze", threads=1, out={str(tmp_path)!r}), threading.Event()
+threading.Thread(target=agent.learn, args=(1e12, lambda _: learning.set()), daemon=True).start()
+learning.wait()
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
+    assert peephole.Agent("tmaze", out=tmp_path, resume=True).metrics["steps"] > 0
+
+
 def test_predict_leaves_the_callers_state_and_blanks_only_the_rows_that_start():
     agent = small_agent("pendulum-novel")
     observations = np.array([[1.0, 0.5], [1.0, 0.5]])

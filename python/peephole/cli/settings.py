@@ -8,7 +8,7 @@ import typer
 
 from peephole import _core
 from peephole.settings import Value
-from peephole.tasks import find_task, gymnasium_task
+from peephole.tasks import PROCESSES, find_task, gymnasium_task
 
 INTRODUCTION = """\
 # Settings
@@ -31,7 +31,7 @@ def settings(
 
 def _reference() -> str:
     any_gymnasium = gymnasium_task("", gymnasium.make)
-    shared = [s for s in _core.declared_settings(any_gymnasium) if not s.key.startswith("task.")]
+    shared = [s for s in _core.declared_settings(any_gymnasium) if s.key != PROCESSES.key]
     sections = [INTRODUCTION, _settings_table(shared, {})]
     for task in _core.builtin_tasks():
         if task.parameters:

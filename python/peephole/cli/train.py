@@ -46,8 +46,14 @@ def train(
 ) -> None:
     """Train an agent with recurrent PPO."""
     output = Output(as_json)
-    flags = {"memory": memory, "remember": remember, "steps": steps, "seed": seed}
-    flags |= {"threads": threads, "preset": preset}
+    flags = {
+        "memory": memory,
+        "remember": remember,
+        "steps": steps,
+        "seed": seed,
+        "threads": threads,
+        "preset": preset,
+    }
     given = {key: text for key, text in flags.items() if text is not None}
     if tensorboard:
         require_tensorboard()

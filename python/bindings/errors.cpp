@@ -25,7 +25,7 @@ void keep_waiting(nb::object exception) {
 
 nb::module_ errors_module() { return nb::module_::import_("peephole.errors"); }
 
-void raise_error(std::string_view message) {
+void raise_error(const std::string& message) {
   // A path or a foreign file may have put any bytes into the message.
   const nb::object text =
       nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));

@@ -1,5 +1,7 @@
 """Trains an agent on a Gymnasium task of your own, then plays an episode with it."""
 
+from typing import Any
+
 import gymnasium
 from gymnasium import spaces
 
@@ -13,16 +15,16 @@ class Doors(gymnasium.Env):
     action_space = spaces.Discrete(3)
     DARK = 3
 
-    def __init__(self, delay):
+    def __init__(self, delay: int) -> None:
         self.delay = delay
 
-    def reset(self, *, seed=None, options=None):
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, Any]:
         super().reset(seed=seed)
         self.door = self.np_random.integers(3)
         self.left = self.delay
         return {"light": self.door, "at_doors": 0}, {}
 
-    def step(self, action):
+    def step(self, action: int) -> tuple[Any, float, bool, bool, Any]:
         opened = self.left == 0
         self.left -= 1
         reward = float(opened and action == self.door)

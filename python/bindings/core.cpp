@@ -33,7 +33,8 @@ void bind_spaces(nb::module_& module) {
       .value("BOX", Part::Kind::kBox)
       .value("DISCRETE", Part::Kind::kDiscrete)
       .value("MULTI_DISCRETE", Part::Kind::kMultiDiscrete)
-      .value("MULTI_BINARY", Part::Kind::kMultiBinary);
+      .value("MULTI_BINARY", Part::Kind::kMultiBinary)
+      .value("IMAGE", Part::Kind::kImage);
   nb::class_<Part>(module, "Part")
       .def(nb::init<Part::Kind, std::vector<std::string>, std::vector<std::size_t>,
                     std::vector<float>, std::vector<float>>(),

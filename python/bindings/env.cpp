@@ -2,7 +2,7 @@
 #include "errors.h"
 #include "gymnasium.h"
 #include "peephole/core/error.h"
-#include "peephole/env/task.h"
+#include "peephole/env/flicker.h"
 #include "peephole/tasks/builtin.h"
 
 namespace peephole::python {
@@ -47,12 +47,14 @@ void step(Env& env, const std::vector<float>& actions, Batch& batch) {
 
 using Maker = nb::typed<nb::callable, std::unique_ptr<Env>(Settings, std::size_t)>;
 
-Task python_task(std::string id, std::vector<Setting> parameters, bool open_parameters,
-                 Maker make) {
+Task python_task(std::string id, std::vector<Setting> parameters, bool open_parameters, Maker make,
+                 bool threaded, std::string preset) {
   return {.id = std::move(id),
           .summary = "A Gymnasium task",
           .parameters = std::move(parameters),
           .open_parameters = open_parameters,
+          .threaded = threaded,
+          .preset = std::move(preset),
           .make = [maker = share(std::move(make))](const Settings& settings, std::size_t copies) {
             const nb::gil_scoped_acquire gil;
             try {
@@ -80,11 +82,12 @@ void bind_env(nb::module_& module) {
       .def(
           "make",
           [](const Task& task, const Settings& settings, std::size_t copies) {
-            return task.make(settings, copies);
+            return with_flicker(task).make(settings, copies);
           },
           "settings"_a, "copies"_a);
   module.def("builtin_tasks", &builtin_tasks);
-  module.def("python_task", &python_task, "id"_a, "parameters"_a, "open_parameters"_a, "make"_a);
+  module.def("python_task", &python_task, "id"_a, "parameters"_a, "open_parameters"_a, "make"_a,
+             "threaded"_a = false, "preset"_a = "");
   module.def("gymnasium_copies", &gymnasium_copies, "copies"_a);
   module.def("gymnasium_vector", &gymnasium_vector, "vector"_a);
   module.def("gymnasium_workers", &gymnasium_workers, "workers"_a);

@@ -1,3 +1,5 @@
+#include <nanobind/stl/map.h>
+
 #include "bindings.h"
 #include "errors.h"
 #include "peephole/core/files.h"
@@ -98,7 +100,8 @@ void bind_run(nb::module_& module) {
   nb::class_<Preset>(module, "Preset")
       .def_ro("name", &Preset::name)
       .def_ro("summary", &Preset::summary)
-      .def_ro("values", &Preset::values);
+      .def_ro("values", &Preset::values)
+      .def_ro("by_memory", &Preset::by_memory);
   module.def("presets", &presets);
   module.def("declared_settings", &declared_settings, "task"_a);
   module.def("configure", &configure, "task"_a, "overrides"_a);

@@ -40,6 +40,8 @@ class Kind(enum.Enum):
 
     MULTI_BINARY = 3
 
+    IMAGE = 4
+
 class Part:
     def __init__(self, kind: Kind, path: Sequence[str], shape: Sequence[int], low: Sequence[float], high: Sequence[float]) -> None: ...
 
@@ -130,7 +132,7 @@ class Task:
 
 def builtin_tasks() -> list[Task]: ...
 
-def python_task(id: str, parameters: Sequence[Setting], open_parameters: bool, make: Callable[[Settings, int], Env]) -> Task: ...
+def python_task(id: str, parameters: Sequence[Setting], open_parameters: bool, make: Callable[[Settings, int], Env], threaded: bool = False, preset: str = '') -> Task: ...
 
 def gymnasium_copies(copies: object) -> Env: ...
 
@@ -201,6 +203,9 @@ class Preset:
 
     @property
     def values(self) -> list[tuple[str, bool | int | float | str | list[int]]]: ...
+
+    @property
+    def by_memory(self) -> dict[str, list[tuple[str, bool | int | float | str | list[int]]]]: ...
 
 def presets() -> list[Preset]: ...
 

@@ -36,7 +36,7 @@ class BuiltinEnv(gymnasium.Env[Any, Any]):
         env = task.make(_core.configure(task, overrides(task, settings, {})), 1)
         self._env: _core.Env | None = env
         self._batch = _core.Batch(env.spaces, 1)
-        self._under_way = False
+        self._under_way = self._next_is_ready = False
         [observation] = env.spaces.observation
         self.observation_space = to_gymnasium(observation)
         self.action_space = to_gymnasium(env.spaces.action)
@@ -45,8 +45,11 @@ class BuiltinEnv(gymnasium.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        self._open_env().reset([int(self.np_random.integers(2**63))], self._batch)
-        self._under_way = True
+        env = self._open_env()
+        # The step that ends an episode starts the next. A full reset would reload a simulator.
+        if seed is not None or not self._next_is_ready:
+            env.reset([int(self.np_random.integers(2**63))], self._batch)
+        self._under_way, self._next_is_ready = True, False
         return self._observation(self._batch.observations), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -55,7 +58,8 @@ class BuiltinEnv(gymnasium.Env[Any, Any]):
         batch = self._batch
         self._open_env().step(self._checked(action), batch)
         terminated, truncated = bool(batch.terminated[0]), bool(batch.truncated[0])
-        self._under_way = not (terminated or truncated)
+        self._next_is_ready = terminated or truncated
+        self._under_way = not self._next_is_ready
         rows = batch.observations if self._under_way else batch.final_observations
         return self._observation(rows), float(batch.rewards[0]), terminated, truncated, {}
 

@@ -13,7 +13,7 @@ from peephole.errors import Error
 
 LEAF_TYPES = "Box, Discrete, MultiDiscrete or MultiBinary"
 # Small grids of bytes, such as MiniGrid's 7 x 7 x 3, are codes rather than pictures.
-SMALLEST_IMAGE_SIDE = 16
+SMALLEST_IMAGE_SIDE = 8
 # The library's limit, applied here before a huge space's bounds are turned into lists.
 MOST_VALUES = 1 << 20
 
@@ -33,6 +33,8 @@ def to_gymnasium(part: Part) -> spaces.Space[Any]:
     match part.kind:
         case Kind.BOX:
             return spaces.Box(low, high)
+        case Kind.IMAGE:
+            return spaces.Box(0, 255, part.shape, np.uint8)
         case Kind.DISCRETE:
             return spaces.Discrete(int(counts), start=int(low))
         case Kind.MULTI_DISCRETE:
@@ -51,13 +53,8 @@ def _observation_parts(space: spaces.Space[Any], path: list[str]) -> Iterator[Pa
     elif isinstance(space, spaces.Tuple):
         for position, child in enumerate(space.spaces):
             yield from _observation_parts(child, [*path, str(position)])
-    elif isinstance(space, spaces.Box) and _is_image(space):
-        raise Error(
-            f"{name} is an image, {space}, and images are not supported yet. Choose another "
-            "observation type, or flatten it with gymnasium.wrappers.FlattenObservation."
-        )
     elif (part := _part(space, path)) is not None:
-        yield part
+        yield Part(Kind.IMAGE, path, part.shape, part.low, part.high) if _is_image(space) else part
     else:
         raise Error(
             f"{name} is {_shown(space)}, which is not supported. It must be a {LEAF_TYPES}, "
@@ -110,9 +107,10 @@ def _flat(bounds: Any) -> NDArray[np.float32]:
         return np.asarray(bounds).astype(np.float32).ravel()
 
 
-def _is_image(space: spaces.Box) -> bool:
+def _is_image(space: spaces.Space[Any]) -> bool:
     return (
-        space.dtype == np.uint8
+        isinstance(space, spaces.Box)
+        and space.dtype == np.uint8
         and sum(side >= SMALLEST_IMAGE_SIDE for side in space.shape) >= 2
         and bool(np.all(space.low == 0) and np.all(space.high == 255))
     )

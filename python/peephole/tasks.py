@@ -8,6 +8,7 @@ import gymnasium
 from gymnasium.vector import VectorEnv
 
 from peephole import _core
+from peephole.atari import atari_task, is_atari
 from peephole.builtin import builtin_names, builtin_task
 from peephole.copies import Copies, Env, make_one
 from peephole.errors import Error, printable
@@ -38,6 +39,8 @@ def find_task(task: TaskLike) -> _core.Task:
                 "In Python, pass it again: Agent.load(folder, task=...)."
             )
         spec = find_spec(printable(task))
+        if is_atari(spec):
+            return atari_task(task, spec)
         return gymnasium_task(task, functools.partial(gymnasium.make, spec))
     if instance_size(task) is not None:
         return _core.python_task(OBJECT_ID, [], False, lambda *_: _borrow(task))

@@ -87,7 +87,6 @@ def test_a_batch_is_predicted_as_its_rows_are():
 @pytest.mark.parametrize(
     ("observation", "action", "named"),
     [
-        (spaces.Box(0, 255, (84, 84, 3), np.uint8), None, "is an image"),
         (spaces.Dict(note=spaces.Text(5)), None, "part note is Text"),
         (spaces.Graph(spaces.Discrete(2), None), None, "is Graph"),
         (spaces.Sequence(spaces.Discrete(2)), None, "is Sequence"),

@@ -34,8 +34,9 @@ def test_a_signal_saves_and_says_how_to_resume(task, number, status, start, tmp_
 def test_a_killed_run_resumes_to_the_same_policy(start, run, tmp_path):
     killed, whole = tmp_path / "killed", tmp_path / "whole"
     # Without a schedule the total may be set once it is known where the kill landed.
-    fixed = {"ppo_learning_rate_schedule": "constant", "checkpoint_every": 100}
-    flags = ["--set=ppo.learning_rate_schedule=constant", "--set=checkpoint.every=100"]
+    fixed = {"preset": "default", "ppo_learning_rate_schedule": "constant", "checkpoint_every": 100}
+    flags = ["--preset=default", "--set=ppo.learning_rate_schedule=constant"]
+    flags.append("--set=checkpoint.every=100")
     process = start("train", "warehouse", "--out", killed, "--steps=1e12", *small_flags(), *flags)
     wait_for_updates(killed, 10)
     process.kill()

@@ -61,15 +61,15 @@ def _settings_table(declared: Iterable[_core.Setting], values: dict[str, Value])
     return _table(("key", "default", "allowed", "meaning"), rows)
 
 
+def _listed(values: Iterable[tuple[str, Value]]) -> str:
+    return ", ".join(f"`{key} = {_core.toml_text(value)}`" for key, value in values)
+
+
 def _presets() -> str:
-    rows = [
-        (
-            f"`{preset.name}`",
-            preset.summary,
-            ", ".join(f"`{key} = {_core.toml_text(value)}`" for key, value in preset.values),
-        )
-        for preset in _core.presets()
-    ]
+    rows = []
+    for preset in _core.presets():
+        changes = [f". With `{kind}`: {_listed(own)}" for kind, own in preset.by_memory.items()]
+        rows.append((f"`{preset.name}`", preset.summary, _listed(preset.values) + "".join(changes)))
     return "## Presets\n\n" + _table(("preset", "purpose", "values"), rows)
 
 

@@ -21,7 +21,7 @@ def train(
     task: Annotated[str, typer.Argument(help="A built-in name or a Gymnasium id (or MODULE:ID).")],
     out: Annotated[Path, Option(metavar="DIR", help="The run folder.")],
     memory: Annotated[
-        str | None, Option(metavar="KIND", help="none, stack, full, manual or linear.")
+        str | None, Option(metavar="KIND", help="none, stack, full, manual, linear or attention.")
     ] = None,
     remember: Annotated[
         str | None, Option(metavar="LIST", help="What manual memory reads, as in 13,14,28-29.")

@@ -88,16 +88,16 @@ class Table {
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t columns() const { return columns_; }
-  /// For scratch space: allocates only to grow, and keeps no value in a known place.
+  /// For scratch space: it only ever grows, and keeps no value in a known place.
   void reshape(std::size_t rows, std::size_t columns) {
-    values_.resize(rows * columns);
+    if (values_.size() < rows * columns) values_.resize(rows * columns);
     rows_ = rows;
     columns_ = columns;
   }
-  [[nodiscard]] std::span<T> values() { return values_; }
-  [[nodiscard]] std::span<const T> values() const { return values_; }
-  [[nodiscard]] Matrix<T> view() { return {values_, rows_, columns_}; }
-  [[nodiscard]] Matrix<const T> view() const { return {values_, rows_, columns_}; }
+  [[nodiscard]] std::span<T> values() { return {values_.data(), rows_ * columns_}; }
+  [[nodiscard]] std::span<const T> values() const { return {values_.data(), rows_ * columns_}; }
+  [[nodiscard]] Matrix<T> view() { return {values(), rows_, columns_}; }
+  [[nodiscard]] Matrix<const T> view() const { return {values(), rows_, columns_}; }
   // NOLINTBEGIN(google-explicit-constructor): converts as a vector does to a span
   operator Matrix<T>() { return view(); }
   operator Matrix<const T>() const { return view(); }

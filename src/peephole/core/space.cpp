@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "peephole/core/error.h"
 
@@ -20,8 +21,8 @@ constexpr float kLargestWhole = 1 << 24;
 /// The most values in an observation, and the most choices in a part.
 constexpr std::size_t kMostValues = 1 << 20;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
-constexpr std::array<std::string_view, 4> kKindNames = {"Box", "Discrete", "MultiDiscrete",
-                                                        "MultiBinary"};
+constexpr std::array<std::string_view, 5> kKindNames = {"Box", "Discrete", "MultiDiscrete",
+                                                        "MultiBinary", "Image"};
 
 std::string_view kind_name(const Part& part) {
   return kKindNames.at(static_cast<std::size_t>(part.kind));
@@ -38,11 +39,9 @@ std::string describe_part(const Part& part) {
 
 /// JSON has no infinity: an open bound is written as null.
 json part_to_json(const Part& part) {
-  return {{"kind", kind_name(part)},
-          {"path", part.path},
-          {"shape", part.shape},
-          {"low", part.low},
-          {"high", part.high}};
+  json object = {{"kind", kind_name(part)}, {"path", part.path}, {"shape", part.shape}};
+  if (part.kind != Part::Kind::kImage) object.update({{"low", part.low}, {"high", part.high}});
+  return object;
 }
 
 std::vector<float> bounds_from_json(const json& list, float open) {
@@ -55,11 +54,32 @@ Part part_from_json(const json& object) {
   const auto name = object.at("kind").get<std::string>();
   const auto* kind = std::ranges::find(kKindNames, name);
   if (kind == kKindNames.end()) fail("the space {} is unknown", name);
-  return {static_cast<Part::Kind>(kind - kKindNames.begin()),
-          object.at("path").get<std::vector<std::string>>(),
-          object.at("shape").get<std::vector<std::size_t>>(),
-          bounds_from_json(object.at("low"), -kInfinity),
-          bounds_from_json(object.at("high"), kInfinity)};
+  Part part{static_cast<Part::Kind>(kind - kKindNames.begin())};
+  object.at("shape").get_to(part.shape);
+  if (part.kind == Part::Kind::kImage) {
+    part = Part::image(part.shape);
+  } else {
+    part.low = bounds_from_json(object.at("low"), -kInfinity);
+    part.high = bounds_from_json(object.at("high"), kInfinity);
+  }
+  object.at("path").get_to(part.path);
+  return part;
+}
+
+/// Written so that the compiler vectorises it.
+bool all_bytes(std::span<const float> values) {
+  int faults = 0;
+  for (const float value : values) {
+    faults += static_cast<int>(!(value >= 0)) + static_cast<int>(value > 255) +
+              static_cast<int>((value + 0x1p23F) - 0x1p23F != value);
+  }
+  return faults == 0;
+}
+
+double elements_of(const std::vector<std::size_t>& shape) {
+  double elements = 1;
+  for (const std::size_t size : shape) elements *= static_cast<double>(size);
+  return elements;
 }
 
 }  // namespace
@@ -90,14 +110,38 @@ Part Part::multi_binary(std::size_t size) {
   return {Kind::kMultiBinary, {}, {size}, std::vector<float>(size, 0), std::vector<float>(size, 1)};
 }
 
+Part Part::image(std::vector<std::size_t> shape) {
+  if (elements_of(shape) > kMostValues) {
+    fail("an image of {} has more than the limit of {} values", fmt::join(shape, " x "),
+         kMostValues);
+  }
+  const auto size = static_cast<std::size_t>(elements_of(shape));
+  return {Kind::kImage,
+          {},
+          std::move(shape),
+          std::vector<float>(size, 0),
+          std::vector<float>(size, 255)};
+}
+
+Part::Geometry Part::geometry() const {
+  const std::size_t axes = shape.size();
+  const bool channels_last = axes > 2 && shape.back() < shape[axes - 3];
+  const std::size_t rows = shape.at(axes - (channels_last ? 3 : 2));
+  const std::size_t columns = shape.at(axes - (channels_last ? 2 : 1));
+  return {width() / (rows * columns), rows, columns, channels_last ? shape.back() : 1};
+}
+
 void Part::validate() const {
-  double elements = 1;
-  for (const std::size_t size : shape) elements *= static_cast<double>(size);
+  const double elements = elements_of(shape);
   if (low.empty() || high.size() != width() || elements != static_cast<double>(width())) {
     fail(
         "a {} space of shape ({}) has {} lower and {} upper bounds; it needs one of each for "
         "every value, and at least one value",
         kind_name(*this), fmt::join(shape, ", "), low.size(), high.size());
+  }
+  if (kind == Kind::kImage &&
+      (shape.size() < 2 || low != image(shape).low || high != image(shape).high)) {
+    fail("an image needs a height, a width and values from 0 to 255");
   }
   std::size_t choices = 0;
   for (std::size_t i = 0; i < width(); ++i) {
@@ -112,7 +156,7 @@ void Part::validate() const {
     }
     choices += count(i);
   }
-  if (kind != Kind::kMultiBinary && choices > kMostValues) {
+  if (is_categorical() && choices > kMostValues) {
     fail("a {} space has {} choices; the limit is {}", kind_name(*this), choices, kMostValues);
   }
 }
@@ -121,6 +165,27 @@ std::size_t Spaces::observation_width() const {
   std::size_t width = 0;
   for (const Part& part : observation) width += part.width();
   return width;
+}
+
+std::size_t Spaces::pixel_width() const {
+  const Part::Geometry all = frame();
+  return all.planes * all.height * all.width;
+}
+
+Part::Geometry Spaces::frame() const {
+  Part::Geometry all{0, 0, 0, 1};
+  for (const Part& part : observation) {
+    if (part.kind != Part::Kind::kImage) continue;
+    const Part::Geometry own = part.geometry();
+    if (all.planes > 0 && (own.height != all.height || own.width != all.width)) {
+      fail(
+          "the observation has images of {} x {} and of {} x {}. They go through one CNN, so "
+          "resize them to one size.",
+          all.height, all.width, own.height, own.width);
+    }
+    all = {all.planes + own.planes, own.height, own.width, 1};
+  }
+  return all;
 }
 
 std::size_t Spaces::mask_width() const {
@@ -135,7 +200,9 @@ void Spaces::validate() const {
     fail("the observation has {} values; the limit is {}", observation_width(), kMostValues);
   }
   for (const Part& part : observation) part.validate();
+  std::ignore = frame();
   action.validate();
+  if (action.kind == Part::Kind::kImage) fail("an action cannot be an image");
   if (masked && action.kind == Part::Kind::kBox)
     fail("action masks need discrete actions, not a Box");
 }
@@ -145,6 +212,10 @@ std::string Spaces::fault_in_observation(std::span<const float> values) const {
   for (const Part& part : observation) {
     const std::span<const float> own = values.subspan(first, part.width());
     const bool real = part.kind == Part::Kind::kBox;
+    if (part.kind == Part::Kind::kImage && all_bytes(own)) {
+      first += part.width();
+      continue;
+    }
     // Tasks often overstep a box's bounds, and nothing here depends on them.
     const auto sound = [&](std::size_t i) {
       const float whole = (own[i] - part.low[i] + 0x1p23F) - 0x1p23F;  // rounds without a call

@@ -12,7 +12,15 @@ namespace peephole {
 /// One leaf of a space, as in Gymnasium. Its values lie flat, in row-major order, as floats: a
 /// discrete value is stored as itself (`start` included), which is exact up to 2^24.
 struct Part {
-  enum class Kind : std::uint8_t { kBox, kDiscrete, kMultiDiscrete, kMultiBinary };
+  enum class Kind : std::uint8_t { kBox, kDiscrete, kMultiDiscrete, kMultiBinary, kImage };
+
+  /// How an image's values lie. `interleaved` of its planes alternate within each pixel.
+  struct Geometry {
+    std::size_t planes;
+    std::size_t height;
+    std::size_t width;
+    std::size_t interleaved;
+  };
 
   Kind kind = Kind::kBox;
   /// The Dict keys and Tuple positions that lead to it. Empty if the space is this part alone.
@@ -28,6 +36,16 @@ struct Part {
   static Part multi_discrete(const std::vector<std::int64_t>& counts,
                              const std::vector<std::int64_t>& starts = {});
   static Part multi_binary(std::size_t size);
+  /// Pixels from 0 to 255, for a CNN. The shape is (height, width), with channels before or after
+  /// them, or with frames before and channels after. Channels are last if that axis is shorter
+  /// than the third from last.
+  static Part image(std::vector<std::size_t> shape);
+
+  [[nodiscard]] Geometry geometry() const;
+  /// Whether its values are names, with no order or size.
+  [[nodiscard]] bool is_categorical() const {
+    return kind == Kind::kDiscrete || kind == Kind::kMultiDiscrete;
+  }
 
   [[nodiscard]] std::size_t width() const { return low.size(); }
   /// The number of values that a discrete element can take.
@@ -48,6 +66,11 @@ struct Spaces {
   bool masked = false;
 
   [[nodiscard]] std::size_t observation_width() const;
+  /// How many of those values are pixels, and how many are not.
+  [[nodiscard]] std::size_t pixel_width() const;
+  [[nodiscard]] std::size_t value_width() const { return observation_width() - pixel_width(); }
+  /// All the images together, as the planes of one. No planes if there are none.
+  [[nodiscard]] Part::Geometry frame() const;
   /// A mask has one flag for each value of each action element in turn (so two for a binary
   /// element). 0 without masks.
   [[nodiscard]] std::size_t mask_width() const;

@@ -24,6 +24,8 @@ struct Task {
   /// Whether each thread may make and step an Env of its own. If not, one Env holds all the
   /// copies, and only the calling thread steps it.
   bool threaded = false;
+  /// The preset that it starts from, if not the one named as it is.
+  std::string preset;
   /// `settings` holds at least the task's parameters.
   std::function<std::unique_ptr<Env>(const Settings& settings, std::size_t copies)> make;
 };

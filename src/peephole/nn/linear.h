@@ -12,13 +12,17 @@ namespace peephole::nn {
 /// A weight matrix of `inputs` rows and `outputs` columns, and the three products that use it.
 class Linear {
  public:
+  /// What `weight_gradient` does to its slot: a layer that works in blocks adds them up.
+  enum class Gradient : bool { kOverwritten, kAdded };
+
   Linear(Layout& layout, std::string name, std::size_t inputs, std::size_t outputs, double gain,
-         Precision precision)
+         Precision precision, Gradient gradient = Gradient::kOverwritten)
       : slot_(layout.add(std::move(name), inputs, outputs, scaled_normal(gain))),
         forward_(Product::Form::kPlain, precision),
         to_input_(Product::Form::kRightTransposed, precision),
-        to_weights_(Product::Form::kLeftTransposed, precision) {}
+        to_weights_(Product::Form::kLeftTransposed, precision, gradient == Gradient::kAdded) {}
 
+  [[nodiscard]] const Slot& slot() const { return slot_; }
   [[nodiscard]] std::size_t inputs() const { return slot_.rows; }
   [[nodiscard]] std::size_t outputs() const { return slot_.columns; }
 
@@ -29,7 +33,9 @@ class Linear {
                       Matrix<float> result) {
     to_input_(output_gradient, slot_.matrix(weights.values()), result, weights.version());
   }
-  /// Overwrites its slot of `gradients`.
+  void clear_gradient(std::span<float> gradients) const {
+    std::ranges::fill(slot_.values(gradients), 0.0F);
+  }
   void weight_gradient(Matrix<const float> input, Matrix<const float> output_gradient,
                        std::span<float> gradients) {
     to_weights_(input, output_gradient, slot_.matrix(gradients));

@@ -4,6 +4,13 @@
 
 namespace peephole::nn {
 
+Perceptron::Perceptron(std::string name, std::size_t inputs, Precision precision, Convolutions* map)
+    : name_(std::move(name)), outputs_(inputs), precision_(precision) {
+  if (map == nullptr) return;
+  map_.emplace(*map, precision);
+  outputs_ += map->window().positions() * map->channels();
+}
+
 void Perceptron::add(Layout& layout, std::size_t outputs, Activation activation, double gain) {
   const std::string name = name_ + "." + std::to_string(layers_.size());
   if (activation == Activation::kRelu) gain *= std::numbers::sqrt2;  // it zeroes half its inputs
@@ -16,7 +23,11 @@ Matrix<const float> Perceptron::forward(const Weights& weights, Matrix<const flo
   for (Layer& layer : layers_) {
     layer.input = input;
     layer.output.reshape(input.rows(), layer.linear.outputs());
-    layer.linear.forward(weights, input, layer.output);
+    if (map_ && &layer == &layers_.front()) {
+      map_->forward(layer.linear.slot().matrix(weights.values()), input, layer.output);
+    } else {
+      layer.linear.forward(weights, input, layer.output);
+    }
     activate(layer.activation, layer.bias.values(weights.values()), layer.output);
     input = layer.output;
   }
@@ -29,6 +40,12 @@ Matrix<float> Perceptron::backward(const Weights& weights, Matrix<float> output_
     Layer& layer = layers_[index];
     activate_backward(layer.activation, layer.output, output_gradient,
                       layer.bias.values(gradients));
+    if (map_ && index == 0) {
+      const Slot& slot = layer.linear.slot();
+      map_->backward(slot.matrix(weights.values()), layer.input, output_gradient,
+                     slot.matrix(gradients));
+      return {};
+    }
     layer.linear.weight_gradient(layer.input, output_gradient, gradients);
     if (index == 0 && wanted == InputGradient::kSkip) return {};
     layer.input_gradient.reshape(output_gradient.rows(), layer.linear.inputs());

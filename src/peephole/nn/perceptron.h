@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "peephole/nn/kernels/elementwise.h"
 #include "peephole/nn/linear.h"
+#include "peephole/nn/map_product.h"
 
 namespace peephole::nn {
 
@@ -19,8 +21,10 @@ enum class InputGradient : bool { kSkip, kCompute };
 /// that it returns hold until its next pass of the same direction.
 class Perceptron {
  public:
-  Perceptron(std::string name, std::size_t inputs, Precision precision)
-      : name_(std::move(name)), outputs_(inputs), precision_(precision) {}
+  /// With `map`, which must outlive it, the first layer reads that before its `inputs` values. It
+  /// then adds to the map's gradient, and gives none for the values.
+  Perceptron(std::string name, std::size_t inputs, Precision precision,
+             Convolutions* map = nullptr);
 
   /// Adds a layer. Its first weights are `gain` times those that keep the size of a signal.
   void add(Layout& layout, std::size_t outputs, Activation activation, double gain = 1);
@@ -44,6 +48,7 @@ class Perceptron {
   std::string name_;
   std::size_t outputs_;
   Precision precision_;
+  std::optional<MapProduct> map_;
   std::vector<Layer> layers_;
 };
 

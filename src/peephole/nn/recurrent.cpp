@@ -24,8 +24,9 @@ Initializer spread_timescales(const Recurrent::Shape& shape) {
 }  // namespace
 
 Recurrent::Recurrent(Layout& layout, const std::string& name, const Shape& shape,
-                     Precision precision)
+                     Precision precision, Attention* attention)
     : shape_(shape),
+      attention_(attention),
       from_input_(layout, name + ".input_weight", shape.inputs, gate_columns(shape), 1, precision),
       from_hidden_(layout, name + ".hidden_weight", shape.width, gate_columns(shape), 1, precision),
       bias_(layout.add(name + ".bias", 1, gate_columns(shape), spread_timescales(shape))) {}
@@ -61,9 +62,13 @@ Matrix<const float> Recurrent::forward(const Weights& weights, Matrix<const floa
   copy_rows(hidden_state, hidden_.view().slice_rows(0, sequences_));
   copy_rows(cell_state, cell_.view().slice_rows(0, sequences_));
 
-  from_input_.forward(weights, input, gates_);
+  if (attention_ == nullptr) from_input_.forward(weights, input, gates_);
   for (std::size_t first = 0; first < rows; first += sequences_) {
     const GateStep step = step_at(first);
+    if (attention_ != nullptr) {
+      attention_->read(weights, first, step.hidden);
+      from_input_.forward(weights, input.slice_rows(first, sequences_), step.gates);
+    }
     from_hidden_.forward(weights, step.hidden, recurrent_product_);
     gates_forward(shape_.cell, step, recurrent_product_, bias_.values(weights.values()),
                   {output_.view().slice_rows(first, sequences_),
@@ -87,6 +92,10 @@ Matrix<float> Recurrent::backward(const Weights& weights, Matrix<const float> ou
   if (shape_.cell == Cell::kGru) recurrent_gradient_.reshape(rows, bias_.columns);
   const Matrix<float> recurrent = shape_.cell == Cell::kGru ? recurrent_gradient_ : gates_;
 
+  if (attention_ != nullptr || wanted == InputGradient::kCompute)
+    input_gradient_.reshape(rows, shape_.inputs);
+  if (attention_ != nullptr) attention_->begin_backward(gradients);
+
   for (std::size_t first = rows; first > 0;) {
     first -= sequences_;
     const Matrix<float> own = recurrent.slice_rows(first, sequences_);
@@ -94,13 +103,20 @@ Matrix<float> Recurrent::backward(const Weights& weights, Matrix<const float> ou
                    {output_gradient.slice_rows(first, sequences_), hidden_gradient_, carry_, own,
                     bias_.values(gradients)});
     if (first > 0) from_hidden_.input_gradient(weights, own, hidden_gradient_);
+    if (attention_ == nullptr) continue;
+    const Matrix<float> read = input_gradient_.view().slice_rows(first, sequences_);
+    from_input_.input_gradient(weights, gates_.view().slice_rows(first, sequences_), read);
+    attention_->read_backward(weights, first, read, hidden_gradient_, gradients);
   }
 
-  from_hidden_.weight_gradient(hidden_.view().slice_rows(0, rows), recurrent, gradients);
+  const Matrix<const float> hidden = hidden_.view().slice_rows(0, rows);
+  from_hidden_.weight_gradient(hidden, recurrent, gradients);
   from_input_.weight_gradient(input_, gates_, gradients);
-  if (wanted == InputGradient::kSkip) return {};
-  input_gradient_.reshape(rows, shape_.inputs);
-  from_input_.input_gradient(weights, gates_, input_gradient_);
+  if (attention_ != nullptr) {
+    attention_->end_backward(weights, hidden, gradients);
+  } else if (wanted == InputGradient::kCompute) {
+    from_input_.input_gradient(weights, gates_, input_gradient_);
+  }
   return input_gradient_;
 }
 

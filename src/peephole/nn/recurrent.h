@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "peephole/nn/attention.h"
 #include "peephole/nn/kernels/gates.h"
 #include "peephole/nn/perceptron.h"
 
@@ -25,7 +26,10 @@ class Recurrent {
     double timescale = 2;
   };
 
-  Recurrent(Layout& layout, const std::string& name, const Shape& shape, Precision precision);
+  /// With `attention`, which must outlive it, the first columns of the input are written step by
+  /// step by that, and the input product is done step by step too.
+  Recurrent(Layout& layout, const std::string& name, const Shape& shape, Precision precision,
+            Attention* attention = nullptr);
 
   /// The hidden values, then an LSTM's cell values.
   [[nodiscard]] std::size_t state_width() const { return shape_.width + cell_width(); }
@@ -45,6 +49,7 @@ class Recurrent {
   [[nodiscard]] GateStep step_at(std::size_t first_row);
 
   Shape shape_;
+  Attention* attention_;
   Linear from_input_, from_hidden_;
   Slot bias_;
 

@@ -34,6 +34,7 @@ bool within(const Part& part, std::span<const float> values) {
 
 Actor::Actor(const Policy& policy)
     : policy_(&policy),
+      frames_(policy.spaces(), policy.config()),
       network_(policy.spaces(), policy.config()),
       distribution_(make_distribution(policy.spaces().action)) {}
 
@@ -64,7 +65,10 @@ void Actor::check(const Situation& situation, Matrix<const float> state,
       fail("environment {}: the reward is {}", row, situation.rewards[row]);
     }
     const std::span<const float> last_action = state[row].last(spaces.action.width());
+    const std::span<const float> history =
+        state[row].subspan(network_.state_width(), frames_.history_width());
     if (!all_finite(state[row]) ||
+        !std::ranges::all_of(history, [](float pixel) { return pixel >= 0 && pixel <= 255; }) ||
         (config.remember_action && !within(spaces.action, last_action))) {
       fail(
           "environment {}: the state is not one that this policy gave. Mark the first step of an "
@@ -76,11 +80,13 @@ void Actor::check(const Situation& situation, Matrix<const float> state,
 
 Network::Outputs Actor::forward(const Situation& situation, Matrix<float> state) {
   const std::size_t memory = network_.state_width();
-  return network_.forward(
-      policy_->weights(), policy_->normalizer(),
-      {situation.observations, situation.starts,
-       state.slice_columns(memory, state.columns() - memory), situation.rewards},
-      state.slice_columns(0, memory));
+  const std::size_t history = frames_.history_width();
+  frames_.take(situation.observations, situation.starts, state.slice_columns(memory, history));
+  const Inputs inputs{frames_.values(), situation.starts,
+                      state.slice_columns(memory + history, policy_->spaces().action.width()),
+                      situation.rewards, frames_.pixels()};
+  return network_.forward(policy_->weights(), policy_->normalizer(), inputs,
+                          state.slice_columns(0, memory));
 }
 
 Actor::Decision Actor::act(const Situation& situation, Matrix<float> state,
@@ -108,8 +114,9 @@ Actor::Decision Actor::act_unchecked(const Situation& situation, Matrix<float> s
     distribution_->to_action(choices_[row], actions_[row]);
     log_probabilities_[row] = distribution_->log_probability(row, choices_[row]);
   }
-  copy_rows(actions_, state.slice_columns(network_.state_width(), width));
-  return {actions_, choices_, log_probabilities_, outputs.values};
+  copy_rows(actions_, state.slice_columns(state.columns() - width, width));
+  return {actions_,       choices_,         log_probabilities_,
+          outputs.values, frames_.values(), frames_.pixels()};
 }
 
 std::span<const float> Actor::values(const Situation& situation, Matrix<const float> state) {

@@ -7,6 +7,7 @@
 
 #include "peephole/core/random.h"
 #include "peephole/policy/distribution.h"
+#include "peephole/policy/frames.h"
 #include "peephole/policy/network.h"
 #include "peephole/policy/policy.h"
 
@@ -35,13 +36,17 @@ class Actor {
     Matrix<const float> choices;
     std::span<const float> log_probabilities;
     std::span<const float> values;
+    /// What the network read of the observations, as in Inputs.
+    Matrix<const float> observations;
+    Matrix<const std::uint8_t> pixels;
   };
 
   explicit Actor(const Policy& policy);
 
-  /// What each environment carries from step to step: its memory, then its last action.
+  /// What each environment carries from step to step: its memory, any stacked pixels, and then
+  /// its last action.
   [[nodiscard]] std::size_t state_width() const {
-    return network_.state_width() + policy_->spaces().action.width();
+    return network_.state_width() + frames_.history_width() + policy_->spaces().action.width();
   }
 
   /// Advances `state`. With a generator for each row it samples, and with none it takes the
@@ -59,6 +64,7 @@ class Actor {
   Network::Outputs forward(const Situation& situation, Matrix<float> state);
 
   const Policy* policy_;
+  Frames frames_;
   Network network_;
   std::unique_ptr<Distribution> distribution_;
   Table<float> choices_, actions_, spare_state_;

@@ -21,21 +21,24 @@ class Body {
   [[nodiscard]] virtual std::size_t outputs() const = 0;
   /// The values that one sequence carries from step to step. All 0 is a blank memory.
   [[nodiscard]] virtual std::size_t state_width() const = 0;
+  /// The scratch space that the sizes of its weights do not tell.
+  [[nodiscard]] virtual double extra_bytes_per_row() const { return 0; }
 
   /// `features` are the encoded observations of `inputs`. `state` is advanced to the end.
   virtual Matrix<const float> forward(const nn::Weights& weights, Matrix<const float> features,
                                       const Inputs& inputs, Matrix<float> state) = 0;
+  /// Adds to the encoder's gradient.
   virtual void backward(const nn::Weights& weights, Matrix<float> output_gradient,
                         std::span<float> gradients) = 0;
 };
 
 /// `none` and `stack`: a feed-forward branch on the last observations. `encoder` must outlive it.
-std::unique_ptr<Body> make_stack_body(nn::Layout& layout, const Encoder& encoder,
+std::unique_ptr<Body> make_stack_body(nn::Layout& layout, Encoder& encoder,
                                       const NetworkConfig& config);
 
-/// `full`, `manual` and `linear`: a cell that reads what a selector passes, and for the last two
+/// The other kinds: a cell that reads what attention and a selector pass, and for all but `full`
 /// a feed-forward branch beside it. `encoder` must outlive it.
-std::unique_ptr<Body> make_recurrent_body(nn::Layout& layout, const Encoder& encoder,
+std::unique_ptr<Body> make_recurrent_body(nn::Layout& layout, Encoder& encoder,
                                           const NetworkConfig& config);
 
 }  // namespace peephole

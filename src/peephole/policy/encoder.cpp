@@ -3,17 +3,13 @@
 #include <cmath>
 
 #include "peephole/core/error.h"
-#include "peephole/nn/kernels/elementwise.h"
+#include "peephole/nn/kernels/lookup.h"
 
 namespace peephole {
 namespace {
 
-bool is_one_hot(const Part& part) {
-  return part.kind == Part::Kind::kDiscrete || part.kind == Part::Kind::kMultiDiscrete;
-}
-
 std::size_t feature_count(const Part& part, std::size_t element) {
-  return is_one_hot(part) ? part.count(element) : 1;
+  return part.is_categorical() ? part.count(element) : 1;
 }
 
 std::size_t feature_count(const Part& part) {
@@ -34,7 +30,7 @@ void write_one_hot(const Part& part, std::span<const float> values, std::span<fl
 float compress(float value) { return std::copysign(std::log1p(std::abs(value)), value); }
 
 void write_action(const Part& part, std::span<const float> action, std::span<float> features) {
-  if (is_one_hot(part)) {
+  if (part.is_categorical()) {
     write_one_hot(part, action, features);
     return;
   }
@@ -47,22 +43,40 @@ void write_action(const Part& part, std::span<const float> action, std::span<flo
 
 }  // namespace
 
-Encoder::Encoder(Spaces spaces, const NetworkConfig& config)
-    : spaces_(std::move(spaces)),
+Encoder::Encoder(nn::Layout& layout, const Spaces& spaces, const NetworkConfig& config)
+    : spaces_{{}, spaces.action},
       normalize_(config.normalize),
       reward_(config.remember_reward),
       action_width_(config.remember_action ? feature_count(spaces_.action) : 0) {
-  for (const Part& part : spaces_.observation) width_ += feature_count(part);
+  if (config.cnn.image.planes > 0) {
+    cnn_.emplace(layout, "cnn", config.cnn, config.precision);
+    if (config.has_cell() && config.kind != MemoryKind::kAttention)
+      width_ = map_width_ = cnn_->window().positions() * cnn_->channels();
+  }
+  for (const Part& part : spaces.observation) {
+    if (part.kind == Part::Kind::kImage) continue;
+    spaces_.observation.push_back(part);
+    width_ += feature_count(part);
+  }
 }
 
-void Encoder::encode(const Normalizer& normalizer, Matrix<const float> observations,
-                     Matrix<float> features) const {
+double Encoder::bytes_per_row() const {
+  return static_cast<double>(2 * sizeof(float) * width_) + (cnn_ ? cnn_->bytes_per_image() : 0);
+}
+
+Matrix<const float> Encoder::forward(const nn::Weights& weights, const Normalizer& normalizer,
+                                     const Inputs& inputs) {
+  features_.reshape(inputs.starts.size(), width_);
+  if (cnn_) {
+    cnn_->forward(weights, inputs.pixels, normalizer.pixel_scale());
+    if (map_width_ > 0) nn::gather(cnn_->vectors(), cnn_->numbers(), features_);
+  }
   std::size_t first_value = 0;
-  std::size_t first_feature = 0;
+  std::size_t first_feature = map_width_;
   for (const Part& part : spaces_.observation) {
-    const Matrix<const float> from = observations.slice_columns(first_value, part.width());
-    const Matrix<float> to = features.slice_columns(first_feature, feature_count(part));
-    if (is_one_hot(part)) {
+    const Matrix<const float> from = inputs.observations.slice_columns(first_value, part.width());
+    const Matrix<float> to = features_.view().slice_columns(first_feature, feature_count(part));
+    if (part.is_categorical()) {
       for (std::size_t row = 0; row < from.rows(); ++row) write_one_hot(part, from[row], to[row]);
     } else if (part.kind == Part::Kind::kBox && normalize_) {
       nn::standardize(from, normalizer.means().subspan(first_value),
@@ -73,27 +87,46 @@ void Encoder::encode(const Normalizer& normalizer, Matrix<const float> observati
     first_value += from.columns();
     first_feature += to.columns();
   }
+  return features_;
 }
 
-std::vector<std::size_t> Encoder::features_of(std::span<const std::size_t> values) const {
-  const std::size_t size = spaces_.observation_width();
-  std::vector<bool> chosen(size);
-  for (const std::size_t value : values) {
-    if (value >= size) {
-      fail("--remember {} is outside the observation, which has {} values (0 to {}).", value, size,
-           size - 1);
+void Encoder::clear_gradient() {
+  if (cnn_) cnn_->clear_gradient();
+}
+
+void Encoder::add_gradient(Matrix<const float> feature_gradient) {
+  if (cnn_ && map_width_ > 0) nn::scatter_add(feature_gradient, cnn_->numbers(), cnn_->gradient());
+}
+
+void Encoder::backward(const nn::Weights& weights, std::span<float> gradients) {
+  if (cnn_) cnn_->backward(weights, gradients);
+}
+
+std::vector<std::size_t> Encoder::features_of(std::span<const std::size_t> chosen) const {
+  // The number of features of each patch, then of each value.
+  std::vector<std::size_t> counts(cnn_ ? cnn_->window().positions() : 0,
+                                  cnn_ ? cnn_->channels() : 0);
+  for (const Part& part : spaces_.observation) {
+    for (std::size_t i = 0; i < part.width(); ++i) counts.push_back(feature_count(part, i));
+  }
+  std::vector<bool> wanted(counts.size());
+  for (const std::size_t index : chosen) {
+    if (index < counts.size()) {
+      wanted[index] = true;
+    } else if (cnn_) {
+      fail(
+          "--remember {} is outside the CNN's last map of {} x {} patches and the observation's {} "
+          "other values (0 to {} in all).",
+          index, cnn_->window().height, cnn_->window().width, spaces_.observation_width(),
+          counts.size() - 1);
+    } else {
+      fail("--remember {} is outside the observation, which has {} values (0 to {}).", index,
+           counts.size(), counts.size() - 1);
     }
-    chosen[value] = true;
   }
   std::vector<std::size_t> features;
-  std::size_t value = 0;
-  std::size_t feature = 0;
-  for (const Part& part : spaces_.observation) {
-    for (std::size_t i = 0; i < part.width(); ++i, ++value) {
-      const std::size_t count = feature_count(part, i);
-      for (std::size_t k = 0; chosen[value] && k < count; ++k) features.push_back(feature + k);
-      feature += count;
-    }
+  for (std::size_t index = 0, first = 0; index < counts.size(); first += counts[index++]) {
+    for (std::size_t k = 0; wanted[index] && k < counts[index]; ++k) features.push_back(first + k);
   }
   return features;
 }

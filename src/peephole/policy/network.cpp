@@ -6,7 +6,7 @@
 namespace peephole {
 
 Network::Network(const Spaces& spaces, const NetworkConfig& config)
-    : encoder_(spaces, config),
+    : encoder_(layout_, spaces, config),
       body_(config.has_cell() ? make_recurrent_body(layout_, encoder_, config)
                               : make_stack_body(layout_, encoder_, config)),
       policy_head_("policy", body_->outputs(), config.precision),
@@ -26,20 +26,19 @@ Network::Network(const Spaces& spaces, const NetworkConfig& config)
 
 double Network::bytes_per_row() const {
   // Each matrix has its input and output, their gradients, and rounded or joined copies of them.
-  auto values = static_cast<double>(encoder_.width());
+  double values = 0;
   for (const nn::Layout::Entry& entry : layout_.entries()) {
     values += 2 * static_cast<double>(entry.slot.rows + entry.slot.columns);
   }
-  return values * sizeof(float);
+  return (values * sizeof(float)) + encoder_.bytes_per_row() + body_->extra_bytes_per_row();
 }
 
 Network::Outputs Network::forward(const nn::Weights& weights, const Normalizer& normalizer,
                                   const Inputs& inputs, Matrix<float> state) {
   const nn::FlushDenormals flush;
-  const std::size_t rows = inputs.observations.rows();
-  features_.reshape(rows, encoder_.width());
-  encoder_.encode(normalizer, inputs.observations, features_);
-  const Matrix<const float> summary = body_->forward(weights, features_, inputs, state);
+  const std::size_t rows = inputs.starts.size();
+  const Matrix<const float> summary =
+      body_->forward(weights, encoder_.forward(weights, normalizer, inputs), inputs, state);
   // A stride of 0 repeats them in every row.
   const Matrix<const float> log_deviations(log_deviations_.values(weights.values()).data(), rows,
                                            log_deviations_.size(), 0);
@@ -62,7 +61,9 @@ void Network::backward(const nn::Weights& weights, Matrix<float> parameter_gradi
   const Matrix<float> from_value = value_head_.backward(weights, {value_gradient, rows, 1},
                                                         gradients, nn::InputGradient::kCompute);
   nn::add(from_value.values(), from_policy.values());
+  encoder_.clear_gradient();
   body_->backward(weights, from_policy, gradients);
+  encoder_.backward(weights, gradients);
 }
 
 }  // namespace peephole

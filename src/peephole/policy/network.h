@@ -44,7 +44,7 @@ class Network {
   nn::Perceptron policy_head_, value_head_;
   /// For Box actions: one for each element, whatever the observation.
   nn::Slot log_deviations_;
-  Table<float> features_, parameters_, mean_gradient_;
+  Table<float> parameters_, mean_gradient_;
 };
 
 }  // namespace peephole

@@ -10,23 +10,38 @@ namespace {
 constexpr double kWidest = 1 << 20;
 constexpr std::size_t kMostLayers = 64;
 
-/// In the order of MemoryKind.
-std::vector<std::string> memory_kinds() { return {"none", "stack", "full", "manual", "linear"}; }
+/// In the order of MemoryKind, then the one that stands for either of the last two.
+std::vector<std::string> memory_kinds() {
+  return {"none", "stack", "full", "manual", "linear", "attention", "auto"};
+}
+/// In the order of nn::Position.
+std::vector<std::string> position_kinds() { return {"none", "weights", "code"}; }
 
-MemoryKind parse_kind(const std::string& name) {
-  const std::vector<std::string> names = memory_kinds();
-  return static_cast<MemoryKind>(std::ranges::find(names, name) - names.begin());
+template <typename Kind>
+Kind parse(const std::string& name, const std::vector<std::string>& names) {
+  return static_cast<Kind>(std::ranges::find(names, name) - names.begin());
+}
+
+MemoryKind parse_memory(const std::string& name, const Spaces& spaces) {
+  if (name != "auto") return parse<MemoryKind>(name, memory_kinds());
+  return spaces.pixel_width() > 0 ? MemoryKind::kAttention : MemoryKind::kLinear;
 }
 
 }  // namespace
 
+std::string memory_name(MemoryKind kind) {
+  return memory_kinds().at(static_cast<std::size_t>(kind));
+}
+
 std::vector<Setting> network_settings() {
   return {
       {.key = "memory",
-       .initial = "linear",
-       .help = "The kind of memory.",
+       .initial = "auto",
+       .help = "The kind of memory. `auto` is `attention` for images and `linear` otherwise.",
        .choices = memory_kinds()},
-      {"remember", Integers{}, "The observation values that `manual` memory reads, counted from 0.",
+      {"remember", Integers{},
+       "The observation values that `manual` memory reads, counted from 0. With an image, the "
+       "patches of the CNN's last map come first, row by row, then the other values.",
        0},
       {"net.hidden", Integers{64},
        "The widths of the feed-forward branch's layers. `full` memory has no such branch.", 1,
@@ -38,6 +53,21 @@ std::vector<Setting> network_settings() {
        .choices = {"lstm", "gru"}},
       {"net.selected", 16, "How many values `linear` memory maps the observation to.", 1, kWidest},
       {"net.stack", 8, "How many observations `stack` memory holds.", 1, 4096},
+      {"net.filters", Integers{32, 64, 64}, "The channels of each layer of the CNN, for images.", 1,
+       65536},
+      {"net.kernels", Integers{8, 4, 3}, "The side of each of those layers' kernels.", 1, 256},
+      {"net.strides", Integers{4, 2, 1}, "Their strides.", 1, 256},
+      {"net.share_patches", true,
+       "Whether each distinct patch is convolved once. It changes only the speed and the "
+       "rounding."},
+      {"net.attention_heads", 1,
+       "How many weighted sums of the CNN's last map `attention` memory reads.", 1, 256},
+      {"net.attention_units", 64, "The width of the layer that scores positions for it.", 1, 65536},
+      {.key = "net.attention_position",
+       .initial = "weights",
+       .help = "What else the cell gets of each head: its weights, their mean row and column, or "
+               "nothing, as in the 2019 paper.",
+       .choices = position_kinds()},
       {"net.head", Integers{64},
        "The widths of the hidden layers of the policy head, and of the value head.", 1, kWidest},
       {.key = "net.activation",
@@ -53,7 +83,8 @@ std::vector<Setting> network_settings() {
       {"net.remember_reward", false,
        "Whether the cell or the stack also reads the previous reward."},
       {"net.normalize", true,
-       "Whether Box observations are standardised by their running mean and deviation."},
+       "Whether Box observations are standardised by their running mean and deviation, and pixels "
+       "by the background and contrast of the first rollout. If not, pixels go from 0 to 1."},
       {"net.log_deviation", -0.5,
        "The logarithm of the first deviation of Box actions, whose bounds count as -1 and 1.", -10,
        5},
@@ -64,8 +95,8 @@ std::vector<Setting> network_settings() {
   };
 }
 
-NetworkConfig::NetworkConfig(const Settings& settings)
-    : kind(parse_kind(settings.text("memory"))),
+NetworkConfig::NetworkConfig(const Settings& settings, const Spaces& spaces)
+    : kind(parse_memory(settings.text("memory"), spaces)),
       remember(settings.sizes("remember")),
       hidden(settings.sizes("net.hidden")),
       head(settings.sizes("net.head")),
@@ -81,7 +112,29 @@ NetworkConfig::NetworkConfig(const Settings& settings)
       log_deviation(static_cast<float>(settings.real("net.log_deviation"))),
       remember_action(kind != MemoryKind::kNone && settings.flag("net.remember_action")),
       remember_reward(kind != MemoryKind::kNone && settings.flag("net.remember_reward")),
-      normalize(settings.flag("net.normalize")) {
+      normalize(settings.flag("net.normalize")),
+      cnn{{frames() * spaces.frame().planes, spaces.frame().height, spaces.frame().width},
+          settings.sizes("net.filters"),
+          settings.sizes("net.kernels"),
+          settings.sizes("net.strides"),
+          activation,
+          settings.flag("net.share_patches")},
+      attention{memory, settings.size("net.attention_units"), settings.size("net.attention_heads"),
+                parse<nn::Position>(settings.text("net.attention_position"), position_kinds())} {
+  const std::size_t layers = cnn.filters.size();
+  if (layers < 1 || layers > kMostLayers || cnn.kernels.size() != layers ||
+      cnn.strides.size() != layers) {
+    fail(
+        "net.filters, net.kernels and net.strides have {}, {} and {} values; each needs one for "
+        "every layer, and there can be 1 to {} layers",
+        layers, cnn.kernels.size(), cnn.strides.size(), kMostLayers);
+  }
+  if (hidden.empty() && cnn.image.planes > 0 && kind != MemoryKind::kFull)
+    fail("with an image, net.hidden needs at least one layer");
+  if (kind == MemoryKind::kAttention && cnn.image.planes == 0) {
+    fail("attention memory needs an image, and the task has {}. Use linear or manual memory.",
+         spaces.describe());
+  }
   if (std::max(hidden.size(), head.size()) > kMostLayers) {
     fail("net.hidden has {} layers and net.head {}; the limit is {} each", hidden.size(),
          head.size(), kMostLayers);

@@ -2,23 +2,31 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "peephole/core/settings.h"
-#include "peephole/nn/kernels/elementwise.h"
+#include "peephole/core/space.h"
+#include "peephole/nn/attention.h"
 #include "peephole/nn/kernels/gates.h"
-#include "peephole/nn/kernels/product.h"
 
 namespace peephole {
 
-enum class MemoryKind : std::uint8_t { kNone, kStack, kFull, kManual, kLinear };
+enum class MemoryKind : std::uint8_t { kNone, kStack, kFull, kManual, kLinear, kAttention };
+
+/// As the `memory` setting spells it.
+[[nodiscard]] std::string memory_name(MemoryKind kind);
 
 /// `memory`, `remember` and the `net.` settings.
 [[nodiscard]] std::vector<Setting> network_settings();
 
 /// Those settings, typed. Their meanings are in the declarations.
 struct NetworkConfig {
-  explicit NetworkConfig(const Settings& settings);
+  /// Throws if the settings do not fit each other or the spaces.
+  NetworkConfig(const Settings& settings, const Spaces& spaces);
+
+  /// How many observations the network is given at once.
+  [[nodiscard]] std::size_t frames() const { return kind == MemoryKind::kStack ? stack : 1; }
 
   [[nodiscard]] bool has_cell() const {
     return kind != MemoryKind::kNone && kind != MemoryKind::kStack;
@@ -39,6 +47,9 @@ struct NetworkConfig {
   bool remember_action;
   bool remember_reward;
   bool normalize;
+  /// Its image has no planes if the observation has none.
+  nn::Convolutions::Shape cnn;
+  nn::Attention::Shape attention;
 };
 
 }  // namespace peephole

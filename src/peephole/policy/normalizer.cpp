@@ -44,17 +44,43 @@ void Normalizer::derive() {
   }
 }
 
+void Normalizer::update_pixels(Matrix<const std::uint8_t> frames) {
+  // A prime, so that the sample falls on all the places of an image in turn.
+  constexpr std::size_t kEvery = 13;
+  if (std::ranges::max(shades_) > 0) return;
+  const std::span<const std::uint8_t> pixels = frames.values();
+  for (std::size_t i = 0; i < pixels.size(); i += kEvery) ++shades_.at(pixels[i]);
+  derive_pixel_scale();
+}
+
+void Normalizer::derive_pixel_scale() {
+  double count = 0;
+  double squares = 0;
+  const auto background = static_cast<double>(std::ranges::max_element(shades_) - shades_.begin());
+  for (double shade = 0; const std::uint64_t seen : shades_) {
+    count += static_cast<double>(seen);
+    squares += static_cast<double>(seen) * (shade - background) * (shade - background);
+    ++shade;
+  }
+  if (count == 0) return;
+  const double spread = std::max(std::sqrt(squares / count), 255.0 / kLimit);
+  pixel_scale_ = {static_cast<float>(1 / spread), static_cast<float>(-background / spread)};
+}
+
 void Normalizer::save(TensorFile& file, const std::string& name) const {
   file.append(name + ".count", std::span(&count_, 1));
   file.append(name + ".mean", std::span(means_));
   file.append(name + ".variance", std::span(variances_));
+  file.append(name + ".shades", std::span(shades_));
 }
 
 void Normalizer::restore(const TensorFile& file, const std::string& name) {
   file.read(name + ".count", std::span(&count_, 1));
   file.read(name + ".mean", std::span(means_));
   file.read(name + ".variance", std::span(variances_));
+  file.read(name + ".shades", std::span(shades_));
   if (count_ > 0) derive();
+  derive_pixel_scale();
 }
 
 }  // namespace peephole

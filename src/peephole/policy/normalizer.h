@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -8,6 +9,7 @@
 
 #include "peephole/core/matrix.h"
 #include "peephole/core/tensor_file.h"
+#include "peephole/nn/kernels/lookup.h"
 
 namespace peephole {
 
@@ -23,6 +25,13 @@ class Normalizer {
   /// Counts the rows whose flag in `counted` is set.
   void update(Matrix<const float> rows, std::span<const std::uint8_t> counted);
 
+  /// Fixes the pixels' scale by the first frames given. Later ones could flip the commonest shade.
+  void update_pixels(Matrix<const std::uint8_t> frames);
+  /// One for all pixels, so that equal patches stay equal wherever they lie. The commonest shade,
+  /// which is the background of a rendered scene, becomes 0, and the root mean square 1. Before
+  /// the first frames, bytes become 0 to 1.
+  [[nodiscard]] nn::PixelScale pixel_scale() const { return pixel_scale_; }
+
   [[nodiscard]] std::span<const float> means() const { return rounded_means_; }
   /// 1 over the standard deviations.
   [[nodiscard]] std::span<const float> scales() const { return scales_; }
@@ -32,11 +41,15 @@ class Normalizer {
 
  private:
   void derive();
+  void derive_pixel_scale();
 
   double count_ = 0;
   std::vector<double> means_, variances_;
   std::vector<double> sums_, square_sums_;
   std::vector<float> rounded_means_, scales_;
+  /// How often each shade was seen.
+  std::array<std::uint64_t, 256> shades_{};
+  nn::PixelScale pixel_scale_;
 };
 
 }  // namespace peephole

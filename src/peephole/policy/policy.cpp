@@ -14,8 +14,12 @@ namespace {
 constexpr const char* kKind = "Peephole policy";
 constexpr int kFormat = 1;
 
-nn::Layout checked_layout(const Spaces& spaces, const NetworkConfig& config) {
+const Spaces& validated(const Spaces& spaces) {
   spaces.validate();
+  return spaces;  // NOLINT(bugprone-return-const-ref-from-parameter): it is given a member
+}
+
+nn::Layout checked_layout(const Spaces& spaces, const NetworkConfig& config) {
   if (!nn::supports(config.precision)) {
     fail("this processor cannot multiply in bf16. Use net.precision=f32.");
   }
@@ -31,12 +35,13 @@ nn::Layout checked_layout(const Spaces& spaces, const NetworkConfig& config) {
 
 Policy::Policy(Spaces spaces, const Settings& settings, std::uint64_t seed)
     : spaces_(std::move(spaces)),
-      config_(settings),
+      config_(settings, validated(spaces_)),
       layout_(checked_layout(spaces_, config_)),
       weights_(layout_, Random(seed)),
-      normalizer_(spaces_.observation_width()) {
+      normalizer_(spaces_.value_width()) {
   for (const Setting& setting : network_settings()) {
-    settings_.emplace_back(setting.key, settings.value(setting.key));
+    settings_.emplace_back(setting.key, setting.key == "memory" ? memory_name(config_.kind)
+                                                                : settings.value(setting.key));
   }
 }
 
@@ -86,7 +91,9 @@ void Policy::restore_arrays(const TensorFile& file) {
   normalizer_.restore(file, "observations");
 }
 
-void Policy::observe(Matrix<const float> observations, std::span<const std::uint8_t> counted) {
+void Policy::observe(Matrix<const float> observations, std::span<const std::uint8_t> counted,
+                     Matrix<const std::uint8_t> frames) {
+  if (config_.normalize) normalizer_.update_pixels(frames);
   const auto is_real = [](const Part& part) { return part.kind == Part::Kind::kBox; };
   if (config_.normalize && std::ranges::any_of(spaces_.observation, is_real)) {
     normalizer_.update(observations, counted);

@@ -37,8 +37,10 @@ class Policy {
   [[nodiscard]] const nn::Weights& weights() const { return weights_; }
   [[nodiscard]] nn::Weights& weights() { return weights_; }
   [[nodiscard]] const Normalizer& normalizer() const { return normalizer_; }
-  /// Counts the flagged observations into the statistics, if the network uses any.
-  void observe(Matrix<const float> observations, std::span<const std::uint8_t> counted);
+  /// Counts the flagged observations' values, and their frames, into the statistics if any are
+  /// used.
+  void observe(Matrix<const float> observations, std::span<const std::uint8_t> counted,
+               Matrix<const std::uint8_t> frames = {});
 
  private:
   Spaces spaces_;

@@ -5,14 +5,15 @@ namespace peephole {
 namespace {
 
 /// The state is the frames before the present one, oldest first. So a rollout stores each
-/// observation once, and the stack is rebuilt along each sequence.
+/// observation once, and the stack is rebuilt along each sequence. Images are not in it: they are
+/// stacked before the CNN.
 class StackBody final : public Body {
  public:
-  StackBody(nn::Layout& layout, const Encoder& encoder, const NetworkConfig& config)
+  StackBody(nn::Layout& layout, Encoder& encoder, const NetworkConfig& config)
       : encoder_(&encoder),
         frame_(encoder.width() + encoder.feedback_width()),
-        history_(config.kind == MemoryKind::kStack ? (config.stack - 1) * frame_ : 0),
-        branch_("branch", history_ + frame_, config.precision) {
+        history_((config.frames() - 1) * frame_),
+        branch_("branch", history_ + frame_, config.precision, encoder.cnn()) {
     for (const std::size_t width : config.hidden) branch_.add(layout, width, config.activation);
   }
 
@@ -58,7 +59,7 @@ class StackBody final : public Body {
 
 }  // namespace
 
-std::unique_ptr<Body> make_stack_body(nn::Layout& layout, const Encoder& encoder,
+std::unique_ptr<Body> make_stack_body(nn::Layout& layout, Encoder& encoder,
                                       const NetworkConfig& config) {
   return std::make_unique<StackBody>(layout, encoder, config);
 }

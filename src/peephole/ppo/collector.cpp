@@ -23,8 +23,9 @@ class Recorder {
       if (step_ % rollout_->sequence == 0) {
         std::ranges::copy(state.first(memory), rollout_->states[at / rollout_->sequence].begin());
       }
-      std::ranges::copy(state.subspan(memory), rollout_->previous_actions[at].begin());
-      std::ranges::copy(seen.observations[copy], rollout_->observations[at].begin());
+      std::ranges::copy(state.last(rollout_->previous_actions.columns()),
+                        rollout_->previous_actions[at].begin());
+
       std::ranges::copy(seen.masks[copy], rollout_->masks[at].begin());
       rollout_->starts[at] = seen.starts[copy];
       rollout_->previous_rewards[at] = seen.rewards[copy];
@@ -34,6 +35,11 @@ class Recorder {
 
   void decision(const Actor::Decision& made) const {
     for (std::size_t copy = 0; copy < player_->copies(); ++copy) {
+      // After the first step, all but the newest frame are there already.
+      const std::size_t fresh = step_ == 0 ? made.pixels.columns() : rollout_->frames.columns();
+      std::ranges::copy(made.pixels[copy].last(fresh),
+                        rollout_->frames_to(row(copy)).last(fresh).begin());
+      std::ranges::copy(made.observations[copy], rollout_->observations[row(copy)].begin());
       std::ranges::copy(made.choices[copy], rollout_->choices[row(copy)].begin());
       rollout_->log_probabilities[row(copy)] = made.log_probabilities[copy];
       rollout_->values[row(copy)] = made.values[copy];

@@ -59,6 +59,10 @@ std::vector<Setting> ppo_settings() {
        "that off.",
        0},
       {"ppo.adam_epsilon", 1e-5, "What Adam adds to its divisor.", 1e-12, 1},
+      {"ppo.reward_clip", 0.0,
+       "Rewards are clipped to this, either side of 0, for learning. Returns are reported whole. 0 "
+       "turns that off.",
+       0, 1e30},
       {"ppo.normalize_advantages", true, "Whether advantages are standardised in each minibatch."},
       {"ppo.normalize_rewards", true,
        "Whether rewards are divided by the running root mean square of the discounted return."},
@@ -80,6 +84,7 @@ PpoConfig::PpoConfig(const Settings& settings)
       max_gradient_norm(settings.real("ppo.max_gradient_norm")),
       target_kl(settings.real("ppo.target_kl")),
       adam_epsilon(static_cast<float>(settings.real("ppo.adam_epsilon"))),
+      reward_clip(static_cast<float>(settings.real("ppo.reward_clip"))),
       normalize_advantages(settings.flag("ppo.normalize_advantages")),
       normalize_rewards(settings.flag("ppo.normalize_rewards")) {
   for (const auto& [key, size] :

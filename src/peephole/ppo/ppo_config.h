@@ -45,6 +45,7 @@ struct PpoConfig {
   double max_gradient_norm;
   double target_kl;
   float adam_epsilon;
+  float reward_clip;
   bool normalize_advantages;
   bool normalize_rewards;
 };

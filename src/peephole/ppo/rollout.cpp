@@ -1,9 +1,22 @@
 #include "peephole/ppo/rollout.h"
 
 namespace peephole {
+namespace {
+
+/// Blanks the frames from before the episode's start. Those from before the rollout came blanked.
+void copy_stack(const Rollout& rollout, std::size_t row, std::span<std::uint8_t> stack) {
+  std::ranges::copy(rollout.frames_to(row), stack.begin());
+  for (std::size_t age = 0; age < rollout.history && age <= row % rollout.horizon; ++age) {
+    if (rollout.starts[row - age] == 0) continue;
+    std::fill_n(stack.begin(), (rollout.history - age) * rollout.frames.columns(), 0);
+    return;
+  }
+}
+
+}  // namespace
 
 Transitions::Transitions(const Spaces& spaces, std::size_t rows)
-    : observations(rows, spaces.observation_width()),
+    : observations(rows, spaces.value_width()),
       previous_actions(rows, spaces.action.width()),
       choices(rows, spaces.action.width()),
       masks(rows, spaces.mask_width()),
@@ -16,11 +29,12 @@ Transitions::Transitions(const Spaces& spaces, std::size_t rows)
 
 double Transitions::bytes_per_row(const Spaces& spaces) {
   constexpr std::size_t kScalars = 16;  // those of a Rollout and its records of episodes included
-  const std::size_t floats = spaces.observation_width() + (2 * spaces.action.width()) + kScalars;
-  return static_cast<double>((sizeof(float) * floats) + spaces.mask_width());
+  const std::size_t floats = spaces.value_width() + (2 * spaces.action.width()) + kScalars;
+  return static_cast<double>((sizeof(float) * floats) + spaces.mask_width() + spaces.pixel_width());
 }
 
-Rollout::Rollout(const Spaces& spaces, const PpoConfig& config, std::size_t state_width)
+Rollout::Rollout(const Spaces& spaces, const PpoConfig& config, std::size_t state_width,
+                 std::size_t stack)
     : Transitions(spaces, config.envs * config.horizon),
       horizon(config.horizon),
       sequence(config.sequence),
@@ -28,11 +42,14 @@ Rollout::Rollout(const Spaces& spaces, const PpoConfig& config, std::size_t stat
       values(starts.size()),
       ends(starts.size()),
       bootstraps(starts.size()),
-      states(config.sequences_per_rollout(), state_width) {}
+      states(config.sequences_per_rollout(), state_width),
+      history(stack - 1),
+      frames(config.envs * (horizon + history), spaces.pixel_width()) {}
 
 Minibatch::Minibatch(const Spaces& spaces, const Rollout& rollout, std::size_t sequences)
     : Transitions(spaces, sequences * rollout.sequence),
-      states(sequences, rollout.states.columns()) {}
+      states(sequences, rollout.states.columns()),
+      pixels(starts.size(), (rollout.history + 1) * rollout.frames.columns()) {}
 
 void Minibatch::gather(const Rollout& rollout, std::span<const std::size_t> sequences) {
   for (std::size_t place = 0; place < sequences.size(); ++place) {
@@ -44,6 +61,7 @@ void Minibatch::gather(const Rollout& rollout, std::span<const std::size_t> sequ
       std::ranges::copy(rollout.previous_actions[from], previous_actions[to].begin());
       std::ranges::copy(rollout.choices[from], choices[to].begin());
       std::ranges::copy(rollout.masks[from], masks[to].begin());
+      if (pixels.columns() > 0) copy_stack(rollout, from, pixels[to]);
       starts[to] = rollout.starts[from];
       real[to] = rollout.real[from];
       previous_rewards[to] = rollout.previous_rewards[from];

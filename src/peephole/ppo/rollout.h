@@ -16,10 +16,7 @@ struct Transitions {
   Transitions(const Spaces& spaces, std::size_t rows);
   [[nodiscard]] static double bytes_per_row(const Spaces& spaces);
 
-  [[nodiscard]] Inputs inputs() const {
-    return {observations, starts, previous_actions, previous_rewards};
-  }
-
+  /// `observations` has the values that are not pixels.
   Table<float> observations, previous_actions, choices;
   Table<std::uint8_t> masks;
   Buffer<std::uint8_t> starts;
@@ -31,7 +28,18 @@ struct Transitions {
 /// The steps between two updates. Step t of environment e is row e * horizon + t, so a sequence
 /// is a run of rows, and threads write to separate places.
 struct Rollout : Transitions {
-  Rollout(const Spaces& spaces, const PpoConfig& config, std::size_t state_width);
+  /// `stack` is the number of frames that the network is given at once.
+  Rollout(const Spaces& spaces, const PpoConfig& config, std::size_t state_width,
+          std::size_t stack = 1);
+
+  /// The frames from `history` steps before this row to the row itself. They reach back into
+  /// earlier episodes.
+  [[nodiscard]] std::span<std::uint8_t> frames_to(std::size_t row) {
+    return frames.view().slice_rows(first_frame(row), history + 1).values();
+  }
+  [[nodiscard]] std::span<const std::uint8_t> frames_to(std::size_t row) const {
+    return frames.view().slice_rows(first_frame(row), history + 1).values();
+  }
 
   std::size_t horizon;
   std::size_t sequence;
@@ -43,6 +51,14 @@ struct Rollout : Transitions {
   Buffer<float> bootstraps;
   /// The network's state at the start of each sequence.
   Table<float> states;
+  /// Each frame once, as bytes. An environment's start with the `history` from before the rollout.
+  std::size_t history;
+  Table<std::uint8_t> frames;
+
+ private:
+  [[nodiscard]] std::size_t first_frame(std::size_t row) const {
+    return row + (row / horizon * history);
+  }
 };
 
 /// Some sequences of a rollout, with rows ordered by step and then by sequence.
@@ -50,8 +66,12 @@ struct Minibatch : Transitions {
   Minibatch(const Spaces& spaces, const Rollout& rollout, std::size_t sequences);
 
   void gather(const Rollout& rollout, std::span<const std::size_t> sequences);
+  [[nodiscard]] Inputs inputs() const {
+    return {observations, starts, previous_actions, previous_rewards, pixels};
+  }
 
   Table<float> states;
+  Table<std::uint8_t> pixels;
 };
 
 }  // namespace peephole

@@ -15,7 +15,8 @@ constexpr std::size_t kRecentEpisodes = 100;
 void require_room(const Spaces& spaces, const Settings& settings, std::size_t threads) {
   spaces.validate();
   const PpoConfig config(settings);
-  const Network network(spaces, NetworkConfig(settings));
+  const NetworkConfig shape(settings, spaces);
+  const Network network(spaces, shape);
   const auto times = [](std::size_t count, double bytes) {
     return static_cast<double>(count) * bytes;
   };
@@ -26,7 +27,11 @@ void require_room(const Spaces& spaces, const Settings& settings, std::size_t th
   const double rollout =
       times(config.envs * config.horizon, step) +
       times(config.sequences_per_rollout(), times(network.state_width(), sizeof(float)));
-  const double scratch = times(config.minibatch + config.envs, step + network.bytes_per_row());
+  const double scratch =
+      times(config.minibatch + config.envs, times(shape.frames(), step) + network.bytes_per_row()) +
+      // Each environment's observations and stacked pixels as floats, and a checkpoint's copies.
+      times(config.envs * (shape.frames() + 2),
+            times(spaces.observation_width(), 4 * sizeof(float)));
   require_memory(weights + rollout + scratch, "training with these sizes",
                  fmt::format("The network takes {:.1f} GB (net.hidden, net.memory, net.head, "
                              "net.stack, threads), the rollout {:.1f} GB (ppo.envs, ppo.horizon) "
@@ -68,8 +73,8 @@ Trainer::Trainer(std::vector<std::unique_ptr<Env>> envs, const Settings& setting
                  std::uint64_t seed, std::size_t threads)
     : config_(settings),
       policy_(envs.front()->spaces(), settings, seed),
-      rollout_(policy_.spaces(), config_,
-               Network(policy_.spaces(), policy_.config()).state_width()),
+      rollout_(policy_.spaces(), config_, Network(policy_.spaces(), policy_.config()).state_width(),
+               policy_.config().frames()),
       collector_(policy_, std::move(envs)),
       reward_scaler_(config_.envs),
       learner_(policy_, config_, rollout_, threads),
@@ -85,11 +90,14 @@ void Trainer::iterate(double done) {
   const std::span<const Episode> episodes = collector_.fill(rollout_, progress_.steps);
   under_way_ = true;
 
+  if (const float limit = config_.reward_clip; limit > 0) {
+    for (float& reward : rollout_.rewards) reward = std::clamp(reward, -limit, limit);
+  }
   if (config_.normalize_rewards) reward_scaler_.scale(rollout_, config_.gamma);
   estimate_advantages(rollout_, config_.gamma, config_.lambda);
   progress_.update = learner_.update(rollout_, done, random_);
   // Only now, so that the update saw the observations exactly as the rollout did.
-  policy_.observe(rollout_.observations, rollout_.real);
+  policy_.observe(rollout_.observations, rollout_.real, rollout_.frames);
 
   progress_.steps += static_cast<std::uint64_t>(std::ranges::count(rollout_.real, 1));
   ++progress_.updates;

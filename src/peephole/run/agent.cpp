@@ -5,6 +5,7 @@
 #include "peephole/core/error.h"
 #include "peephole/core/memory.h"
 #include "peephole/core/toml.h"
+#include "peephole/env/flicker.h"
 #include "peephole/run/configuration.h"
 
 namespace peephole {
@@ -46,8 +47,9 @@ bool crossed(std::uint64_t before, std::uint64_t after, std::uint64_t every) {
 Agent::Agent(Task task, const Overrides& overrides)
     : task_(std::move(task)),
       settings_(configure(task_, overrides)),
-      trainer_(std::make_unique<Trainer>(task_, settings_, settings_.size("seed"),
+      trainer_(std::make_unique<Trainer>(with_flicker(task_), settings_, settings_.size("seed"),
                                          settings_.size("threads"))) {
+  settings_.set("memory", memory_name(policy().config().kind));
   // Given with another kind of memory, the list would be ignored in silence.
   const bool listed = std::ranges::count(overrides, "remember", &Overrides::value_type::first) > 0;
   const bool stored = std::ranges::count(overrides, "format", &Overrides::value_type::first) > 0;
@@ -241,7 +243,7 @@ Evaluation evaluate(const Policy& policy, const Task& task, const Settings& sett
   options.max_steps = settings.size("eval.max_steps");
   const std::size_t copies =
       std::clamp<std::size_t>(options.episodes, 1, settings.size("ppo.envs"));
-  return evaluate(policy, task.make(settings, copies), options);
+  return evaluate(policy, with_flicker(task).make(settings, copies), options);
 }
 
 }  // namespace peephole

@@ -5,6 +5,7 @@
 #include "peephole/core/error.h"
 #include "peephole/core/threads.h"
 #include "peephole/core/toml.h"
+#include "peephole/env/flicker.h"
 #include "peephole/policy/network_config.h"
 #include "peephole/ppo/ppo_config.h"
 #include "peephole/run/presets.h"
@@ -21,7 +22,7 @@ Setting preset_setting(const Task& task) {
                   "has one of its own name as its default."};
   for (const Preset& preset : presets()) {
     setting.choices.push_back(preset.name);
-    if (preset.name == task.id) setting.initial = task.id;
+    if (preset.name == (task.preset.empty() ? task.id : task.preset)) setting.initial = preset.name;
   }
   return setting;
 }
@@ -29,6 +30,18 @@ Setting preset_setting(const Task& task) {
 bool may_change(std::string_view key) {
   return key == "steps" || key == "threads" || key == "task.processes" ||
          key.starts_with("checkpoint.") || key.starts_with("eval.");
+}
+
+void apply(const Preset& preset, const Task& task, Settings& settings) {
+  for (const auto& [key, value] : preset.values) {
+    // On another task, the parameters of the one that it was made for are left out.
+    if (key.starts_with("task.") && std::ranges::count(task.parameters, key, &Setting::key) == 0)
+      continue;
+    settings.set(key, value);
+  }
+  if (const auto own = preset.by_memory.find(settings.text("memory"));
+      own != preset.by_memory.end())
+    settings.set(own->second);
 }
 
 /// With fewer than 128 steps each, threads spend their gain on exchanging gradients.
@@ -50,6 +63,7 @@ std::vector<Setting> declared_settings(const Task& task) {
       {"threads", 0, "0 takes one for each core, as far as the minibatch gives each 128 steps.", 0,
        256},
       {"task.id", task.id, "The task."},
+      flicker_setting(),
   };
   const std::vector<Setting> schedule = {
       {"checkpoint.every", 200'000, "Steps between checkpoints. There is always one at the end.", 1,
@@ -70,14 +84,14 @@ std::vector<Setting> declared_settings(const Task& task) {
 Settings configure(const Task& task, const Overrides& overrides) {
   Settings settings(declared_settings(task), task.open_parameters ? "task." : "");
   for (const auto& [key, value] : overrides) {
-    if (key == "preset") settings.set(key, value);
+    if (key == "preset" || key == "memory") settings.set(key, value);
     if (key == "format" && value != Value(kFormat)) {
       fail("the settings have format {}, and this release reads up to format {}. Upgrade Peephole.",
            toml_text(value), kFormat);
     }
   }
   for (const Preset& preset : presets()) {
-    if (preset.name == settings.text("preset")) settings.set(preset.values);
+    if (preset.name == settings.text("preset")) apply(preset, task, settings);
   }
   for (const auto& [key, value] : overrides) {
     if (key != "format") settings.set(key, value);
@@ -109,8 +123,10 @@ std::string fixed_difference(const Settings& stored, const Settings& wanted) {
     const auto found = std::ranges::find(settings.values(), key, &Overrides::value_type::first);
     return found == settings.values().end() ? "unset" : toml_text(found->second);
   };
+  const bool any_memory = wanted.text("memory") == "auto";
   for (const Settings* settings : {&stored, &wanted}) {
     for (const auto& [key, value] : settings->values()) {
+      if (key == "memory" && any_memory) continue;
       if (may_change(key) || text_in(stored, key) == text_in(wanted, key)) continue;
       return fmt::format("{} is {}, not {}", key, text_in(stored, key), text_in(wanted, key));
     }

@@ -2,17 +2,98 @@
 
 namespace peephole {
 
+namespace {
+
+Overrides joined(Overrides first, const Overrides& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// The authors' PPO, with heads that are a single linear layer.
+Overrides paper_ppo() {
+  return {{"net.head", Integers{}}, {"ppo.envs", 8},
+          {"ppo.horizon", 128},     {"ppo.epochs", 3},
+          {"ppo.minibatch", 256},   {"ppo.learning_rate", 2.5e-4},
+          {"net.normalize", false}, {"ppo.normalize_rewards", false}};
+}
+
+/// With less entropy or a longer view, some seeds settle on never switching the signal.
+Overrides signal_ppo() {
+  return {{"net.remember_action", true},
+          {"ppo.gamma", 0.97},
+          {"ppo.lambda", 0.85},
+          {"ppo.entropy", 0.04},
+          {"ppo.entropy_schedule", "linear"}};
+}
+
+/// The paper's CNN makes a map of 5 x 5, whose patches 14 and 22 cover the outgoing roads.
+Overrides junction_image() {
+  return {{"task.view", "image"}, {"net.filters", "16,32"}, {"net.kernels", "4,2"},
+          {"net.strides", "2,1"}, {"remember", "14,22"},    {"net.stack", 32}};
+}
+
+}  // namespace
+
 std::vector<Preset> presets() {
   return {
       {"default", "The declared defaults.", {}},
       {"traffic",
        "The memory also reads its own last action, as the signal is not shown. `manual` reads the "
        "ends of the outgoing roads.",
-       {{"remember", "13,14,28,29"}, {"net.remember_action", true}, {"net.stack", 32}}},
+       joined({{"remember", "13,14,28,29"}, {"net.stack", 32}}, signal_ppo())},
+      {"traffic-image",
+       "`traffic` from its 14 x 14 image, with the paper's CNN. `manual` reads the patches over "
+       "the outgoing roads.",
+       joined(junction_image(), signal_ppo())},
+      {"paper-traffic",
+       "Table 3 of the memory paper, on the 14 x 14 image.",
+       joined(joined(junction_image(), paper_ppo()),
+              {{"net.hidden", 128}, {"net.memory", 128}, {"net.attention_units", 128}}),
+       {{"none", {{"net.hidden", 256}}},
+        {"stack", {{"net.hidden", 256}}},
+        {"full", {{"net.memory", 256}}}}},
+      {"atari",
+       "The default for Atari: a small network that learns quickly from clipped rewards.",
+       {{"net.filters", "16,32,32"},
+        {"net.hidden", 128},
+        {"net.memory", 128},
+        {"net.head", 128},
+        {"net.stack", 4},
+        {"net.remember_action", true},
+        {"ppo.envs", 16},
+        {"ppo.horizon", 64},
+        {"ppo.sequence", 8},
+        {"ppo.minibatch", 256},
+        {"ppo.learning_rate", 6e-4},
+        {"ppo.lambda", 0.9},
+        {"ppo.reward_clip", 1},
+        {"checkpoint.every", 50'000}}},
+      {"paper-atari",
+       "Table 4 of the memory paper, with the clip of 0.1 that its authors ran.",
+       joined(paper_ppo(), {{"net.hidden", 256},
+                            {"net.memory", 256},
+                            {"net.attention_units", 256},
+                            {"net.stack", 4},
+                            {"ppo.sequence", 4},
+                            {"ppo.clip", 0.1},
+                            {"ppo.reward_clip", 1},
+                            {"checkpoint.every", 50'000}}),
+       {{"none", {{"net.hidden", 512}}},
+        {"stack", {{"net.hidden", 512}}},
+        {"full", {{"net.memory", 512}}}}},
       {"warehouse",
-       "Items last 8 steps, so a short discount and short sequences serve. `manual` reads the "
-       "items.",
-       {{"remember", "49-72"}, {"net.cell", "gru"}, {"ppo.gamma", 0.95}, {"ppo.sequence", 16}}},
+       "Items last 8 steps, so a short discount serves. Much entropy at first keeps the robot from "
+       "settling on a poor route. `manual` reads the items.",
+       {{"remember", "49-72"},
+        {"net.cell", "gru"},
+        {"net.hidden", 128},
+        {"net.head", 128},
+        {"ppo.envs", 32},
+        {"ppo.sequence", 16},
+        {"ppo.gamma", 0.9},
+        {"ppo.lambda", 0.6},
+        {"ppo.entropy", 0.1},
+        {"ppo.entropy_schedule", "linear"}}},
       {"tmaze",
        "Sequences and timescales for a corridor of up to about 50 steps. `manual` reads the cue.",
        {{"remember", "0"},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@ struct Preset {
   std::string name;
   std::string summary;
   Overrides values;
+  /// What changes with a kind of memory, by its name.
+  std::map<std::string, Overrides> by_memory;
 };
 
 [[nodiscard]] std::vector<Preset> presets();

@@ -21,7 +21,11 @@ Settings small(const Overrides& overrides) {
                 {"net.stack", 3},
                 {"net.head", 4},
                 {"net.activation", "tanh"},
-                {"remember", 1}});
+                {"remember", 1},
+                {"net.filters", "3,2"},
+                {"net.kernels", "3,2"},
+                {"net.strides", "2,1"},
+                {"net.attention_units", 4}});
   settings.set(overrides);
   return settings;
 }
@@ -44,16 +48,18 @@ TEST(Encoder, GivesOneHotStandardizedAndBinaryFeatures) {
   const Spaces spaces{{Part::discrete(3, -1), Part::box({-9}, {9}), Part::multi_binary(1),
                        Part::multi_discrete({2, 2})},
                       Part::discrete(2, 7)};
-  const Encoder encoder(
-      spaces, NetworkConfig(small({{"net.remember_action", true}, {"net.remember_reward", true}})));
+  nn::Layout layout;
+  Encoder encoder(
+      layout, spaces,
+      NetworkConfig(small({{"net.remember_action", true}, {"net.remember_reward", true}}), spaces));
   Normalizer normalizer(5);
   const Row seen = {0, 1, 0, 0, 0, 0, 99, 0, 0, 0, 0, 5, 0, 0, 0};
   normalizer.update({std::span(seen).first(10), 2, 5}, Flags{1, 0});
   normalizer.update({std::span(seen).last(5), 1, 5}, Flags{1});  // mean 3, deviation 2
 
   const Row observation = {1, 7, 1, 0, 1};
-  Table<float> features(1, encoder.width());
-  encoder.encode(normalizer, {observation, 1, 5}, features);
+  const Matrix<const float> features =
+      encoder.forward(nn::Weights(layout, Random()), normalizer, {{observation, 1, 5}, Flags{1}});
   EXPECT_THAT(features[0], ElementsAre(0, 0, 1, FloatNear(2, 1e-6), 1, 1, 0, 0, 1));
   EXPECT_THAT(encoder.features_of(std::vector<std::size_t>{4, 0, 4}), ElementsAre(0, 1, 2, 7, 8));
 
@@ -63,38 +69,130 @@ TEST(Encoder, GivesOneHotStandardizedAndBinaryFeatures) {
   EXPECT_THAT(feedback.values(), ElementsAre(0, 1, FloatNear(-0.693147, 1e-6), 0, 0, 0));
 }
 
-TEST(Network, GradientsMatchFiniteDifferencesForEveryMemory) {
+/// On four steps of two sequences, with three real values in each observation.
+void expect_network_gradients(const Spaces& spaces, Overrides overrides) {
   constexpr std::size_t kRows = 8;
-  for (const char* kind : {"none", "stack", "full", "manual", "linear"}) {
-    for (const char* cell : {"lstm", "gru"}) {
-      SCOPED_TRACE(testing::Message() << kind << " " << cell);
-      const NetworkConfig config(small({{"memory", kind},
-                                        {"net.cell", cell},
-                                        {"net.remember_action", true},
-                                        {"net.remember_reward", true}}));
-      Network network(three_reals(), config);
-      nn::Weights weights(network.layout(), Random(1));
-      Random random(2);
-      for (float& weight : weights.change()) weight = static_cast<float>(random.normal() / 2);
-      const Table<float> observations = random_table(kRows, 3, random);
-      const Table<float> feedback = random_table(kRows, 1, random);
-      const Table<float> state = random_table(2, network.state_width(), random);
-      const Table<float> to_parameters = random_table(kRows, 2, random);
-      const Table<float> to_values = random_table(1, kRows, random);
-      const Flags starts = {0, 1, 0, 0, 1, 0, 0, 0};
-      const auto loss = [&] {
-        Table<float> spent = state;
-        const Network::Outputs outputs = network.forward(
-            weights, Normalizer(3), {observations, starts, feedback, feedback.values()}, spent);
-        return dot(outputs.parameters.values(), to_parameters.values()) +
-               dot(outputs.values, to_values[0]);
-      };
-      loss();
-      Row gradients(network.layout().size(), 99);
-      network.backward(weights, Table<float>(to_parameters), Table<float>(to_values)[0], gradients);
-      expect_weight_gradients(network.layout(), weights, gradients, loss);
-    }
+  overrides.insert(overrides.end(), {{"net.remember_action", true}, {"net.remember_reward", true}});
+  const NetworkConfig config(small(overrides), spaces);
+  Network network(spaces, config);
+  nn::Weights weights(network.layout(), Random(1));
+  Random random(2);
+  for (float& weight : weights.change()) weight = static_cast<float>(random.normal() / 2);
+  const Table<float> observations = random_table(kRows, 3, random);
+  Table<std::uint8_t> pixels(kRows, config.cnn.image.size());
+  for (std::uint8_t& pixel : pixels.values()) pixel = random.chance(0.1) ? 200 : 30;
+  const Table<float> feedback = random_table(kRows, 1, random);
+  const Table<float> state = random_table(2, network.state_width(), random);
+  const Table<float> to_parameters = random_table(kRows, 2, random);
+  const Table<float> to_values = random_table(1, kRows, random);
+  const Flags starts = {0, 1, 0, 0, 1, 0, 0, 0};
+  const auto loss = [&] {
+    Table<float> spent = state;
+    const Network::Outputs outputs = network.forward(
+        weights, Normalizer(3), {observations, starts, feedback, feedback.values(), pixels}, spent);
+    return dot(outputs.parameters.values(), to_parameters.values()) +
+           dot(outputs.values, to_values[0]);
+  };
+  Row gradients(network.layout().size(), 99);
+  for (int pass = 0; pass < 2; ++pass) {  // nothing may be left over from the first
+    loss();
+    network.backward(weights, Table<float>(to_parameters), Table<float>(to_values)[0], gradients);
   }
+  expect_weight_gradients(network.layout(), weights, gradients, loss);
+}
+
+Spaces image_and_reals() {
+  Spaces spaces = three_reals();
+  spaces.observation.push_back(Part::image({7, 9}));
+  return spaces;
+}
+
+TEST(Network, GradientsMatchFiniteDifferencesForEveryMemory) {
+  for (const char* kind : {"none", "stack", "full", "manual", "linear"}) {
+    SCOPED_TRACE(kind);
+    expect_network_gradients(three_reals(), {{"memory", kind}});
+    expect_network_gradients(three_reals(), {{"memory", kind}, {"net.cell", "gru"}});
+    expect_network_gradients(image_and_reals(), {{"memory", kind}, {"remember", "1,7"}});
+  }
+}
+
+TEST(Network, GradientsMatchFiniteDifferencesForEveryAttention) {
+  for (const char* position : {"none", "weights", "code"}) {
+    SCOPED_TRACE(position);
+    expect_network_gradients(image_and_reals(), {{"net.attention_position", position}});
+    expect_network_gradients(
+        image_and_reals(),
+        {{"net.attention_position", position}, {"net.attention_heads", 3}, {"net.cell", "gru"}});
+  }
+}
+
+TEST(Network, ManualMemoryKeepsOnlyItsPatchesAndAStackItsLastFrames) {
+  const Spaces spaces{{Part::image({7, 9})}, Part::discrete(2)};
+  const auto recalls = [&](const char* kind, std::size_t pixel, std::size_t gap,
+                           std::size_t restart_at = 0) {
+    const Policy policy(spaces, small({{"memory", kind}, {"remember", 2}}), 1);
+    std::vector<Row> steps(gap + 1, Row(63));
+    const float without = last_value(policy, steps, restart_at);
+    steps[0][pixel] = 255;
+    return last_value(policy, steps, restart_at) != without;
+  };
+  // Patch 2 of the map of 2 x 3 covers rows 0 to 4 and columns 4 to 8.
+  for (std::size_t pixel = 0; pixel < 63; ++pixel) {
+    EXPECT_EQ(recalls("manual", pixel, 2), pixel / 9 <= 4 && pixel % 9 >= 4) << pixel;
+  }
+  EXPECT_TRUE(recalls("stack", 30, 2));
+  EXPECT_FALSE(recalls("stack", 30, 3));
+  EXPECT_FALSE(recalls("stack", 30, 2, /*restart_at=*/1));
+  EXPECT_TRUE(recalls("attention", 30, 5));
+  EXPECT_FALSE(recalls("attention", 30, 5, /*restart_at=*/1));
+}
+
+TEST(Normalizer, PutsTheBackgroundAtZeroOnceAndForAll) {
+  Normalizer normalizer(0);
+  Table<std::uint8_t> frames(4, 13);
+  std::ranges::fill(frames.values(), 100);
+  std::ranges::fill(frames[3],
+                    200);  // a quarter of the pixels are 100 off: a root mean square of 50
+  for (int pass = 0; pass < 2; ++pass) {
+    normalizer.update_pixels(frames);
+    EXPECT_FLOAT_EQ(normalizer.pixel_scale().factor, 0.02F);
+    EXPECT_FLOAT_EQ(normalizer.pixel_scale().offset, -2);
+    std::ranges::fill(frames.values(), 7);
+  }
+}
+
+TEST(Frames, ChannelsFirstOrLastAndSeveralImagesGiveTheSamePlanes) {
+  const auto planes = [](std::vector<Part> parts, const Row& observation) {
+    const Spaces spaces{std::move(parts), Part::discrete(2)};
+    Frames frames(spaces, NetworkConfig(small({}), spaces));
+    frames.take({observation, 1, observation.size()}, Flags{1}, Table<float>(1, 0));
+    EXPECT_THAT(frames.values()[0], ElementsAre(-7));
+    return Flags(frames.pixels()[0].begin(), frames.pixels()[0].end());
+  };
+  const Part real = Part::box({-9}, {9});
+  const Flags expected = {1, 2, 3, 4, 5, 6, 11, 12, 13, 14, 15, 16};
+  EXPECT_EQ(planes({real, Part::image({2, 3, 2})}, {-7, 1, 2, 3, 4, 5, 6, 11, 12, 13, 14, 15, 16}),
+            expected);
+  EXPECT_EQ(planes({Part::image({3, 2, 2}), real}, {1, 11, 2, 12, 3, 13, 4, 14, 5, 15, 6, 16, -7}),
+            expected);
+  EXPECT_EQ(planes({Part::image({3, 2}), real, Part::image({3, 2, 1})},
+                   {1, 2, 3, 4, 5, 6, -7, 11, 12, 13, 14, 15, 16}),
+            expected);
+}
+
+TEST(Policy, ImagesThatDoNotFitAreRefusedWithTheSizes) {
+  const auto make = [](const Spaces& spaces, const Overrides& overrides) {
+    return [=] { return Policy(spaces, small(overrides), 0); };
+  };
+  EXPECT_THAT(make(image_and_reals(), {{"net.kernels", "3,4"}}),
+              fails_with("7 x 9 is too small", "layer 2 gets 3 x 4", "kernel of 4"));
+  EXPECT_THAT(make(image_and_reals(), {{"memory", "manual"}, {"remember", 9}}),
+              fails_with("--remember 9", "2 x 3 patches", "0 to 8"));
+  EXPECT_THAT(make(image_and_reals(), {{"net.strides", 1}}), fails_with("2, 2 and 1 values"));
+  EXPECT_THAT(make(three_reals(), {{"memory", "attention"}}),
+              fails_with("needs an image", "Box(3)"));
+  EXPECT_THAT(make({{Part::image({8, 8}), Part::image({9, 8})}, Part::discrete(2)}, {}),
+              fails_with("8 x 8 and of 9 x 8"));
 }
 
 TEST(Network, EachMemoryKeepsJustWhatItShould) {

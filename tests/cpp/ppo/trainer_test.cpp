@@ -84,6 +84,72 @@ TEST(Trainer, ReplayedLogProbabilitiesEqualTheRolloutsAcrossEpisodeEnds) {
   }
 }
 
+/// A dot or a dash starts in a random column of an image, and is gone after the first step. The
+/// last action, three to five steps on, must say which it was.
+class FleetingDot {
+ public:
+  static Spaces spaces() {
+    return {{Part::image({8, 8}), Part::multi_binary(1)}, Part::discrete(2)};
+  }
+  void reset(Random& random) {
+    column_ = random.below(7);
+    dash_ = random.chance(0.5);
+    length_ = 3 + random.below(3);
+    step_ = 0;
+  }
+  Outcome step(Action action, Random& /*random*/) {
+    if (step_++ < length_) return {};
+    return {(action[0] == 1) == dash_ ? 1.0F : -1.0F, true};
+  }
+  void observe(std::span<float> observation) const {
+    std::ranges::fill(observation, 0.0F);
+    observation[step_ == 0 ? 24 + column_ : 56 + step_] = 255;
+    if (step_ == 0 && dash_) observation[32 + column_] = 255;
+    observation.back() = step_ == length_ ? 1 : 0;
+  }
+
+ private:
+  std::size_t column_ = 0, length_ = 0, step_ = 0;
+  bool dash_ = false;
+};
+
+Task fleeting_dot() {
+  return {.threaded = true, .make = [](const Settings&, std::size_t copies) {
+            return make_copies(FleetingDot(), copies);
+          }};
+}
+
+Overrides on_images(const char* kind) {
+  return {{"memory", kind},       {"net.filters", "16,16"},   {"net.kernels", "2,2"},
+          {"net.strides", "2,1"}, {"net.attention_units", 8}, {"net.stack", 6},
+          {"remember", "3-5"},    {"ppo.learning_rate", 5e-3}};
+}
+
+TEST(Trainer, ReplayMatchesOnImagesWhoseStacksReachBeforeTheRollout) {
+  for (const char* kind : {"none", "stack", "full", "manual", "linear", "attention"}) {
+    SCOPED_TRACE(kind);
+    const auto trainer = trained(fleeting_dot(), on_images(kind), 3, 2);
+    trainer->iterate(1);
+    expect_replay_matches(*trainer, 1e-5);
+    // Four environments, and each frame once.
+    EXPECT_EQ(trainer->rollout().frames.values().size(),
+              4 * 64 * (std::string(kind) == "stack" ? 37 : 32));
+  }
+}
+
+TEST(Learning, EveryMemoryRecallsWhatAnImageShowed) {
+  for (const char* kind : {"stack", "full", "manual", "attention"}) {
+    EXPECT_GT(score(fleeting_dot(), on_images(kind), 160), 0.9) << kind;
+  }
+}
+
+TEST(Trainer, ClipsRewardsForLearningAndReportsThemWhole) {
+  const auto trainer = trained(one_step(Part::discrete(2), [](Action) { return -7.0F; }),
+                               {{"ppo.reward_clip", 1}, {"ppo.normalize_rewards", false}}, 1);
+  EXPECT_THAT(trainer->rollout().rewards, testing::Each(-1));
+  EXPECT_EQ(trainer->progress().mean_return, -7);
+}
+
 TEST(Trainer, TheNormalizerStandsStillFromRolloutToUpdate) {
   const auto trainer = trained(builtin("pendulum-novel"), {{"ppo.learning_rate", 0}}, 1);
   EXPECT_NE(trainer->policy().normalizer().scales()[0], 1);

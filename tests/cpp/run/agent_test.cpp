@@ -59,7 +59,8 @@ TEST_F(Runs, KilledAndResumedEndWithTheSameWeights) {
   for (const Task& task : builtin_tasks()) {
     for (const std::string kind : {"linear", "stack"}) {
       SCOPED_TRACE(task.id + " " + kind);
-      const Overrides settings = tiny({{"memory", kind}});
+      const Overrides settings =
+          tiny({{"memory", kind}, {"task.flicker", kind == "stack" ? 0.5 : 0}});
       const fs::path whole = at(task.id + kind);
       const fs::path broken = at(task.id + kind + "-broken");
       Agent::start(task, settings, whole).learn();

@@ -8,7 +8,7 @@
 
 #include "peephole/tasks/cartpole.h"
 #include "peephole/tasks/pendulum.h"
-#include "tasks/player.h"
+#include "tasks/driver.h"
 
 namespace peephole {
 namespace {
@@ -20,11 +20,11 @@ using testing::FloatNear;
 std::uint64_t word(double value) { return std::bit_cast<std::uint64_t>(value); }
 
 TEST(CartPole, FallsAsGymnasiumsDoes) {
-  Player player(cartpole_task(), {0});
-  player.set_state({0, word(0.01), word(-0.02), word(0.03), word(0.04)});
+  Driver driver(cartpole_task(), {0});
+  driver.set_state({0, word(0.01), word(-0.02), word(0.03), word(0.04)});
   std::vector<Step> steps;
   for (int t = 1; t <= 15; ++t) {
-    steps.push_back(player.step(t % 3 != 0 ? 1 : 0));
+    steps.push_back(driver.step(t % 3 != 0 ? 1 : 0));
     EXPECT_EQ(steps.back().reward, 1);
     EXPECT_EQ(steps.back().terminated, t == 15);
   }
@@ -34,18 +34,18 @@ TEST(CartPole, FallsAsGymnasiumsDoes) {
 }
 
 TEST(CartPole, EndsAtTheEdgeOfTheTrack) {
-  Player player(cartpole_task(), {0});
-  player.set_state({0, word(-2.37), word(-1), word(0), word(0)});
-  EXPECT_FALSE(player.step(0).ended());
-  EXPECT_TRUE(player.step(0).terminated);
+  Driver driver(cartpole_task(), {0});
+  driver.set_state({0, word(-2.37), word(-1), word(0), word(0)});
+  EXPECT_FALSE(driver.step(0).ended());
+  EXPECT_TRUE(driver.step(0).terminated);
 }
 
 TEST(CartPole, IsCutOffAt500Steps) {
-  Player player(cartpole_task(), {0});
-  float last_angle = player.observation()[1];
+  Driver driver(cartpole_task(), {0});
+  float last_angle = driver.observation()[1];
   for (int t = 1; t <= 500; ++t) {
-    const float angle = player.observation()[1];
-    const Step step = player.step(angle + (25 * (angle - last_angle)) > 0 ? 1 : 0);
+    const float angle = driver.observation()[1];
+    const Step step = driver.step(angle + (25 * (angle - last_angle)) > 0 ? 1 : 0);
     last_angle = angle;
     ASSERT_FALSE(step.terminated);
     ASSERT_EQ(step.truncated, t == 500);
@@ -53,13 +53,13 @@ TEST(CartPole, IsCutOffAt500Steps) {
 }
 
 TEST(Pendulum, SwingsAsGymnasiumsDoesAndIsCutOffAt200Steps) {
-  Player player(pendulum_task(), {0});
-  player.set_state({0, word(2.5), word(0.5)});
+  Driver driver(pendulum_task(), {0});
+  driver.set_state({0, word(2.5), word(0.5)});
   const std::array torques = {2.0F, 1.5F, 3.0F, -0.25F};
   double total = 0;
   Step step;
   for (std::size_t t = 1; t <= 200; ++t) {
-    step = player.step(torques.at(t % 4));
+    step = driver.step(torques.at(t % 4));
     total += step.reward;
     ASSERT_FALSE(step.terminated);
     ASSERT_EQ(step.truncated, t == 200);
@@ -70,9 +70,9 @@ TEST(Pendulum, SwingsAsGymnasiumsDoesAndIsCutOffAt200Steps) {
 }
 
 TEST(Pendulum, TurnsNoFasterThan8RadiansASecond) {
-  Player player(pendulum_task(), {0});
-  player.set_state({0, word(1), word(7.9)});
-  EXPECT_FLOAT_EQ(player.step(2).observation[0], std::cos(1 + (8 * 0.05)));
+  Driver driver(pendulum_task(), {0});
+  driver.set_state({0, word(1), word(7.9)});
+  EXPECT_FLOAT_EQ(driver.step(2).observation[0], std::cos(1 + (8 * 0.05)));
 }
 
 }  // namespace

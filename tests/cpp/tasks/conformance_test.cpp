@@ -6,7 +6,7 @@
 
 #include "peephole/core/error.h"
 #include "peephole/tasks/builtin.h"
-#include "tasks/player.h"
+#include "tasks/driver.h"
 #ifdef PEEPHOLE_HAS_SUMO
 #include "peephole/tasks/sumo/traffic.h"
 #endif
@@ -50,9 +50,9 @@ using Conformance = testing::TestWithParam<Task>;
 INSTANTIATE_TEST_SUITE_P(Tasks, Conformance, testing::ValuesIn(every_task()), name);
 
 TEST_P(Conformance, DeclaresItsFacts) {
-  Player player(GetParam(), {1, 2, 3});
-  EXPECT_NO_THROW(player.env().spaces().validate());
-  EXPECT_EQ(player.env().copies(), 3);
+  Driver driver(GetParam(), {1, 2, 3});
+  EXPECT_NO_THROW(driver.env().spaces().validate());
+  EXPECT_EQ(driver.env().copies(), 3);
   EXPECT_FALSE(GetParam().summary.empty());
   for (const Setting& parameter : GetParam().parameters) {
     EXPECT_TRUE(parameter.key.starts_with("task."));
@@ -61,43 +61,43 @@ TEST_P(Conformance, DeclaresItsFacts) {
 }
 
 TEST_P(Conformance, WritesWholeObservationsInsideItsSpace) {
-  Player player(GetParam(), {1, 2});
-  const Spaces& spaces = player.env().spaces();
-  EXPECT_TRUE(inside(spaces, player.observation(1)));
+  Driver driver(GetParam(), {1, 2});
+  const Spaces& spaces = driver.env().spaces();
+  EXPECT_TRUE(inside(spaces, driver.observation(1)));
   std::size_t episodes = 0;
   Random random(5);
   for (std::size_t i = 0; i < kSteps; ++i) {
-    std::ranges::fill(player.batch().observations.values(), kUnwritten);
-    std::ranges::fill(player.batch().final_observations.values(), kUnwritten);
-    std::ranges::fill(player.batch().rewards, kUnwritten);
+    std::ranges::fill(driver.batch().observations.values(), kUnwritten);
+    std::ranges::fill(driver.batch().final_observations.values(), kUnwritten);
+    std::ranges::fill(driver.batch().rewards, kUnwritten);
     const Step step =
-        player.step(random.chance(0.5) ? spaces.action.low[0] : spaces.action.high[0], 1);
+        driver.step(random.chance(0.5) ? spaces.action.low[0] : spaces.action.high[0], 1);
     ASSERT_TRUE(std::isfinite(step.reward));
     ASSERT_TRUE(inside(spaces, step.observation)) << "step " << i;
-    ASSERT_EQ(spaces.fault_in_mask(player.batch().masks[1]), "");
+    ASSERT_EQ(spaces.fault_in_mask(driver.batch().masks[1]), "");
     if (step.ended()) {
       ++episodes;
       ASSERT_TRUE(inside(spaces, step.final_observation)) << "step " << i;
       ASSERT_NE(step.final_observation, step.observation);
     } else {
-      ASSERT_TRUE(std::isnan(player.batch().final_observations[1][0]));
+      ASSERT_TRUE(std::isnan(driver.batch().final_observations[1][0]));
     }
   }
   EXPECT_GE(episodes, 2);
 }
 
 TEST_P(Conformance, TheSeedDecidesTheTrajectory) {
-  Player player(GetParam(), {1, 2});
-  const std::vector<Step> first = player.play(kSteps);
-  player.reset({3, 4});
-  EXPECT_TRUE(player.play(kSteps) != first);
-  player.reset({1, 2});
-  EXPECT_TRUE(player.play(kSteps) == first);
+  Driver driver(GetParam(), {1, 2});
+  const std::vector<Step> first = driver.play(kSteps);
+  driver.reset({3, 4});
+  EXPECT_TRUE(driver.play(kSteps) != first);
+  driver.reset({1, 2});
+  EXPECT_TRUE(driver.play(kSteps) == first);
 }
 
 TEST_P(Conformance, RefusesTheWrongNumberOfSeeds) {
-  Player player(GetParam(), {1, 2});
-  EXPECT_THROW(player.reset({1}), Error);
+  Driver driver(GetParam(), {1, 2});
+  EXPECT_THROW(driver.reset({1}), Error);
 }
 
 using SavableAndThreaded = testing::TestWithParam<Task>;
@@ -105,25 +105,25 @@ INSTANTIATE_TEST_SUITE_P(Tasks, SavableAndThreaded, testing::ValuesIn(builtin_ta
 
 TEST_P(SavableAndThreaded, ACopyDoesNotDependOnItsNeighbours) {
   EXPECT_TRUE(GetParam().threaded);
-  EXPECT_TRUE(Player(GetParam(), {5, 6, 7}).play(kSteps, 2) ==
-              Player(GetParam(), {7}).play(kSteps));
+  EXPECT_TRUE(Driver(GetParam(), {5, 6, 7}).play(kSteps, 2) ==
+              Driver(GetParam(), {7}).play(kSteps));
 }
 
 TEST_P(SavableAndThreaded, ARestoredCopyGoesOnExactly) {
-  Player original(GetParam(), {1, 2});
+  Driver original(GetParam(), {1, 2});
   for (const std::size_t steps : {0, 7, 130}) {
     original.play(steps);
-    Player restored(GetParam(), {8});
+    Driver restored(GetParam(), {8});
     restored.env().restore(0, original.env().save(1));
     EXPECT_TRUE(restored.play(kSteps) == original.play(kSteps, 1));
   }
 }
 
 TEST_P(SavableAndThreaded, ABadStateIsRefusedAndChangesNothing) {
-  Player player(GetParam(), {1});
-  Env& env = player.env();
+  Driver driver(GetParam(), {1});
+  Env& env = driver.env();
   const std::vector<std::uint64_t> before = env.save(0);
-  const std::vector<std::uint64_t> other = Player(GetParam(), {2}).env().save(0);
+  const std::vector<std::uint64_t> other = Driver(GetParam(), {2}).env().save(0);
 
   std::vector<std::vector<std::uint64_t>> bad(5, other);
   bad[0].clear();
@@ -137,19 +137,19 @@ TEST_P(SavableAndThreaded, ABadStateIsRefusedAndChangesNothing) {
 }
 
 TEST_P(SavableAndThreaded, ADamagedWordIsRefusedOrHarmless) {
-  Player player(GetParam(), {1});
-  const std::vector<std::uint64_t> sound = player.env().save(0);
+  Driver driver(GetParam(), {1});
+  const std::vector<std::uint64_t> sound = driver.env().save(0);
   for (std::size_t word = 0; word < sound.size(); ++word) {
     for (const std::uint64_t value : {49UL, 1UL << 32U, 0x7ffUL << 52U, ~0UL}) {
       std::vector<std::uint64_t> damaged = sound;
       damaged[word] = value;
       try {
-        player.env().restore(0, damaged);
+        driver.env().restore(0, damaged);
       } catch (const Error&) {
         continue;
       }
-      for (const Step& step : player.play(12)) {
-        ASSERT_TRUE(inside(player.env().spaces(), step.observation)) << "word " << word;
+      for (const Step& step : driver.play(12)) {
+        ASSERT_TRUE(inside(driver.env().spaces(), step.observation)) << "word " << word;
       }
     }
   }

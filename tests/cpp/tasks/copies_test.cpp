@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tasks/player.h"
+#include "tasks/driver.h"
 
 namespace peephole {
 namespace {
@@ -26,20 +26,20 @@ struct Counter {
 };
 
 TEST(Copies, TheStepThatEndsAnEpisodeShowsTheStartOfTheNext) {
-  Player player(make_copies(Counter(), 1), {0});
-  EXPECT_TRUE(player.env().spaces().masked);
-  EXPECT_EQ(player.step(0), (Step{.observation = {1}}));
-  EXPECT_THAT(player.batch().masks.values(), ElementsAre(0, 1));
-  EXPECT_EQ(player.step(1), (Step{.observation = {2}, .reward = 1}));
-  EXPECT_EQ(player.step(0),
+  Driver driver(make_copies(Counter(), 1), {0});
+  EXPECT_TRUE(driver.env().spaces().masked);
+  EXPECT_EQ(driver.step(0), (Step{.observation = {1}}));
+  EXPECT_THAT(driver.batch().masks.values(), ElementsAre(0, 1));
+  EXPECT_EQ(driver.step(1), (Step{.observation = {2}, .reward = 1}));
+  EXPECT_EQ(driver.step(0),
             (Step{.observation = {0}, .terminated = true, .final_observation = {3}}));
-  EXPECT_THAT(player.batch().masks.values(), ElementsAre(1, 0));
+  EXPECT_THAT(driver.batch().masks.values(), ElementsAre(1, 0));
 }
 
 TEST(Copies, ATaskThatListsNoStateCannotBeSaved) {
-  Player player(make_copies(Counter(), 1), {0});
-  EXPECT_TRUE(player.env().save(0).empty());
-  EXPECT_THROW(player.env().restore(0, {}), Error);
+  Driver driver(make_copies(Counter(), 1), {0});
+  EXPECT_TRUE(driver.env().save(0).empty());
+  EXPECT_THROW(driver.env().restore(0, {}), Error);
 }
 
 TEST(StateWords, ChecksTheWholeWordAgainstTheRange) {

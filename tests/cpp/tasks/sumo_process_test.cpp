@@ -15,7 +15,7 @@
 #include "peephole/tasks/sumo/program.h"
 #include "peephole/tasks/sumo/simulation.h"
 #include "peephole/tasks/sumo/traffic.h"
-#include "tasks/player.h"
+#include "tasks/driver.h"
 
 namespace peephole::sumo {
 namespace {
@@ -40,11 +40,11 @@ TEST(SumoProcess, FurtherEnvsRunInChildrenSilentlyAndGiveTheSameTrajectory) {
   testing::internal::CaptureStdout();
   testing::internal::CaptureStderr();
   {
-    Player first(traffic_task(), {1, 2});
+    Driver first(traffic_task(), {1, 2});
     EXPECT_EQ(children().size(), 0);
     const std::vector<Step> expected = first.play(450);
-    Player second(traffic_task(), {7, 8});
-    std::optional<Player> third(std::in_place, traffic_task(), std::vector<std::uint64_t>{1, 2});
+    Driver second(traffic_task(), {7, 8});
+    std::optional<Driver> third(std::in_place, traffic_task(), std::vector<std::uint64_t>{1, 2});
     EXPECT_EQ(children().size(), 2);
     second.play(3);
     EXPECT_TRUE(third->play(450) == expected);
@@ -56,13 +56,13 @@ TEST(SumoProcess, FurtherEnvsRunInChildrenSilentlyAndGiveTheSameTrajectory) {
   EXPECT_EQ(testing::internal::GetCapturedStdout() + errors, "");
   EXPECT_EQ(children().size(), 0);
 
-  const Player later(traffic_task(), {1});
+  const Driver later(traffic_task(), {1});
   EXPECT_EQ(children().size(), 0) << "libsumo was not given back";
 }
 
 TEST(SumoProcess, TheChildIsOutOfReachOfCtrlCAndItsDeathIsAnError) {
-  const Player first(traffic_task(), {1});
-  Player second(traffic_task(), {1});
+  const Driver first(traffic_task(), {1});
+  Driver second(traffic_task(), {1});
   ASSERT_EQ(children().size(), 1);
   const pid_t child = children()[0];
   EXPECT_NE(::getpgid(child), ::getpgrp());
@@ -70,7 +70,7 @@ TEST(SumoProcess, TheChildIsOutOfReachOfCtrlCAndItsDeathIsAnError) {
   // Later attempts write to a socket that is known to be closed.
   for (int attempt = 0; attempt < 3; ++attempt) EXPECT_THROW(second.play(100), Error);
 
-  Player third(traffic_task(), {1});
+  Driver third(traffic_task(), {1});
   EXPECT_NO_THROW(third.play(10));
 }
 
@@ -98,7 +98,7 @@ TEST(SumoProcess, ASimulationThatCannotStartIsAnErrorAndFreesLibsumo) {
   EXPECT_THAT([&] { (void)simulate_in_child(options); },
               ThrowsMessage<Error>(HasSubstr("no-such-option")));
   EXPECT_THROW((void)simulate_in_process(options), Error);
-  const Player player(traffic_task(), {1});
+  const Driver driver(traffic_task(), {1});
   EXPECT_EQ(children().size(), 0);
 }
 

@@ -5,22 +5,22 @@
 #include <array>
 #include <cmath>
 
-#include "tasks/player.h"
+#include "tasks/driver.h"
 
 namespace peephole {
 namespace {
 
 TEST(TMaze, PaysAtTheJunctionForTheTurnThatMatchesTheCue) {
-  Player player(tmaze_task(), {0}, {{"task.length", "3"}});
+  Driver driver(tmaze_task(), {0}, {{"task.length", "3"}});
   int positive = 0;
   for (int episode = 0; episode < 400; ++episode) {
-    const float cue = player.observation()[0];
-    ASSERT_EQ(player.observation(), (std::vector<float>{cue > 0 ? 1.0F : -1.0F, 0}));
+    const float cue = driver.observation()[0];
+    ASSERT_EQ(driver.observation(), (std::vector<float>{cue > 0 ? 1.0F : -1.0F, 0}));
     positive += cue > 0 ? 1 : 0;
-    ASSERT_EQ(player.step(0), (Step{.observation = {0, 0}}));
-    ASSERT_EQ(player.step(1), (Step{.observation = {0, 0}}));
-    ASSERT_EQ(player.step(0), (Step{.observation = {0, 1}}));
-    const Step last = player.step(episode % 2 == 1 ? 1 : 0);
+    ASSERT_EQ(driver.step(0), (Step{.observation = {0, 0}}));
+    ASSERT_EQ(driver.step(1), (Step{.observation = {0, 0}}));
+    ASSERT_EQ(driver.step(0), (Step{.observation = {0, 1}}));
+    const Step last = driver.step(episode % 2 == 1 ? 1 : 0);
     ASSERT_TRUE(last.terminated);
     ASSERT_EQ(last.reward, episode % 2 == 1 ? cue : -cue);
   }
@@ -28,12 +28,12 @@ TEST(TMaze, PaysAtTheJunctionForTheTurnThatMatchesTheCue) {
 }
 
 TEST(TMaze, HasElevenStepsByDefault) {
-  const std::vector<Step> steps = Player(tmaze_task(), {0}).play(11);
+  const std::vector<Step> steps = Driver(tmaze_task(), {0}).play(11);
   EXPECT_EQ(std::ranges::find_if(steps, &Step::ended) - steps.begin(), 10);
 }
 
 TEST(TMaze, NoiseIsFairAndUnrelatedAcrossStepsAndInputs) {
-  const std::vector<Step> steps = Player(tmaze_task(), {0}, {{"task.noise", "70"}}).play(1601);
+  const std::vector<Step> steps = Driver(tmaze_task(), {0}, {{"task.noise", "70"}}).play(1601);
   ASSERT_EQ(steps[0].observation.size(), 72);
   for (std::size_t input = 2; input < 72; ++input) {
     std::array<float, 3> sums{};

@@ -14,14 +14,14 @@
 #include "peephole/tasks/sumo/controller.h"
 #include "peephole/tasks/sumo/network.h"
 #include "peephole/tasks/sumo/traffic_env.h"
-#include "tasks/player.h"
+#include "tasks/driver.h"
 
 namespace peephole::sumo {
 namespace {
 
 using testing::ElementsAre;
 
-const Roads& roads(Player& player) { return dynamic_cast<TrafficEnv&>(player.env()).roads(); }
+const Roads& roads(Driver& driver) { return dynamic_cast<TrafficEnv&>(driver.env()).roads(); }
 
 std::vector<std::size_t> cells_with_car_at(Point position) {
   Road road;
@@ -36,23 +36,23 @@ std::vector<std::size_t> cells_with_car_at(Point position) {
 }
 
 TEST(Traffic, ShowsThirtyCellsAndCannotBeSaved) {
-  Player player(traffic_task(), {0});
-  EXPECT_EQ(player.env().spaces().describe(), "MultiBinary(30) -> Discrete(2)");
+  Driver driver(traffic_task(), {0});
+  EXPECT_EQ(driver.env().spaces().describe(), "MultiBinary(30) -> Discrete(2)");
   EXPECT_FALSE(traffic_task().threaded);
-  EXPECT_TRUE(player.env().save(0).empty());
+  EXPECT_TRUE(driver.env().save(0).empty());
 }
 
 TEST(Traffic, LanesBesideTheSignalHaveThePublishedLengths) {
-  Player player(traffic_task(), {0});
-  const Loop& loop = roads(player).loop();
+  Driver driver(traffic_task(), {0});
+  const Loop& loop = roads(driver).loop();
   for (const auto& [edge, length] : {std::pair{0, 29.6}, {3, 29.6}, {4, 56}, {7, 56}}) {
     EXPECT_NEAR(loop.end_of(lane_of(edge)) - loop.start_of(lane_of(edge)), length, 1e-9);
   }
 }
 
 TEST(Traffic, TheLastTwoCellsOfEachRoadAreWhereCarsLeaveTheView) {
-  Player player(traffic_task(), {0});
-  const Loop& loop = roads(player).loop();
+  Driver driver(traffic_task(), {0});
+  const Loop& loop = roads(driver).loop();
   const auto past_crossing = [&](std::size_t edge, double metres) {
     return cells_with_car_at(loop.point_at(loop.start_of(lane_of(edge)) + metres));
   };
@@ -69,21 +69,21 @@ TEST(Traffic, TheLastTwoCellsOfEachRoadAreWhereCarsLeaveTheView) {
 }
 
 TEST(Traffic, AChangeGivesSixStepsOfYellowInWhichActionsAreIgnored) {
-  Player player(traffic_task(), {0});
+  Driver driver(traffic_task(), {0});
   std::string shown;
   for (const float action : {0, 1, 0, 1, 0, 0, 0, 0, 1, 0}) {
-    player.step(action);
+    driver.step(action);
     shown += libsumo::TrafficLight::getRedYellowGreenState(signal_id(0)) + " ";
   }
   EXPECT_EQ(shown, "Gr yr yr yr yr yr yr rG rG ry ");
 }
 
 TEST(Traffic, UnderOneGreenAllCarsQueueOnTheOtherRoadUntilTheCutOff) {
-  Player player(traffic_task(), {0});
+  Driver driver(traffic_task(), {0});
   for (const float action : {0, 1}) {
     Step step;
     for (int t = 1; t <= 400; ++t) {
-      step = player.step(action);
+      step = driver.step(action);
       ASSERT_EQ(step.ended(), t == 400);
     }
     EXPECT_TRUE(step.truncated);
@@ -98,15 +98,15 @@ TEST(Traffic, UnderOneGreenAllCarsQueueOnTheOtherRoadUntilTheCutOff) {
 }
 
 TEST(Traffic, CarsAreWhereSumoSaysAndWaitWhenItSays) {
-  Player player(traffic_task(), {3});
-  const Road& road = roads(player)[0];
+  Driver driver(traffic_task(), {3});
+  const Road& road = roads(driver)[0];
   std::set<std::size_t> route_lengths;
   int terminations = 0;
   for (int t = 0; t < 1200; ++t) {
     // The first episode has the shortest greens and is cut off. Later ones are played to the end.
     const Approach wanted =
-        t < 400 ? road.signal.closed() : control(road, roads(player).loop(), {20, 1});
-    const Step step = player.step(wanted == Approach::kTop ? 0 : 1);
+        t < 400 ? road.signal.closed() : control(road, roads(driver).loop(), {20, 1});
+    const Step step = driver.step(wanted == Approach::kTop ? 0 : 1);
     terminations += step.terminated ? 1 : 0;
     if (step.ended()) continue;
     const std::vector<std::string> ids = libsumo::Vehicle::getIDList();
@@ -130,18 +130,18 @@ TEST(Traffic, CarsAreWhereSumoSaysAndWaitWhenItSays) {
 }
 
 TEST(Traffic, RandomActionsReturnAboutMinus70) {
-  const std::vector<Step> steps = Player(traffic_task(), {0}).play(8000);
+  const std::vector<Step> steps = Driver(traffic_task(), {0}).play(8000);
   double total = 0;
   for (const Step& step : steps) total += step.reward;
   EXPECT_NEAR(total / static_cast<double>(std::ranges::count_if(steps, &Step::ended)), -70, 10);
 }
 
 TEST(Traffic, TheControllerBeatsAgentsWithoutMemory) {
-  Player player(traffic_task(), {0});
+  Driver driver(traffic_task(), {0});
   double total = 0;
   for (int episodes = 0; episodes < 3;) {
-    const Approach wanted = control(roads(player)[0], roads(player).loop(), {40, 8});
-    const Step step = player.step(wanted == Approach::kTop ? 0 : 1);
+    const Approach wanted = control(roads(driver)[0], roads(driver).loop(), {40, 8});
+    const Step step = driver.step(wanted == Approach::kTop ? 0 : 1);
     ASSERT_FALSE(step.truncated);
     total += step.reward;
     episodes += step.terminated ? 1 : 0;

@@ -10,18 +10,7 @@ HWY_BEFORE_NAMESPACE();
 namespace peephole::nn::HWY_NAMESPACE {
 namespace {
 
-double sum_of_squares(std::span<const float> values) {
-  const hn::ScalableTag<float> d;
-  auto lanes = hn::Zero(d);
-  std::size_t i = 0;
-  for (; i + hn::Lanes(d) <= values.size(); i += hn::Lanes(d)) {
-    const auto x = hn::LoadU(d, &values[i]);
-    lanes = hn::MulAdd(x, x, lanes);
-  }
-  double sum = hn::GetLane(hn::SumOfLanes(d, lanes));
-  for (; i < values.size(); ++i) sum += values[i] * values[i];
-  return sum;
-}
+double sum_of_squares(std::span<const float> values) { return dot(values, values); }
 
 void adam_update(const AdamStep& step, std::span<const float> gradient, std::span<float> means,
                  std::span<float> squares, std::span<float> weights) {

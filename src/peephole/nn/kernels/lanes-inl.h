@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 #include <cstddef>
+#include <span>
 
 HWY_BEFORE_NAMESPACE();
 namespace peephole::nn::HWY_NAMESPACE {
@@ -23,6 +24,18 @@ HWY_INLINE HWY_FLATTEN void for_lanes(std::size_t count, const Body& body) {
   std::size_t i = 0;
   for (; i + hn::Lanes(whole) <= count; i += hn::Lanes(whole)) body(whole, i);
   for (; i < count; ++i) body(hn::CappedTag<float, 1>(), i);
+}
+
+HWY_INLINE float dot(std::span<const float> left, std::span<const float> right) {
+  const hn::ScalableTag<float> d;
+  auto lanes = hn::Zero(d);
+  std::size_t i = 0;
+  for (; i + hn::Lanes(d) <= left.size(); i += hn::Lanes(d)) {
+    lanes = hn::MulAdd(hn::LoadU(d, &left[i]), hn::LoadU(d, &right[i]), lanes);
+  }
+  float sum = hn::GetLane(hn::SumOfLanes(d, lanes));
+  for (; i < left.size(); ++i) sum += left[i] * right[i];
+  return sum;
 }
 
 /// x P(x^2) / Q(x^2), fitted to a relative error of 1e-8 up to 8.4, past which tanh is within

@@ -45,11 +45,17 @@ dnnl::primitive_attr own_scratchpad() {
 }
 
 dnnl::matmul::primitive_desc describe_product(const Descriptor& left, const Descriptor& right,
-                                              const Descriptor& result) {
+                                              const Descriptor& result, bool adds = false) {
+  dnnl::primitive_attr attributes = own_scratchpad();
+  if (adds) {
+    dnnl::post_ops sum;
+    sum.append_sum();
+    attributes.set_post_ops(sum);
+  }
 #if DNNL_VERSION_MAJOR >= 3
-  return {engine(), left, right, result, own_scratchpad()};
+  return {engine(), left, right, result, attributes};
 #else
-  return {dnnl::matmul::desc(left, right, result), own_scratchpad(), engine()};
+  return {dnnl::matmul::desc(left, right, result), attributes, engine()};
 #endif
 }
 
@@ -62,6 +68,7 @@ struct Shape {
   std::size_t inner;
   std::size_t columns;
   bool packed;
+  bool adds;
   bool operator==(const Shape&) const = default;
 };
 
@@ -74,7 +81,8 @@ void multiply_unpacked(const Shape& shape, Product::Form form, Matrix<const floa
       dnnl_sgemm(form == Product::Form::kLeftTransposed ? 'T' : 'N',
                  form == Product::Form::kRightTransposed ? 'T' : 'N', size(shape.rows),
                  size(shape.columns), size(shape.inner), 1, left.data(), size(left.stride()),
-                 right.data(), size(right.stride()), 0, result.data(), size(result.stride())),
+                 right.data(), size(right.stride()), shape.adds ? 1 : 0, result.data(),
+                 size(result.stride())),
       "oneDNN could not run a matrix product");
 }
 
@@ -101,7 +109,7 @@ class Product::Plan {
     const auto plan = describe_product(
         describe(shape.rows, shape.inner, type, left_tag),
         describe(shape.inner, shape.columns, type, shape.packed ? Tag::any : right_tag),
-        describe(shape.rows, shape.columns, Type::f32, Tag::ab));
+        describe(shape.rows, shape.columns, Type::f32, Tag::ab), shape.adds);
     multiply_ = dnnl::matmul(plan);
     left_ = {plan.src_desc(), engine(), rounds_ ? DNNL_MEMORY_ALLOCATE : nullptr};
     right_ = {plan.weights_desc(), engine(),
@@ -163,7 +171,8 @@ class Product::Plan {
   std::optional<std::uint64_t> packed_version_;
 };
 
-Product::Product(Form form, Precision precision) : form_(form), precision_(precision) {}
+Product::Product(Form form, Precision precision, bool adds)
+    : form_(form), precision_(precision), adds_(adds) {}
 Product::Product(Product&& other) noexcept = default;
 Product& Product::operator=(Product&& other) noexcept = default;
 Product::~Product() = default;
@@ -171,7 +180,7 @@ Product::~Product() = default;
 void Product::operator()(Matrix<const float> left, Matrix<const float> right, Matrix<float> result,
                          std::optional<std::uint64_t> right_version) {
   const Shape shape{result.rows(), form_ == Form::kLeftTransposed ? left.rows() : left.columns(),
-                    result.columns(), right_version.has_value()};
+                    result.columns(), right_version.has_value(), adds_};
   assert(left.rows() * left.columns() == shape.rows * shape.inner);
   assert(right.rows() * right.columns() == shape.inner * shape.columns);
   assert(result.stride() == result.columns());

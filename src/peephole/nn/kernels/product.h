@@ -20,7 +20,8 @@ class Product {
  public:
   enum class Form : std::uint8_t { kPlain, kLeftTransposed, kRightTransposed };
 
-  Product(Form form, Precision precision);
+  /// With `adds`, the product is added to the result.
+  Product(Form form, Precision precision, bool adds = false);
   Product(Product&& other) noexcept;
   Product& operator=(Product&& other) noexcept;
   ~Product();
@@ -35,6 +36,7 @@ class Product {
   class Plan;
   Form form_;
   Precision precision_;
+  bool adds_;
   std::unique_ptr<Plan> plan_;
 };
 

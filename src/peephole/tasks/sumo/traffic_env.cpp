@@ -22,13 +22,25 @@ bool cleared(const Road& road) {
 
 }  // namespace
 
-TrafficEnv::TrafficEnv(std::size_t copies)
-    : spaces_{{Part::multi_binary(kCells)}, Part::discrete(2)}, roads_(copies), wanted_(copies) {}
+TrafficEnv::TrafficEnv(std::size_t copies, std::optional<ImageView> image)
+    : image_(image),
+      spaces_{{image ? Part::image({image->side, image->side, 1}) : Part::multi_binary(kCells)},
+              Part::discrete(2)},
+      roads_(copies),
+      wanted_(copies) {}
+
+void TrafficEnv::show(std::size_t copy, std::span<float> observation) const {
+  if (image_) {
+    image_->draw(roads_[copy], observation);
+  } else {
+    draw_cells(roads_[copy], observation);
+  }
+}
 
 void TrafficEnv::reset(std::span<const std::uint64_t> seeds, Batch& batch) {
   roads_.reset(seeds);
   for (std::size_t copy = 0; copy < copies(); ++copy) {
-    draw_cells(roads_[copy], batch.observations[copy]);
+    show(copy, batch.observations[copy]);
   }
 }
 
@@ -43,10 +55,10 @@ void TrafficEnv::step(Matrix<const float> actions, Batch& batch) {
     batch.terminated[copy] = cleared(road) ? 1 : 0;
     batch.truncated[copy] = !cleared(road) && road.steps == kStepLimit ? 1 : 0;
     if (batch.ended(copy)) {
-      draw_cells(road, batch.final_observations[copy]);
+      show(copy, batch.final_observations[copy]);
       roads_.restart(copy);
     }
-    draw_cells(road, batch.observations[copy]);
+    show(copy, batch.observations[copy]);
   }
 }
 

@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "peephole/env/env.h"
+#include "peephole/tasks/sumo/image_view.h"
 #include "peephole/tasks/sumo/roads.h"
 
 namespace peephole::sumo {
@@ -13,7 +15,8 @@ namespace peephole::sumo {
 /// The traffic task's rewards, episode ends and observations, on top of Roads.
 class TrafficEnv final : public Env {
  public:
-  explicit TrafficEnv(std::size_t copies);
+  /// Without `image`, it shows the cells.
+  explicit TrafficEnv(std::size_t copies, std::optional<ImageView> image = {});
 
   [[nodiscard]] const Spaces& spaces() const override { return spaces_; }
   [[nodiscard]] std::size_t copies() const override { return roads_.size(); }
@@ -24,6 +27,9 @@ class TrafficEnv final : public Env {
   [[nodiscard]] const Roads& roads() const { return roads_; }
 
  private:
+  void show(std::size_t copy, std::span<float> observation) const;
+
+  std::optional<ImageView> image_;
   Spaces spaces_;
   Roads roads_;
   std::vector<Approach> wanted_;

@@ -24,14 +24,14 @@ struct Step {
 };
 
 /// An Env with its buffers, already reset.
-class Player {
+class Driver {
  public:
-  Player(std::unique_ptr<Env> env, const std::vector<std::uint64_t>& seeds)
+  Driver(std::unique_ptr<Env> env, const std::vector<std::uint64_t>& seeds)
       : env_(std::move(env)), batch_(env_->spaces(), seeds.size()), actions_(seeds.size(), 1) {
     reset(seeds);
   }
-  Player(const Task& task, const std::vector<std::uint64_t>& seeds, const Overrides& overrides = {})
-      : Player(make(task, seeds.size(), overrides), seeds) {}
+  Driver(const Task& task, const std::vector<std::uint64_t>& seeds, const Overrides& overrides = {})
+      : Driver(make(task, seeds.size(), overrides), seeds) {}
 
   [[nodiscard]] Env& env() { return *env_; }
   [[nodiscard]] Batch& batch() { return batch_; }

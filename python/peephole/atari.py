@@ -1,0 +1,38 @@
+"""Atari games, through ale-py's own vector environment."""
+
+import functools
+import os
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec
+
+from peephole import _core
+from peephole.copies import Copies, make_one
+from peephole.settings import task_keywords
+from peephole.vector import Vector
+
+# Single frames, as the memory does any stacking, and whole rewards, as PPO does the clipping.
+DEFAULTS = {"stack_num": 1, "repeat_action_probability": 0.0, "reward_clipping": False}
+
+
+def is_atari(spec: EnvSpec) -> bool:
+    return spec.entry_point == "ale_py.env:AtariEnv"
+
+
+def atari_task(task_id: str, spec: EnvSpec) -> _core.Task:
+    """Each of our threads has an emulator of its own, which lets go of the GIL while it steps."""
+    make = functools.partial(_make_games, spec)
+    return _core.python_task(task_id, [], True, make, threaded=True, preset="atari")
+
+
+def _make_games(spec: EnvSpec, settings: _core.Settings, count: int) -> _core.Env:
+    from ale_py.vector_env import AtariVectorEnv
+
+    keywords = task_keywords(settings)
+    if "obs_type" in keywords:  # the vector environment gives only screens
+        make = functools.partial(gymnasium.make, spec, **keywords)
+        return _core.gymnasium_copies(Copies([make_one(make, n) for n in range(count)], owned=True))
+    share_of_cores = len(os.sched_getaffinity(0)) // int(str(dict(settings.values)["threads"]))
+    keywords = DEFAULTS | {"num_threads": max(1, min(count, share_of_cores))} | keywords
+    make = functools.partial(AtariVectorEnv, spec.kwargs["game"], count, **keywords)
+    return _core.gymnasium_vector(Vector(make_one(make, 0), owned=True))

@@ -48,6 +48,7 @@ sanitize:
 bench: EXTRAS := [bench]
 bench: setup
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/pixels.py
 	$(BIN)/python benchmarks/resident.py
 
 results: EXTRAS := [popgym]

@@ -13,23 +13,24 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-SEEDS = range(5)
-STUDENT_T = 2.776  # 97.5%, 4 degrees of freedom
+# Student's t at 97.5%, by the number of seeds.
+STUDENT_T = {3: 4.303, 5: 2.776}
 EVALUATION = ["--episodes", "200", "--seed", "1000"]
 KINDS = ("none", "stack", "full", "manual", "linear")
 MAZE = "tmaze --steps 500k --set task.length=50"
+IMAGE = "traffic --preset traffic-image --steps 500k"
 
-# The arguments of `peephole train`.
-ROWS = [
-    *(f"traffic --steps 1M --memory {kind}" for kind in KINDS),
-    *(f"warehouse --steps 2M --memory {kind}" for kind in KINDS),
-    MAZE,
-    f"{MAZE} --set task.noise=100 --memory manual",
-    "popgym-RepeatPreviousEasy-v0 --steps 500k",
-    "popgym-PositionOnlyCartPoleEasy-v0 --steps 500k",
-    "cartpole-novel --steps 500k",
-    "pendulum-novel --steps 500k",
-]
+# The arguments of `peephole train`, and the number of seeds.
+ROWS = {
+    **{f"traffic --steps 1M --memory {kind}": 5 for kind in KINDS},
+    **{f"{IMAGE} --memory {kind}": 3 for kind in ("none", "manual", "attention")},
+    **{f"warehouse --preset default --steps 2M --memory {kind}": 5 for kind in ("none", "linear")},
+    **{f"warehouse --steps 3M --memory {kind}": 5 for kind in ("none", "manual")},
+    MAZE: 5,
+    f"{MAZE} --set task.noise=100 --memory manual": 5,
+    "popgym-RepeatPreviousEasy-v0 --steps 500k": 5,
+    "popgym-PositionOnlyCartPoleEasy-v0 --steps 500k": 5,
+}
 
 
 def peephole(*arguments: str) -> float:
@@ -48,7 +49,7 @@ def train_and_evaluate(row: str, seed: int, out: Path) -> tuple[float, float]:
 
 
 def summary(returns: tuple[float, ...]) -> str:
-    half = STUDENT_T * statistics.stdev(returns) / math.sqrt(len(returns))
+    half = STUDENT_T[len(returns)] * statistics.stdev(returns) / math.sqrt(len(returns))
     return f"{statistics.mean(returns):.2f} ± {half:.2f} | {min(returns):.2f}"
 
 
@@ -63,8 +64,8 @@ def main() -> None:
     )
     with ThreadPoolExecutor(options.jobs) as pool:
         started = {
-            row: [pool.submit(train_and_evaluate, row, seed, options.out) for seed in SEEDS]
-            for row in ROWS
+            row: [pool.submit(train_and_evaluate, row, seed, options.out) for seed in range(seeds)]
+            for row, seeds in ROWS.items()
             if options.only in row
         }
         for row, runs in started.items():

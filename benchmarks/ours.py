@@ -50,8 +50,10 @@ def steps_per_second(trial: Trial) -> float:
     return timed(make_agent(trial), trial.steps)
 
 
-def preset_steps_per_second(task: str, threads: int, steps: int) -> float:
-    return timed(Agent(task, threads=threads), steps)
+def preset_steps_per_second(
+    task: str, threads: int, steps: int, preset: str | None = None
+) -> float:
+    return timed(Agent(task, threads=threads, preset=preset), steps)
 
 
 def time_to_target(trial: Trial) -> tuple[float, int]:

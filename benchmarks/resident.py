@@ -1,4 +1,4 @@
-"""Resident memory of `peephole train` on each built-in task, at 1M steps and at 10M."""
+"""Resident memory of `peephole train`, early in a run and after ten times as many steps."""
 
 import argparse
 import json
@@ -9,8 +9,11 @@ import tempfile
 import time
 from pathlib import Path
 
-TASKS = ["tmaze", "cartpole-novel", "pendulum-novel", "warehouse", "traffic"]
-MARKS = (1_000_000, 10_000_000)
+BUILT_IN = ("tmaze", "cartpole-novel", "pendulum-novel", "warehouse", "traffic")
+# The arguments of `peephole train`, and the steps at the first reading.
+TASKS = dict.fromkeys(BUILT_IN, 1_000_000) | {
+    f"ALE/Pong-v5 --preset paper-atari --memory {kind}": 5_000 for kind in ("attention", "stack")
+}
 
 
 def steps_taken(run: Path) -> int:
@@ -28,12 +31,21 @@ def megabytes(process: int, field: str) -> float:
 def measure(task: str, threads: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         # Longer than the last mark, so that the process is still there to be measured.
-        command = ["train", task, "--out", folder, "--steps", "11M", "--threads", str(threads)]
+        command = [
+            "train",
+            *task.split(),
+            "--out",
+            folder,
+            "--steps",
+            "11M",
+            "--threads",
+            str(threads),
+        ]
         with subprocess.Popen(
             [sys.executable, "-m", "peephole", *command], stderr=subprocess.DEVNULL
         ) as process:
             readings = []
-            for mark in MARKS:
+            for mark in (TASKS[task], 10 * TASKS[task]):
                 while steps_taken(Path(folder)) < mark:
                     if process.poll() is not None:
                         sys.exit(f"peephole {' '.join(command)} failed")
@@ -46,8 +58,9 @@ def measure(task: str, threads: int) -> str:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=TASKS, default=TASKS)
+    parser.add_argument("--only", default="", help="text that the rows to run contain")
     parser.add_argument("--threads", type=int, default=0)
     options = parser.parse_args()
-    for name in options.only:
-        print(measure(name, options.threads), flush=True)
+    for name in TASKS:
+        if options.only in name:
+            print(measure(name, options.threads), flush=True)

@@ -1,35 +1,19 @@
-"""Speed beside sb3-contrib and beside bare oneDNN.
-
-Run nothing else meanwhile. Each trial has a new process, so that one library's idle threads
-cannot slow the other.
-"""
+"""Speed beside sb3-contrib and beside bare oneDNN. Run nothing else meanwhile."""
 
 import argparse
-import importlib
 import json
-import multiprocessing
 import statistics
 import subprocess
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from isolation import alone
 from trial import CARTPOLE, TARGET_RETURN, Trial, zoo_trial
 
 THREADS = (1, 2)
 REPEATS = 3
 SEEDS = range(5)
 UPDATE_PROGRAM = Path(__file__).parents[1] / "build/benchmarks/update"
-
-
-def call(module: str, function: str, *arguments: object) -> Any:
-    return getattr(importlib.import_module(module), function)(*arguments)
-
-
-def alone(module: str, function: str, *arguments: object) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(call, module, function, *arguments).result()
 
 
 def best_rate(module: str, trial: Trial, label: str) -> tuple[float, int]:

@@ -84,7 +84,7 @@ TEST(Trainer, ReplayedLogProbabilitiesEqualTheRolloutsAcrossEpisodeEnds) {
   }
 }
 
-/// A dot or a dash starts in a random column of an image, and is gone after the first step. The
+/// A dot or a block starts in a random column of an image, and is gone after the first step. The
 /// last action, three to five steps on, must say which it was.
 class FleetingDot {
  public:
@@ -93,24 +93,26 @@ class FleetingDot {
   }
   void reset(Random& random) {
     column_ = random.below(7);
-    dash_ = random.chance(0.5);
+    block_ = random.chance(0.5);
     length_ = 3 + random.below(3);
     step_ = 0;
   }
   Outcome step(Action action, Random& /*random*/) {
     if (step_++ < length_) return {};
-    return {(action[0] == 1) == dash_ ? 1.0F : -1.0F, true};
+    return {(action[0] == 1) == block_ ? 1.0F : -1.0F, true};
   }
   void observe(std::span<float> observation) const {
     std::ranges::fill(observation, 0.0F);
     observation[step_ == 0 ? 24 + column_ : 56 + step_] = 255;
-    if (step_ == 0 && dash_) observation[32 + column_] = 255;
+    if (step_ == 0 && block_) {
+      for (const std::size_t corner : {25, 32, 33}) observation[corner + column_] = 255;
+    }
     observation.back() = step_ == length_ ? 1 : 0;
   }
 
  private:
   std::size_t column_ = 0, length_ = 0, step_ = 0;
-  bool dash_ = false;
+  bool block_ = false;
 };
 
 Task fleeting_dot() {

@@ -23,12 +23,15 @@ find_package(ZLIB REQUIRED)
 peephole_library(core PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json
                  tomlplusplus::tomlplusplus OpenMP::OpenMP_CXX ZLIB::ZLIB)
 peephole_library(env PUBLIC peephole::core)
-peephole_library(tasks PUBLIC peephole::env)
+peephole_library(tasks SUBFOLDERS pomdp PUBLIC peephole::env)
 peephole_library(nn SUBFOLDERS kernels PUBLIC peephole::core
                  PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)
 peephole_library(policy PUBLIC peephole::nn)
 peephole_library(ppo PUBLIC peephole::policy peephole::env PRIVATE Boost::headers)
 peephole_library(run PUBLIC peephole::ppo)
+peephole_library(log PUBLIC peephole::core)
+peephole_library(refine PUBLIC peephole::log peephole::env PRIVATE nlohmann_json::nlohmann_json)
+peephole_library(audit PUBLIC peephole::log PRIVATE peephole::refine Boost::headers)
 
 if(PEEPHOLE_SUMO)
   add_subdirectory(src/peephole/tasks/sumo)

@@ -1,3 +1,4 @@
+SHELL := bash
 VENV := .venv
 BIN := $(VENV)/bin
 PYTHON ?= python3
@@ -9,7 +10,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
 # Lets clones in different folders share compiled objects.
 export CCACHE_BASEDIR := $(CURDIR)
 
-.PHONY: setup demo test lint sanitize bench results format
+.PHONY: setup demo test lint sanitize bench results fuzz format
 
 setup:
 	scripts/install-packages.sh build
@@ -37,7 +38,7 @@ lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	run-clang-tidy-19 -quiet -p build '^$(CURDIR)/(src|python|tests|examples|benchmarks)/'
+	run-clang-tidy-19 -quiet -p build
 
 sanitize:
 	scripts/install-packages.sh build
@@ -50,10 +51,23 @@ bench: setup
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/pixels.py
 	$(BIN)/python benchmarks/resident.py
+	build/benchmarks/split_check
+	$(BIN)/python benchmarks/large_logs.py
 
 results: EXTRAS := [popgym]
 results: setup
 	$(BIN)/python benchmarks/learning.py
+	$(BIN)/python benchmarks/refining.py
+	build/benchmarks/calibration
+
+# Ten minutes of libFuzzer on the reader of .pomdp files. Needs clang-19 and libclang-rt-19-dev.
+fuzz:
+	mkdir -p build-fuzz/corpus
+	clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Isrc \
+	  tests/fuzz/pomdp.cpp src/peephole/tasks/pomdp/*.cpp src/peephole/env/*.cpp \
+	  src/peephole/core/{error,files,random,settings,space,toml}.cpp -lfmt -o build-fuzz/pomdp
+	cp examples/*.pomdp build-fuzz/corpus
+	cd build-fuzz && ./pomdp corpus -dict=../tests/fuzz/pomdp.dict -max_len=2000 -max_total_time=600
 
 format:
 	clang-format-19 -i $(CXX_FILES)

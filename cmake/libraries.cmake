@@ -15,6 +15,11 @@ function(peephole_library name)
   file(MAKE_DIRECTORY ${includes}/peephole)
   file(CREATE_LINK ${folder} ${includes}/peephole/${name} SYMBOLIC)
 
+  # A Highway kernel includes itself once for each instruction set.
+  set(kernels ${sources})
+  list(FILTER kernels INCLUDE REGEX /kernels/)
+  set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
   add_library(peephole_${name} STATIC ${sources})
   add_library(peephole::${name} ALIAS peephole_${name})
   target_compile_features(peephole_${name} PUBLIC cxx_std_20)

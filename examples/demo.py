@@ -1,4 +1,6 @@
-"""Trains influence-aware memory on the SUMO junction, and prints its return before and after."""
+"""Trains influence-aware memory on the SUMO junction, then audits a log of the cheese maze."""
+
+from pathlib import Path
 
 import peephole
 
@@ -24,6 +26,23 @@ with new_agent() as untrained:
 print(f"Return before: {score(untrained)}", flush=True)
 
 with new_agent() as trained:
-    trained.learn(2_000_000, progress=True).save(FOLDER)
+    trained.learn(1_000_000, progress=True).save(FOLDER)
 print(f"Return after:  {score(trained)}")
 print(f"\nThe run is in {FOLDER}. Try: .venv/bin/peephole eval {FOLDER}")
+
+print("\nA mouse in a maze sees only its walls. What is missing from a log of its random walks?\n")
+log, report = Path("runs/demo-maze.csv"), Path("runs/demo-maze.html")
+log.unlink(missing_ok=True)
+peephole.record("cheese-maze", log, episodes=5000)
+answer = peephole.audit(
+    log,
+    observation="walls",
+    action="action",
+    reward="reward",
+    episode="episode",
+    time="step",
+    propensity="propensity",
+    terminal="terminal",
+    out=report,
+)
+print(f"{answer}\n\nThe report is {report.absolute()}")

@@ -1,4 +1,4 @@
-// Trains and evaluates a built-in task from a settings file, with no Python:
+// Trains and evaluates a built-in task or a .pomdp model from a settings file, with no Python:
 //
 //     build/examples/train examples/tmaze.toml runs/tmaze [--resume] [KEY=VALUE]...
 //
@@ -15,6 +15,7 @@
 #include "peephole/run/agent.h"
 #include "peephole/run/configuration.h"
 #include "peephole/tasks/builtin.h"
+#include "peephole/tasks/pomdp/model_task.h"
 #ifdef PEEPHOLE_HAS_SUMO
 #include "peephole/tasks/sumo/traffic.h"
 #endif
@@ -32,7 +33,7 @@ Task named_task(const Overrides& settings) {
 #endif
   const std::string id = task_id(settings);
   if (id.empty()) fail("the settings name no task. Add id = \"tmaze\", say, under [task].");
-  return find_task(tasks, id);
+  return pomdp::names_a_model(id) ? pomdp::model_task(id) : find_task(tasks, id);
 }
 
 /// Returns the run's settings. The agent, and any simulator that it holds, ends here.
@@ -73,6 +74,7 @@ void run(const std::vector<std::string>& arguments) {
     }
   }
   const Task task = named_task(overrides);
+  overrides.emplace_back("task.id", task.id);  // a model's path is absolute by now
   const Settings settings = train(task, overrides, folder, resume);
 
   const Policy policy = Policy::load(std::filesystem::path(folder) / RunFolder::kPolicy);

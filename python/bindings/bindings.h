@@ -20,9 +20,11 @@ namespace nb = nanobind;
 
 namespace peephole::python {
 
+void bind_audit(nb::module_& module);
 void bind_core(nb::module_& module);
 void bind_env(nb::module_& module);
 void bind_policy(nb::module_& module);
+void bind_refine(nb::module_& module);
 void bind_run(nb::module_& module);
 
 /// For C++ objects that are copied and destroyed while the GIL is released.

@@ -1,5 +1,6 @@
 #include "bindings.h"
 #include "peephole/core/error.h"
+#include "peephole/core/files.h"
 #include "peephole/core/settings.h"
 #include "peephole/core/space.h"
 #include "peephole/core/toml.h"
@@ -60,6 +61,7 @@ void bind_spaces(nb::module_& module) {
 void bind_core(nb::module_& module) {
   bind_settings(module);
   bind_spaces(module);
+  module.def("replace_file", &replace_file, "path"_a, "text"_a);
 }
 
 }  // namespace peephole::python

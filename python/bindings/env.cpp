@@ -4,6 +4,8 @@
 #include "peephole/core/error.h"
 #include "peephole/env/flicker.h"
 #include "peephole/tasks/builtin.h"
+#include "peephole/tasks/pomdp/model_task.h"
+#include "peephole/tasks/pomdp/parser.h"
 
 namespace peephole::python {
 namespace {
@@ -86,6 +88,15 @@ void bind_env(nb::module_& module) {
           },
           "settings"_a, "copies"_a);
   module.def("builtin_tasks", &builtin_tasks);
+  module.def("names_a_model", &pomdp::names_a_model, "task"_a);
+  module.def("model_task", nb::overload_cast<const std::filesystem::path&>(&pomdp::model_task),
+             "path"_a);
+  module.def(
+      "state_visible_value",
+      [](const std::filesystem::path& path, std::size_t horizon) {
+        return pomdp::state_visible_value(pomdp::read(path), horizon);
+      },
+      "path"_a, "horizon"_a);
   module.def("python_task", &python_task, "id"_a, "parameters"_a, "open_parameters"_a, "make"_a,
              "threaded"_a = false, "preset"_a = "");
   module.def("gymnasium_copies", &gymnasium_copies, "copies"_a);

@@ -18,4 +18,16 @@ void translate_errors();
 /// KeyboardInterrupt. A peephole.Error has named its place already, and is passed on as it is.
 [[noreturn]] void blame_task(const nb::python_error& error, std::string_view place);
 
+/// Runs Python from inside a long call: first its signal handlers, which is how Ctrl-C gets in.
+template <typename Work>
+auto call_back(const Work& work) {
+  const nb::gil_scoped_acquire gil;
+  try {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    return work();
+  } catch (const nb::python_error& error) {
+    interrupt_with(error);
+  }
+}
+
 }  // namespace peephole::python

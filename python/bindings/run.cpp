@@ -7,24 +7,13 @@
 #include "peephole/run/agent.h"
 #include "peephole/run/configuration.h"
 #include "peephole/run/presets.h"
+#include "peephole/run/recording.h"
 
 namespace peephole::python {
 namespace {
 
 using namespace nb::literals;
 using std::filesystem::path;
-
-/// Runs Python from inside a long call: first its signal handlers, which is how Ctrl-C gets in.
-template <typename Work>
-auto call_back(const Work& work) {
-  const nb::gil_scoped_acquire gil;
-  try {
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    return work();
-  } catch (const nb::python_error& error) {
-    interrupt_with(error);
-  }
-}
 
 void learn(Agent& agent, std::uint64_t total_steps,
            const nb::typed<nb::callable, bool()>& observer) {
@@ -88,9 +77,29 @@ void bind_agent(nb::module_& module) {
       .def_prop_ro("metrics", [](const Agent& agent) { return agent.report().metrics(); });
 }
 
+void bind_recording(nb::module_& module) {
+  nb::class_<RecordedColumn>(module, "RecordedColumn")
+      .def_ro("name", &RecordedColumn::name)
+      .def_ro("input", &RecordedColumn::input)
+      .def_ro("labels", &RecordedColumn::labels)
+      .def_prop_ro("values", [](RecordedColumn& column) {
+        return nb::ndarray<nb::numpy, float>(column.values.data(), {column.values.size()});
+      });
+  module.def(
+      "record",
+      [](const Task& task, const Settings& settings, const Policy* policy,
+         const nb::typed<nb::callable, void(std::size_t)>& on_progress) {
+        const nb::gil_scoped_release released;
+        return record(task, settings, policy,
+                      [&](std::size_t done) { call_back([&] { on_progress(done); }); });
+      },
+      "task"_a, "settings"_a, "policy"_a.none(), "on_progress"_a);
+}
+
 }  // namespace
 
 void bind_run(nb::module_& module) {
+  bind_recording(module);
   bind_agent(module);
   nb::class_<Evaluation>(module, "Evaluation")
       .def_ro("returns", &Evaluation::returns)

@@ -5,8 +5,22 @@ Importing it registers the built-in tasks with Gymnasium, as peephole/TMaze-v0 a
 
 from peephole import builtin_env as _builtin_env
 from peephole.agent import Agent, Evaluation
+from peephole.auditing import Audit, Finding, audit
 from peephole.errors import Error
+from peephole.recording import record
+from peephole.refinement import Proposal, Refinement, refine
 
-__all__ = ["Agent", "Error", "Evaluation"]
+__all__ = [
+    "Agent",
+    "Audit",
+    "Error",
+    "Evaluation",
+    "Finding",
+    "Proposal",
+    "Refinement",
+    "audit",
+    "record",
+    "refine",
+]
 
 _builtin_env.register()

@@ -17,6 +17,8 @@ GYMNASIUM_IDS = {
     "tmaze": "peephole/TMaze-v0",
     "cartpole-novel": "peephole/CartPoleNoVel-v0",
     "pendulum-novel": "peephole/PendulumNoVel-v0",
+    "cheese-maze": "peephole/CheeseMaze-v0",
+    "mountain-car": "peephole/MountainCar-v0",
 }
 
 

@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,10 +17,13 @@ Overrides: TypeAlias = list[tuple[str, Value]]
 
 
 def overrides(
-    task: _core.Task, settings: Mapping[str, object] | None, keywords: Mapping[str, object]
+    task: _core.Task,
+    settings: Mapping[str, object] | None,
+    keywords: Mapping[str, object],
+    declared: Callable[[_core.Task], list[_core.Setting]] = _core.declared_settings,
 ) -> Overrides:
     """`settings` has keys such as "ppo.gamma", and `keywords`, which win, such as "ppo_gamma"."""
-    keys = {setting.key.replace(".", "_"): setting.key for setting in _core.declared_settings(task)}
+    keys = {setting.key.replace(".", "_"): setting.key for setting in declared(task)}
     pairs = [(printable(str(key)), value) for key, value in (settings or {}).items()]
     for keyword, value in keywords.items():
         if keyword in keys:

@@ -1,6 +1,7 @@
 """Whatever a user may give as a task, as the library's Task."""
 
 import functools
+import os
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -16,7 +17,9 @@ from peephole.registry import find_spec
 from peephole.settings import task_keywords
 from peephole.vector import Vector
 
-TaskLike: TypeAlias = "str | Env | VectorEnv[Any, Any, Any] | Callable[..., object]"
+TaskLike: TypeAlias = (
+    "str | os.PathLike[str] | Env | VectorEnv[Any, Any, Any] | Callable[..., object]"
+)
 
 # The task.id of every instance and function. A name would promise that it could be made from it.
 OBJECT_ID = "(Python object)"
@@ -30,7 +33,12 @@ PROCESSES = _core.Setting(
 
 
 def find_task(task: TaskLike) -> _core.Task:
-    if isinstance(task, str):
+    if isinstance(task, str | os.PathLike):
+        task = os.fspath(task)
+        if _core.names_a_model(printable(task)):
+            if printable(os.path.abspath(task)) != os.path.abspath(task):  # noqa: PTH100
+                raise Error(f"the path of {printable(task)} is not UTF-8, so a run cannot name it")
+            return _core.model_task(task)
         if task in builtin_names():
             return builtin_task(task)
         if task == OBJECT_ID:
@@ -47,8 +55,8 @@ def find_task(task: TaskLike) -> _core.Task:
     if callable(task):
         return gymnasium_task(OBJECT_ID, task)
     raise Error(
-        f"the task is {task!r:.100}. It must be a name, a Gymnasium id, environment or vector "
-        "environment, or a function that makes one."
+        f"the task is {task!r:.100}. It must be a name, a model's path, a Gymnasium id, "
+        "environment or vector environment, or a function that makes one."
     )
 
 

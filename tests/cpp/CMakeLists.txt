@@ -18,10 +18,17 @@ endfunction()
 
 peephole_test(core peephole::core rapidcheck)
 peephole_test(tasks peephole::tasks $<TARGET_NAME_IF_EXISTS:peephole::sumo>)
+target_sources(test_tasks PRIVATE sumo_leaks.cpp)
 peephole_test(nn peephole::nn hwy::hwy)
 peephole_test(policy peephole::policy)
 peephole_test(ppo peephole::ppo peephole::tasks)
 peephole_test(run peephole::run peephole::tasks)
+peephole_test(refine peephole::refine peephole::tasks)
+peephole_test(audit peephole::audit)
+
+# Compiled here so that it keeps compiling; `make fuzz` links it with libFuzzer.
+add_library(fuzz_pomdp OBJECT ../fuzz/pomdp.cpp)
+target_link_libraries(fuzz_pomdp PRIVATE peephole::tasks)
 
 # oneDNN fixes its instruction set once for a process.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -32,6 +39,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 if(PEEPHOLE_EXAMPLES)
+  if(PEEPHOLE_SANITIZE)
+    target_sources(train PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sumo_leaks.cpp)
+  endif()
   add_test(NAME Example.TrainsAndEvaluatesEveryTaskWithoutPython
            COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/train_example.sh $<TARGET_FILE:train>
                    ${PROJECT_SOURCE_DIR}/examples/tmaze.toml $<TARGET_EXISTS:peephole::sumo>)

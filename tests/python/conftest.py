@@ -31,6 +31,14 @@ def small_flags():
     return [f"--set={key}={value}" for key, value in {**SMALL, "ppo.envs": 2}.items()]
 
 
+@pytest.fixture
+def data():
+    folder = Path(os.environ.get("PEEPHOLE_TEST_DATA", "/nonexistent"))
+    if not folder.is_dir():
+        pytest.skip("PEEPHOLE_TEST_DATA names no folder of public data sets")
+    return folder.absolute()
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 60
     while not condition():

@@ -9,7 +9,16 @@ import peephole
 @pytest.mark.filterwarnings("ignore:.*symmetric and normalized")  # the torque is Gymnasium's own
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
-    "name", ["Traffic", "Warehouse", "TMaze", "CartPoleNoVel", "PendulumNoVel"]
+    "name",
+    [
+        "Traffic",
+        "Warehouse",
+        "TMaze",
+        "CartPoleNoVel",
+        "PendulumNoVel",
+        "CheeseMaze",
+        "MountainCar",
+    ],
 )
 def test_passes_gymnasiums_checker(name):
     if name == "Traffic":
@@ -47,6 +56,24 @@ def test_pendulum_steps_and_clips_as_gymnasiums():
         np.testing.assert_allclose(
             [*observation, reward], [*expected[:2], expected_reward], 0, 1e-3
         )
+
+
+def test_mountain_car_steps_as_gymnasiums_to_the_left_wall_and_the_goal():
+    ours = gymnasium.make("peephole/MountainCar-v0", reveal=True, velocity=0.04)
+    theirs = gymnasium.make("MountainCar-v0").unwrapped
+    observation, _ = ours.reset()
+    theirs.reset()
+    theirs.state = np.array([-0.5, 0.04])
+    positions, ended = [], False
+    while not ended:
+        action = 2 if observation[1] > 0 else 0
+        observation, *outcome, _ = ours.step(action)
+        expected, *expected_outcome, _ = theirs.step(action)
+        np.testing.assert_allclose(observation, expected, atol=1e-6)
+        assert outcome == expected_outcome
+        positions.append(observation[0])
+        ended = outcome[1]
+    assert min(positions) == pytest.approx(-1.2)
 
 
 def test_parameters_are_keywords():

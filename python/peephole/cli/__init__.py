@@ -7,7 +7,10 @@ from typing import Annotated
 import typer
 
 from peephole.cli import signals
+from peephole.cli.audit import audit
 from peephole.cli.evaluate import evaluate
+from peephole.cli.record import record
+from peephole.cli.refine import refine
 from peephole.cli.settings import settings
 from peephole.cli.tasks import tasks
 from peephole.cli.train import train
@@ -24,6 +27,9 @@ app = typer.Typer(
 )
 app.command()(train)
 app.command("eval")(evaluate)
+app.command()(record)
+app.command()(audit)
+app.command()(refine)
 app.command()(tasks)
 app.command()(settings)
 
@@ -45,7 +51,7 @@ def _options(
         ),
     ] = False,
 ) -> None:
-    """Train agents that remember, on built-in and Gymnasium tasks."""
+    """Find what an agent cannot see, and train agents that remember."""
 
 
 def main() -> None:

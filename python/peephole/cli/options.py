@@ -1,6 +1,7 @@
 """The options that several commands take."""
 
 import datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,6 +10,13 @@ from peephole.errors import Error
 from peephole.settings import toml_value
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+TaskName = Annotated[
+    str, typer.Argument(help="A built-in name, a .pomdp file, or a Gymnasium id (or MODULE:ID).")
+]
+Config = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in TOML.")]
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any setting. Repeatable.")
+]
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, object]:

@@ -40,6 +40,7 @@ def _reference() -> str:
         "## Parameters of Gymnasium tasks\n",
         "Any other `task.KEY` is a keyword of `gymnasium.make`.\n",
         _settings_table(any_gymnasium.parameters, {}),
+        _refine_settings(any_gymnasium),
         _presets(),
         FOOTER,
     ]
@@ -50,7 +51,13 @@ def _of_task(task: _core.Task) -> str:
     values = dict(_core.configure(task, []).values)
     del values["threads"]  # by now the number for this machine
     table = _settings_table(_core.declared_settings(task), values)
-    return f"# Settings of {task.id}\n\n{table}\n{_presets()}".rstrip()
+    return f"# Settings of {task.id}\n\n{table}\n{_refine_settings(task)}\n{_presets()}".rstrip()
+
+
+def _refine_settings(task: _core.Task) -> str:
+    own = [s for s in _core.refine_settings(task) if not s.key.startswith("task.")]
+    values = dict(_core.configure_refine(task, []).values)
+    return f"## Settings of `refine`\n\n{_settings_table(own, values)}"
 
 
 def _settings_table(declared: Iterable[_core.Setting], values: dict[str, Value]) -> str:

@@ -1,45 +1,66 @@
 """`peephole tasks`."""
 
 import contextlib
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from peephole import _core
-from peephole.builtin import builtin_names, builtin_task
+from peephole.builtin import builtin_names
 from peephole.builtin_env import GYMNASIUM_IDS
 from peephole.cli.options import Json
 from peephole.cli.output import Output
 from peephole.errors import Error
+from peephole.tasks import find_task
 
 
-def tasks(as_json: Json = False) -> None:
+def tasks(
+    task: Annotated[
+        str | None, typer.Argument(help="Describe this task or .pomdp file instead.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """List the built-in tasks."""
     output = Output(as_json)
-    facts = [_facts(name) for name in builtin_names()]
-    footer = "Any Gymnasium id is a task too, as is MODULE:ID."
-    output.finish({"tasks": facts}, "\n\n".join([*map(_paragraph, facts), footer]))
+    facts = [*map(_facts_if_available, builtin_names())] if task is None else [_facts(task)]
+    footer = ["A .pomdp file or any Gymnasium id is a task too, as is MODULE:ID."] * (task is None)
+    output.finish({"tasks": facts}, "\n\n".join([*map(_paragraph, facts), *footer]))
+
+
+def _facts_if_available(name: str) -> dict[str, Any]:
+    try:
+        return _facts(name)
+    except Error as error:
+        names = {"name": name, "gymnasium_id": GYMNASIUM_IDS[name]}
+        return names | {"available": False, "summary": str(error)}
 
 
 def _facts(name: str) -> dict[str, Any]:
-    facts = {"name": name, "gymnasium_id": GYMNASIUM_IDS[name]}
-    try:
-        task = builtin_task(name)
-        with contextlib.closing(task.make(_core.configure(task, []), 1)) as env:
-            spaces = env.spaces.describe()
-    except Error as error:
-        return {**facts, "available": False, "summary": str(error)}
-    parameters = {setting.key: setting.initial for setting in task.parameters}
-    return {
-        **facts,
+    task = find_task(name)
+    with contextlib.closing(task.make(_core.configure(task, []), 1)) as env:
+        spaces = env.spaces.describe()
+    facts: dict[str, Any] = {
+        "name": name,
+        "gymnasium_id": GYMNASIUM_IDS.get(name),
         "available": True,
         "summary": task.summary,
         "spaces": spaces,
-        "parameters": parameters,
+        "parameters": {setting.key: setting.initial for setting in task.parameters},
     }
+    if _core.names_a_model(name):
+        horizon = facts["parameters"]["task.horizon"]
+        facts["state_visible_value"] = _core.state_visible_value(name, horizon)
+    return facts
 
 
 def _paragraph(facts: dict[str, Any]) -> str:
-    lines = [f"{facts['name']} ({facts['gymnasium_id']})", facts["summary"]]
+    alias = f" ({facts['gymnasium_id']})" if facts["gymnasium_id"] else ""
+    lines = [facts["name"] + alias, facts["summary"]]
     if facts["available"]:
         defaults = [f"{key}={_core.toml_text(value)}" for key, value in facts["parameters"].items()]
         lines.append("  ".join([facts["spaces"], *defaults]))
+    if "state_visible_value" in facts:
+        lines.append(
+            f"With the state visible, the best return is {facts['state_visible_value']:.4f}"
+        )
     return "\n  ".join(lines)

@@ -6,11 +6,10 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from peephole.agent import Agent
-from peephole.cli.options import Json, parse_assignments
+from peephole.cli.options import Assignments, Config, Json, TaskName, parse_assignments
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 from peephole.errors import printable
@@ -18,7 +17,7 @@ from peephole.events import require_tensorboard
 
 
 def train(
-    task: Annotated[str, typer.Argument(help="A built-in name or a Gymnasium id (or MODULE:ID).")],
+    task: TaskName,
     out: Annotated[Path, Option(metavar="DIR", help="The run folder.")],
     memory: Annotated[
         str | None, Option(metavar="KIND", help="none, stack, full, manual, linear or attention.")
@@ -34,10 +33,8 @@ def train(
     preset: Annotated[
         str | None, Option(metavar="NAME", help="One that `peephole settings` lists.")
     ] = None,
-    config: Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")] = None,
-    assignments: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting. Repeatable.")
-    ] = None,
+    config: Config = None,
+    assignments: Assignments = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in the folder.")] = False,
     tensorboard: Annotated[
         bool, Option("--tensorboard", help="Write TensorBoard events to the folder.")

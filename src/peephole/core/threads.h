@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <cstddef>
 
 namespace peephole {
@@ -29,6 +31,20 @@ void in_parallel(std::size_t workers, const Job& job) {
       workers,
       [](const void* erased, std::size_t worker) { (*static_cast<const Job*>(erased))(worker); },
       &job);
+}
+
+/// Calls `job(number)` for each number below `jobs`, on whichever of `threads` is free.
+template <typename Job>
+void each_job(std::size_t jobs, std::size_t threads, const Job& job) {
+  std::atomic<std::size_t> next = 0;
+  in_parallel(std::clamp<std::size_t>(jobs, 1, threads), [&](std::size_t /*worker*/) {
+    try {
+      for (std::size_t number = next++; number < jobs; number = next++) job(number);
+    } catch (...) {
+      next = jobs;
+      throw;
+    }
+  });
 }
 
 }  // namespace peephole

@@ -47,14 +47,15 @@ concept ListsState = requires(T copy, StateWords state) { copy.list_state(state)
 template <TaskCopy Copy>
 class Copies final : public Env {
  public:
-  Copies(const Copy& original, std::size_t count)
-      : spaces_(original.spaces()), slots_(count, Slot{original, Random()}) {
+  Copies(const Copy& original, std::size_t count, double discount)
+      : spaces_(original.spaces()), discount_(discount), slots_(count, Slot{original, Random()}) {
     spaces_.masked = MasksActions<Copy>;
     spaces_.validate();
   }
 
   [[nodiscard]] const Spaces& spaces() const override { return spaces_; }
   [[nodiscard]] std::size_t copies() const override { return slots_.size(); }
+  [[nodiscard]] double discount() const override { return discount_; }
 
   void reset(std::span<const std::uint64_t> seeds, Batch& batch) override {
     if (seeds.size() != copies()) fail("reset got {} seeds for {} copies", seeds.size(), copies());
@@ -121,13 +122,15 @@ class Copies final : public Env {
   }
 
   Spaces spaces_;
+  double discount_;
   /// A Buffer fills whole cache lines, so Envs on different threads share none.
   Buffer<Slot> slots_;
 };
 
 template <TaskCopy Copy>
-[[nodiscard]] std::unique_ptr<Env> make_copies(const Copy& original, std::size_t count) {
-  return std::make_unique<Copies<Copy>>(original, count);
+[[nodiscard]] std::unique_ptr<Env> make_copies(const Copy& original, std::size_t count,
+                                               double discount = 1) {
+  return std::make_unique<Copies<Copy>>(original, count, discount);
 }
 
 }  // namespace peephole

@@ -52,6 +52,9 @@ class Env {
   /// action and brings the first observation of the new episode.
   [[nodiscard]] virtual bool resets_on_next_step() const { return false; }
 
+  /// What an episode's reported return is discounted by at each step.
+  [[nodiscard]] virtual double discount() const { return 1; }
+
   /// All that a copy needs to go on exactly as it would have, or nothing if it cannot be saved.
   [[nodiscard]] virtual std::vector<std::uint64_t> save(std::size_t /*copy*/) const { return {}; }
   /// Takes what `save` gave, and throws an Error for anything else.

@@ -25,6 +25,7 @@ class Flickering final : public Env {
   [[nodiscard]] const Spaces& spaces() const override { return spaces_; }
   [[nodiscard]] std::size_t copies() const override { return inner_->copies(); }
   [[nodiscard]] bool resets_on_next_step() const override { return inner_->resets_on_next_step(); }
+  [[nodiscard]] double discount() const override { return inner_->discount(); }
 
   void reset(std::span<const std::uint64_t> seeds, Batch& batch) override {
     inner_->reset(seeds, batch);

@@ -6,6 +6,10 @@
 
 namespace peephole {
 
+Setting reveal_setting(std::string_view hidden) {
+  return {"task.reveal", false, fmt::format("Whether the observation also holds {}", hidden)};
+}
+
 Task find_task(std::span<const Task> tasks, std::string_view id) {
   std::vector<std::string> ids;
   for (const Task& task : tasks) {

@@ -10,6 +10,7 @@
 
 #include "peephole/core/settings.h"
 #include "peephole/env/env.h"
+#include "peephole/env/feature.h"
 
 namespace peephole {
 
@@ -26,9 +27,20 @@ struct Task {
   bool threaded = false;
   /// The preset that it starts from, if not the one named as it is.
   std::string preset;
+  /// Its own defaults for settings of `train` and `refine`. They win over a preset.
+  Overrides defaults;
+  /// Optional: one for each value of the observation. With `task.reveal`, what the agent sees comes
+  /// first, and what is otherwise hidden after it.
+  std::function<std::vector<Feature>(const Settings& settings)> features;
+  /// Optional: the names of a Discrete action's values.
+  std::vector<std::string> actions;
   /// `settings` holds at least the task's parameters.
   std::function<std::unique_ptr<Env>(const Settings& settings, std::size_t copies)> make;
 };
+
+/// `task.reveal`, for a task that can show what it otherwise hides. `refine` and `record` turn it
+/// on.
+[[nodiscard]] Setting reveal_setting(std::string_view hidden);
 
 /// Throws if no task has this id, naming the nearest and listing the rest.
 [[nodiscard]] Task find_task(std::span<const Task> tasks, std::string_view id);

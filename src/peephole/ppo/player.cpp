@@ -55,6 +55,7 @@ Actor::Decision Player::decide(bool sample) {
 
 void Player::step(Matrix<const float> actions) {
   env_->step(actions, batch_);
+  const double discount = env_->discount();
   for (std::size_t copy = 0; copy < copies(); ++copy) {
     if (starts_[copy] != 0) {
       returns_[copy] = 0;
@@ -67,7 +68,7 @@ void Player::step(Matrix<const float> actions) {
       continue;
     }
     const float reward = batch_.rewards[copy];
-    returns_[copy] += reward;
+    returns_[copy] += discount == 1 ? reward : reward * std::pow(discount, lengths_[copy]);
     ++lengths_[copy];
     if (!std::isfinite(reward)) {
       require_sound(copy, std::isnan(reward) ? "the reward is NaN" : "the reward is infinite");

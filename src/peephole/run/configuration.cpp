@@ -93,6 +93,9 @@ Settings configure(const Task& task, const Overrides& overrides) {
   for (const Preset& preset : presets()) {
     if (preset.name == settings.text("preset")) apply(preset, task, settings);
   }
+  for (const auto& [key, value] : task.defaults) {
+    if (!key.starts_with("refine.")) settings.set(key, value);
+  }
   for (const auto& [key, value] : overrides) {
     if (key != "format") settings.set(key, value);
   }

@@ -1,6 +1,8 @@
 #include "peephole/tasks/builtin.h"
 
 #include "peephole/tasks/cartpole.h"
+#include "peephole/tasks/cheese_maze.h"
+#include "peephole/tasks/mountain_car.h"
 #include "peephole/tasks/pendulum.h"
 #include "peephole/tasks/tmaze.h"
 #include "peephole/tasks/warehouse.h"
@@ -8,7 +10,8 @@
 namespace peephole {
 
 std::vector<Task> builtin_tasks() {
-  return {warehouse_task(), tmaze_task(), cartpole_task(), pendulum_task()};
+  return {warehouse_task(), tmaze_task(),       cartpole_task(),
+          pendulum_task(),  cheese_maze_task(), mountain_car_task()};
 }
 
 }  // namespace peephole

@@ -25,10 +25,17 @@ constexpr int kStepLimit = 500;
 
 class CartPole {
  public:
+  explicit CartPole(bool reveal) : reveal_(reveal) {}
+
   /// Twice the limits, so that the observation that ends an episode is inside too.
-  static Spaces spaces() {
+  [[nodiscard]] Spaces spaces() const {
     constexpr auto kPosition = static_cast<float>(2 * kPositionLimit);
     constexpr auto kAngle = static_cast<float>(2 * kAngleLimit);
+    constexpr float kFast = kVelocityBound;
+    if (reveal_) {
+      return {{Part::box({-kPosition, -kAngle, -kFast, -kFast}, {kPosition, kAngle, kFast, kFast})},
+              Part::discrete(2)};
+    }
     return {{Part::box({-kPosition, -kAngle}, {kPosition, kAngle})}, Part::discrete(2)};
   }
 
@@ -63,6 +70,9 @@ class CartPole {
   void observe(std::span<float> observation) const {
     observation[0] = static_cast<float>(position_);
     observation[1] = static_cast<float>(angle_);
+    if (!reveal_) return;
+    observation[2] = static_cast<float>(velocity_);
+    observation[3] = static_cast<float>(angular_velocity_);
   }
 
   void list_state(StateWords& state) {
@@ -74,6 +84,7 @@ class CartPole {
   }
 
  private:
+  bool reveal_;
   int steps_ = 0;
   double position_ = 0;
   double velocity_ = 0;
@@ -86,10 +97,18 @@ class CartPole {
 Task cartpole_task() {
   return {.id = "cartpole-novel",
           .summary = "Balance a pole on a cart, with both velocities hidden",
+          .parameters = {reveal_setting("both velocities")},
           .threaded = true,
-          .make = [](const Settings& /*settings*/, std::size_t copies) {
-            return make_copies(CartPole(), copies);
-          }};
+          .features = [](const Settings& /*settings*/) -> std::vector<Feature> {
+            return {Feature::real("position", -kPositionLimit, kPositionLimit, 4),
+                    Feature::real("angle", -0.2, 0.2, 8), Feature::real("velocity", -2, 2, 4),
+                    Feature::real("angular_velocity", -2, 2, 8)};
+          },
+          .actions = {"push left", "push right"},
+          .make =
+              [](const Settings& settings, std::size_t copies) {
+                return make_copies(CartPole(settings.flag("task.reveal")), copies);
+              }};
 }
 
 }  // namespace peephole

@@ -12,18 +12,22 @@ namespace {
 using std::numbers::pi;
 
 // Seconds and radians, for a rod of 1 m and 1 kg.
-constexpr double kGravity = 10;
-constexpr double kTimeStep = 0.05;
+constexpr double kPendulumGravity = 10;
+constexpr double kPendulumTimeStep = 0.05;
 constexpr double kTopSpeed = 8;
 constexpr float kTopTorque = 2;
-constexpr int kStepLimit = 200;
+constexpr int kPendulumSteps = 200;
 /// The angle is never wrapped, so a whole episode at top speed bounds it.
-constexpr double kAngleBound = pi + (kStepLimit * kTimeStep * kTopSpeed);
+constexpr double kAngleBound = pi + (kPendulumSteps * kPendulumTimeStep * kTopSpeed);
 
 class Pendulum {
  public:
-  static Spaces spaces() {
-    return {{Part::box({-1, -1}, {1, 1})}, Part::box({-kTopTorque}, {kTopTorque})};
+  explicit Pendulum(bool reveal) : reveal_(reveal) {}
+
+  [[nodiscard]] Spaces spaces() const {
+    return {{reveal_ ? Part::box({-1, -1, -kTopSpeed}, {1, 1, kTopSpeed})
+                     : Part::box({-1, -1}, {1, 1})},
+            Part::box({-kTopTorque}, {kTopTorque})};
   }
 
   void reset(Random& random) {
@@ -38,24 +42,26 @@ class Pendulum {
     const double cost = (from_upright * from_upright) + (0.1 * (velocity_ * velocity_)) +
                         (0.001 * (torque * torque));
 
-    const double acceleration = (3 * kGravity / 2 * std::sin(angle_)) + (3 * torque);
-    velocity_ = std::clamp(velocity_ + (acceleration * kTimeStep), -kTopSpeed, kTopSpeed);
-    angle_ += velocity_ * kTimeStep;
-    return {.reward = static_cast<float>(-cost), .truncated = ++steps_ == kStepLimit};
+    const double acceleration = (3 * kPendulumGravity / 2 * std::sin(angle_)) + (3 * torque);
+    velocity_ = std::clamp(velocity_ + (acceleration * kPendulumTimeStep), -kTopSpeed, kTopSpeed);
+    angle_ += velocity_ * kPendulumTimeStep;
+    return {.reward = static_cast<float>(-cost), .truncated = ++steps_ == kPendulumSteps};
   }
 
   void observe(std::span<float> observation) const {
     observation[0] = static_cast<float>(std::cos(angle_));
     observation[1] = static_cast<float>(std::sin(angle_));
+    if (reveal_) observation[2] = static_cast<float>(velocity_);
   }
 
   void list_state(StateWords& state) {
-    state.whole(steps_, 0, kStepLimit - 1);
+    state.whole(steps_, 0, kPendulumSteps - 1);
     state.real(angle_, -kAngleBound, kAngleBound);
     state.real(velocity_, -kTopSpeed, kTopSpeed);
   }
 
  private:
+  bool reveal_;
   int steps_ = 0;
   /// 0 is upright.
   double angle_ = 0;
@@ -67,10 +73,16 @@ class Pendulum {
 Task pendulum_task() {
   return {.id = "pendulum-novel",
           .summary = "Swing a pendulum up and hold it there, with its velocity hidden",
+          .parameters = {reveal_setting("the angular velocity")},
           .threaded = true,
-          .make = [](const Settings& /*settings*/, std::size_t copies) {
-            return make_copies(Pendulum(), copies);
-          }};
+          .features = [](const Settings& /*settings*/) -> std::vector<Feature> {
+            return {Feature::real("cosine", -1, 1, 8), Feature::real("sine", -1, 1, 8),
+                    Feature::real("velocity", -kTopSpeed, kTopSpeed, 8)};
+          },
+          .make =
+              [](const Settings& settings, std::size_t copies) {
+                return make_copies(Pendulum(settings.flag("task.reveal")), copies);
+              }};
 }
 
 }  // namespace peephole

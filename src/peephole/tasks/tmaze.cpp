@@ -14,10 +14,12 @@ float sign(bool positive) { return positive ? 1 : -1; }
 class TMaze {
  public:
   explicit TMaze(const Settings& settings)
-      : length_(settings.size("task.length")), noise_inputs_(settings.size("task.noise")) {}
+      : length_(settings.size("task.length")),
+        noise_inputs_(settings.size("task.noise")),
+        reveal_(settings.flag("task.reveal")) {}
 
   [[nodiscard]] Spaces spaces() const {
-    std::vector<float> low(kFirstNoise + noise_inputs_, -1);
+    std::vector<float> low(kFirstNoise + noise_inputs_ + (reveal_ ? 1 : 0), -1);
     low[kJunction] = 0;
     return {{Part::box(low, std::vector<float>(low.size(), 1))}, Part::discrete(2)};
   }
@@ -37,6 +39,7 @@ class TMaze {
   void observe(std::span<float> observation) const {
     observation[kCue] = position_ == 0 ? sign(cue_positive_) : 0;
     observation[kJunction] = position_ == length_ ? 1 : 0;
+    if (reveal_) observation.back() = sign(cue_positive_);
     Random noise(noise_seed_);
     std::uint64_t bits = 0;
     for (std::size_t input = 0; input < noise_inputs_; ++input) {
@@ -54,12 +57,22 @@ class TMaze {
  private:
   std::size_t length_;
   std::size_t noise_inputs_;
+  bool reveal_;
   /// 0 at the cue, `length_` at the junction.
   std::size_t position_ = 0;
   bool cue_positive_ = false;
   /// Gives this step's noise, so that the state is one word however wide the observation is.
   std::uint64_t noise_seed_ = 0;
 };
+
+std::vector<Feature> tmaze_features(const Settings& settings) {
+  std::vector<Feature> features{Feature::whole("cue", 3, -1), Feature::whole("junction", 2)};
+  for (std::size_t input = 0; input < settings.size("task.noise"); ++input) {
+    features.push_back(Feature::real(fmt::format("noise_{}", input), {0}));
+  }
+  features.push_back(Feature::real("goal", {0}));
+  return features;
+}
 
 }  // namespace
 
@@ -75,8 +88,10 @@ Task tmaze_task() {
                           .initial = std::int64_t{0},
                           .help = "Irrelevant inputs, each -1 or +1 at random at every step",
                           .low = 0,
-                          .high = 10'000}},
+                          .high = 10'000},
+                         reveal_setting("the goal, which the cue showed")},
           .threaded = true,
+          .features = tmaze_features,
           .make = [](const Settings& settings, std::size_t copies) {
             return make_copies(TMaze(settings), copies);
           }};

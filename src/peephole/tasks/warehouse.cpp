@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kSide = 7;
 constexpr std::size_t kCells = kSide * kSide;
 constexpr std::size_t kShelfCount = 4 * (kSide - 1);
-constexpr int kStepLimit = 100;
+constexpr int kShiftSteps = 100;
 constexpr std::uint8_t kItemLife = 8;
 constexpr double kItemChance = 0.05;
 
@@ -42,10 +42,17 @@ constexpr std::array<Shelf, kShelfCount> kShelves = [] {
 
 class Warehouse {
  public:
-  static Spaces spaces() { return {{Part::multi_binary(kCells + kShelfCount)}, Part::discrete(4)}; }
+  explicit Warehouse(bool reveal) : reveal_(reveal) {}
+
+  [[nodiscard]] Spaces spaces() const {
+    if (!reveal_) return {{Part::multi_binary(kCells + kShelfCount)}, Part::discrete(4)};
+    std::vector<std::int64_t> counts(kCells + kShelfCount, 2);
+    counts.resize(counts.size() + kShelfCount, kItemLife + 1);
+    return {{Part::multi_discrete(counts)}, Part::discrete(4)};
+  }
 
   void reset(Random& random) {
-    *this = {};
+    *this = Warehouse(reveal_);
     spawn(random);
   }
 
@@ -61,7 +68,7 @@ class Warehouse {
       }
     }
     spawn(random);
-    return {.reward = reward, .truncated = ++steps_ == kStepLimit};
+    return {.reward = reward, .truncated = ++steps_ == kShiftSteps};
   }
 
   void observe(std::span<float> observation) const {
@@ -69,11 +76,12 @@ class Warehouse {
     observation[robot_] = 1;
     for (std::size_t shelf = 0; shelf < kShelfCount; ++shelf) {
       observation[kCells + shelf] = steps_left_[shelf] > 0 ? 1 : 0;
+      if (reveal_) observation[kCells + kShelfCount + shelf] = steps_left_[shelf];
     }
   }
 
   void list_state(StateWords& state) {
-    state.whole(steps_, 0, kStepLimit - 1);
+    state.whole(steps_, 0, kShiftSteps - 1);
     state.whole(robot_, 0, kCells - 1);
     for (std::uint8_t& left : steps_left_) state.whole(left, 0, kItemLife);
   }
@@ -96,20 +104,36 @@ class Warehouse {
     }
   }
 
+  bool reveal_;
   int steps_ = 0;
   std::size_t robot_ = kCells / 2;
   /// For each shelf, the steps in which its item can still be collected. 0 if it has none.
   std::array<std::uint8_t, kShelfCount> steps_left_{};
 };
 
+std::vector<Feature> warehouse_features(const Settings& /*settings*/) {
+  std::vector<Feature> features;
+  const auto add = [&](std::string_view what, std::size_t cell, std::size_t levels) {
+    features.push_back(
+        Feature::whole(fmt::format("{}_{}_{}", what, cell / kSide, cell % kSide), levels));
+  };
+  for (std::size_t cell = 0; cell < kCells; ++cell) add("robot", cell, 2);
+  for (const Shelf& shelf : kShelves) add("item", shelf.cell, 2);
+  for (const Shelf& shelf : kShelves) add("life", shelf.cell, kItemLife + 1);
+  return features;
+}
+
 }  // namespace
 
 Task warehouse_task() {
   return {.id = "warehouse",
           .summary = "A robot collects items that vanish after 8 steps; their ages are hidden",
+          .parameters = {reveal_setting("the steps that each item has left")},
           .threaded = true,
-          .make = [](const Settings& /*settings*/, std::size_t copies) {
-            return make_copies(Warehouse(), copies);
+          .features = warehouse_features,
+          .actions = {"up", "down", "left", "right"},
+          .make = [](const Settings& settings, std::size_t copies) {
+            return make_copies(Warehouse(settings.flag("task.reveal")), copies);
           }};
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::array<float, 4> kValues = {1, -2, 0.5, 8};
 
-std::string example(int version = 1) {
+std::string example_file(int version = 1) {
   TensorFile file("example", version);
   file.set_text("note", "text");
   file.append("values", std::span(kValues), 2);
@@ -31,7 +31,7 @@ class TensorFiles : public testing::Test {
 };
 
 TEST_F(TensorFiles, ReadBackWhatWasWritten) {
-  const TensorFile file = load(example());
+  const TensorFile file = load(example_file());
   std::array<float, 4> values{};
   file.read("values", std::span(values));
   EXPECT_EQ(values, kValues);
@@ -44,15 +44,15 @@ TEST_F(TensorFiles, ReadBackWhatWasWritten) {
 }
 
 TEST_F(TensorFiles, CutOffAnywhereAreRefused) {
-  const std::string whole = example();
+  const std::string whole = example_file();
   for (std::size_t size = 0; size < whole.size(); ++size) {
     EXPECT_THAT([&] { load(whole.substr(0, size)); }, fails_with("cut off")) << size;
   }
 }
 
 TEST_F(TensorFiles, WithAnyByteChangedAreRefusedOrReadRight) {
-  for (std::size_t place = 0; place < example().size(); ++place) {
-    std::string bytes = example();
+  for (std::size_t place = 0; place < example_file().size(); ++place) {
+    std::string bytes = example_file();
     bytes[place] = static_cast<char>(bytes[place] ^ 1);
     std::array<float, 4> values = kValues;
     try {
@@ -68,7 +68,7 @@ TEST_F(TensorFiles, OfAnotherKindOrALaterFormatAreRefused) {
   EXPECT_THAT([&] { load("PK\3\4 an archive of another library"); },
               fails_with("not a safetensors"));
   EXPECT_THAT([&] { load(TensorFile("other", 1).bytes()); }, fails_with("not a example"));
-  EXPECT_THAT([&] { load(example(2)); }, fails_with("format 2", "Upgrade"));
+  EXPECT_THAT([&] { load(example_file(2)); }, fails_with("format 2", "Upgrade"));
 }
 
 TEST(Files, AFailedWriteLeavesTheOldFile) {

@@ -8,14 +8,14 @@ namespace peephole::nn {
 namespace {
 
 constexpr std::size_t kInputs = 3;
-constexpr std::size_t kWidth = 19;
+constexpr std::size_t kLayerWidth = 19;
 constexpr std::size_t kSequences = 2;
 constexpr std::size_t kRows = 4 * kSequences;
 
 /// Sequence 0 starts an episode at its third step, and sequence 1 at its first.
 struct RecurrentCase {
   explicit RecurrentCase(Cell kind)
-      : layer(layout, "cell", {kind, kInputs, kWidth, 5}, Precision::kF32),
+      : layer(layout, "cell", {kind, kInputs, kLayerWidth, 5}, Precision::kF32),
         weights(layout, Random(1)),
         state(random_table(kSequences, layer.state_width(), random)) {}
 
@@ -41,24 +41,25 @@ void plain_step(Cell kind, const RecurrentCase& example, std::span<const float> 
   };
   const std::vector<double> before = state;
   const auto sigmoid = [](double x) { return 1 / (1 + std::exp(-x)); };
-  for (std::size_t unit = 0; unit < kWidth; ++unit) {
+  for (std::size_t unit = 0; unit < kLayerWidth; ++unit) {
     const auto x = [&](std::size_t gate) {
-      double sum = matrix(2)[0][(gate * kWidth) + unit];
+      double sum = matrix(2)[0][(gate * kLayerWidth) + unit];
       for (std::size_t k = 0; k < kInputs; ++k)
-        sum += input[k] * matrix(0)[k][(gate * kWidth) + unit];
+        sum += input[k] * matrix(0)[k][(gate * kLayerWidth) + unit];
       return sum;
     };
     const auto h = [&](std::size_t gate) {
       double sum = 0;
-      for (std::size_t k = 0; k < kWidth; ++k)
-        sum += before[k] * matrix(1)[k][(gate * kWidth) + unit];
+      for (std::size_t k = 0; k < kLayerWidth; ++k)
+        sum += before[k] * matrix(1)[k][(gate * kLayerWidth) + unit];
       return sum;
     };
     const double first = sigmoid(x(0) + h(0));
     const double keep = sigmoid(x(1) + h(1));
     if (kind == Cell::kLstm) {
-      state[kWidth + unit] = (keep * before[kWidth + unit]) + (first * std::tanh(x(2) + h(2)));
-      state[unit] = sigmoid(x(3) + h(3)) * std::tanh(state[kWidth + unit]);
+      state[kLayerWidth + unit] =
+          (keep * before[kLayerWidth + unit]) + (first * std::tanh(x(2) + h(2)));
+      state[unit] = sigmoid(x(3) + h(3)) * std::tanh(state[kLayerWidth + unit]);
     } else {
       state[unit] = (keep * before[unit]) + ((1 - keep) * std::tanh(x(2) + (first * h(2))));
     }
@@ -77,7 +78,7 @@ TEST_P(Layers, CellsMatchThePlainEquations) {
       for (std::size_t row = sequence; row < kRows; row += kSequences) {
         if (example.starts[row] != 0) std::ranges::fill(state, 0);
         plain_step(kind, example, example.input[row], state);
-        for (std::size_t i = 0; i < kWidth; ++i) ASSERT_NEAR(output[row][i], state[i], 2e-6);
+        for (std::size_t i = 0; i < kLayerWidth; ++i) ASSERT_NEAR(output[row][i], state[i], 2e-6);
       }
       for (std::size_t i = 0; i < state.size(); ++i) {
         ASSERT_NEAR(example.final_state[sequence][i], state[i], 2e-6);
@@ -89,7 +90,7 @@ TEST_P(Layers, CellsMatchThePlainEquations) {
 TEST_P(Layers, CellGradientsMatchFiniteDifferences) {
   for (const Cell kind : {Cell::kLstm, Cell::kGru}) {
     RecurrentCase example(kind);
-    const Table<float> direction = random_table(kRows, kWidth, example.random);
+    const Table<float> direction = random_table(kRows, kLayerWidth, example.random);
     const auto loss = [&] { return dot(example.forward().values(), direction.values()); };
     std::vector<float> gradients(example.layout.size(), 99);
     example.forward();
@@ -103,7 +104,7 @@ TEST_P(Layers, CellGradientsMatchFiniteDifferences) {
 TEST_P(Layers, NoGradientCrossesTheEndOfAnEpisode) {
   for (const Cell kind : {Cell::kLstm, Cell::kGru}) {
     RecurrentCase example(kind);
-    Table<float> direction(kRows, kWidth);
+    Table<float> direction(kRows, kLayerWidth);
     std::ranges::fill(direction[6], 1.0F);  // the last step of sequence 0
     std::vector<float> gradients(example.layout.size());
     example.forward();
@@ -118,7 +119,7 @@ TEST_P(Layers, NoGradientCrossesTheEndOfAnEpisode) {
 TEST_P(Layers, PerceptronGradientsMatchFiniteDifferences) {
   Layout layout;
   Perceptron layer("mlp", kInputs, Precision::kF32);
-  layer.add(layout, kWidth, Activation::kTanh);
+  layer.add(layout, kLayerWidth, Activation::kTanh);
   layer.add(layout, 3, Activation::kRelu);
   layer.add(layout, 2, Activation::kIdentity);
   Weights weights(layout, Random(1));

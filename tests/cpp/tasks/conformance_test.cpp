@@ -6,6 +6,8 @@
 
 #include "peephole/core/error.h"
 #include "peephole/tasks/builtin.h"
+#include "peephole/tasks/pomdp/model_task.h"
+#include "peephole/tasks/pomdp/parser.h"
 #include "tasks/driver.h"
 #ifdef PEEPHOLE_HAS_SUMO
 #include "peephole/tasks/sumo/traffic.h"
@@ -22,8 +24,23 @@ namespace {
 constexpr std::size_t kSteps = 1100;
 constexpr float kUnwritten = std::numeric_limits<float>::quiet_NaN();
 
-std::vector<Task> every_task() {
+std::vector<Task> savable_tasks() {
   std::vector<Task> tasks = builtin_tasks();
+  tasks.push_back(pomdp::model_task(
+      pomdp::parse("discount: 0.9 values: cost states: 3 actions: 2 observations: 2 T: * uniform "
+                   "O: 0 uniform O: 1 : * 0.2 0.8 R: 1 : 2 : * : * 5",
+                   "model"),
+      "model"));
+  return tasks;
+}
+
+/// These start in one state, which they also come back to, and draw no random numbers.
+bool is_deterministic(const Task& task) {
+  return task.id == "cheese-maze" || task.id == "mountain-car";
+}
+
+std::vector<Task> every_task() {
+  std::vector<Task> tasks = savable_tasks();
 #ifdef PEEPHOLE_HAS_SUMO
   tasks.push_back(traffic_task());
 #endif
@@ -65,6 +82,7 @@ TEST_P(Conformance, WritesWholeObservationsInsideItsSpace) {
   const Spaces& spaces = driver.env().spaces();
   EXPECT_TRUE(inside(spaces, driver.observation(1)));
   std::size_t episodes = 0;
+  std::size_t renewed = 0;
   Random random(5);
   for (std::size_t i = 0; i < kSteps; ++i) {
     std::ranges::fill(driver.batch().observations.values(), kUnwritten);
@@ -78,19 +96,20 @@ TEST_P(Conformance, WritesWholeObservationsInsideItsSpace) {
     if (step.ended()) {
       ++episodes;
       ASSERT_TRUE(inside(spaces, step.final_observation)) << "step " << i;
-      ASSERT_NE(step.final_observation, step.observation);
+      renewed += step.final_observation != step.observation ? 1 : 0;
     } else {
       ASSERT_TRUE(std::isnan(driver.batch().final_observations[1][0]));
     }
   }
   EXPECT_GE(episodes, 2);
+  EXPECT_GE(renewed, is_deterministic(GetParam()) ? 1 : episodes);
 }
 
 TEST_P(Conformance, TheSeedDecidesTheTrajectory) {
   Driver driver(GetParam(), {1, 2});
   const std::vector<Step> first = driver.play(kSteps);
   driver.reset({3, 4});
-  EXPECT_TRUE(driver.play(kSteps) != first);
+  EXPECT_EQ(driver.play(kSteps) == first, is_deterministic(GetParam()));
   driver.reset({1, 2});
   EXPECT_TRUE(driver.play(kSteps) == first);
 }
@@ -101,12 +120,27 @@ TEST_P(Conformance, RefusesTheWrongNumberOfSeeds) {
 }
 
 using SavableAndThreaded = testing::TestWithParam<Task>;
-INSTANTIATE_TEST_SUITE_P(Tasks, SavableAndThreaded, testing::ValuesIn(builtin_tasks()), name);
+INSTANTIATE_TEST_SUITE_P(Tasks, SavableAndThreaded, testing::ValuesIn(savable_tasks()), name);
 
 TEST_P(SavableAndThreaded, ACopyDoesNotDependOnItsNeighbours) {
   EXPECT_TRUE(GetParam().threaded);
   EXPECT_TRUE(Driver(GetParam(), {5, 6, 7}).play(kSteps, 2) ==
               Driver(GetParam(), {7}).play(kSteps));
+}
+
+TEST_P(SavableAndThreaded, RevealingAddsNamedValuesAndChangesNothingElse) {
+  const std::vector<Feature> features = GetParam().features(Settings(GetParam().parameters));
+  const std::vector<Step> plain = Driver(GetParam(), {3}).play(200);
+  std::vector<Step> revealed = Driver(GetParam(), {3}, {{"task.reveal", true}}).play(200);
+  for (std::size_t step = 0; step < plain.size(); ++step) {
+    std::vector<float>& values = revealed[step].observation;
+    ASSERT_EQ(values.size(), features.size());
+    ASSERT_GT(values.size(), plain[step].observation.size());
+    for (std::size_t i = 0; i < values.size(); ++i)
+      ASSERT_LT(features[i].level(values[i]), features[i].levels());
+    values.resize(plain[step].observation.size());
+    ASSERT_EQ(values, plain[step].observation);
+  }
 }
 
 TEST_P(SavableAndThreaded, ARestoredCopyGoesOnExactly) {

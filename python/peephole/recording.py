@@ -1,0 +1,122 @@
+"""Writes a log of a task's episodes, for `audit`."""
+
+import os
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from peephole import _core
+from peephole.agent import PathLike
+from peephole.errors import Error, printable
+from peephole.guard import Guard
+from peephole.progress import progress_display
+from peephole.provenance import note_of, write_note
+from peephole.saved import SavedRun
+from peephole.settings import Overrides, overrides
+from peephole.tasks import OBJECT_ID, TaskLike, find_task
+
+FORMATS = {".csv": "csv", ".tsv": "csv, DELIMITER '\t'", ".parquet": "parquet", ".jsonl": "json"}
+MOST_SUGGESTED_CELLS = 64
+
+
+def record(
+    task: TaskLike,
+    out: PathLike,
+    *,
+    episodes: int | str = 1000,
+    seed: int | str = 0,
+    progress: bool = False,
+    settings: Mapping[str, object] | None = None,
+    **keywords: object,
+) -> str | None:
+    """Plays a task at random, or a run folder's task with its policy, and writes every step.
+
+    `settings` and `keywords` may change the task's parameters and `eval.max_steps`. Returns the
+    command that audits the log, or None if its actions are not a single discrete value.
+    """
+    path = Path(out)
+    if path.suffix.lower() not in FORMATS or printable(str(path)) != str(path):
+        raise Error(
+            f"{printable(str(path))} must be a UTF-8 name that ends in {', '.join(FORMATS)}"
+        )
+    if path.exists():
+        raise Error(f"{path} exists already. Choose another name.")
+    policy, stored = None, {}
+    if isinstance(task, str | os.PathLike) and os.path.exists(Path(task, _core.CONFIG)):  # noqa: PTH110
+        run = SavedRun(Path(task))
+        policy, stored = run.policy, run.settings()
+        task = str(stored.get("task.id", ""))
+    found = find_task(task)
+    changes = overrides(found, settings, keywords)
+    for key, _ in changes:
+        if not key.startswith("task.") and key != "eval.max_steps":
+            raise Error(
+                f"{key} has no bearing on a recording; only task. settings and eval.max_steps do"
+            )
+    given: Overrides = [(key, value) for key, value in stored.items() if key.startswith("task.")]
+    asked = overrides(found, {"eval.episodes": episodes, "seed": seed}, {})
+    chosen = _core.configure(found, given + changes + asked)
+    values, defaults = dict(chosen.values), dict(_core.configure(found, []).values)
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+    guard = Guard()
+    total = int(str(values["eval.episodes"]))
+    with guard.use(), progress_display("episodes", 0, total, shown=progress) as show:
+
+        def observe(done: int) -> None:
+            guard.stop_if_ending()
+            show(done, str)
+
+        columns = _core.record(found, chosen, policy, observe)
+    _write(columns, path)
+    note_of(path).unlink(missing_ok=True)
+    if found.id != OBJECT_ID:
+        own = {k: v for k, v in values.items() if k.startswith("task.") and v != defaults.get(k)}
+        write_note(path, found.id, own, {c.name: c.input for c in columns if c.input is not None})
+    return _audit_command(columns, path)
+
+
+def _write(columns: list[_core.RecordedColumn], path: Path) -> None:
+    from peephole.tables.database import about, database, literal, quoted
+
+    selected = []
+    for place, column in enumerate(columns):
+        whole = np.array_equal(column.values, np.clip(column.values, -(2**24), 2**24).round())
+        value = f"c{place}::INTEGER" if whole else f"c{place}"
+        if column.labels:
+            value = f"[{', '.join(map(literal, column.labels))}][{value} + 1]"
+        selected.append(f"{value} AS {quoted(column.name)}")
+    unfinished = path.absolute().with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with database() as (connection, _), about(str(path)):
+            connection.register(
+                "steps", {f"c{n}": column.values for n, column in enumerate(columns)}
+            )
+            connection.execute(
+                f"COPY (SELECT {', '.join(selected)} FROM steps) TO {literal(str(unfinished))} "
+                f"(FORMAT {FORMATS[path.suffix.lower()]})"
+            )
+        with unfinished.open("rb") as written:
+            os.fsync(written.fileno())
+        unfinished.rename(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _audit_command(columns: list[_core.RecordedColumn], path: Path) -> str | None:
+    """Its observation is the first inputs, for as long as they make few cells."""
+    if not {"action", "propensity"} <= {column.name for column in columns}:
+        return None
+    seen, cells = [], 1
+    for column in (column for column in columns if column.input is not None):
+        levels = len(np.unique(column.values))
+        cells *= levels if levels <= MOST_SUGGESTED_CELLS else 4
+        if cells > MOST_SUGGESTED_CELLS:
+            break
+        seen.append(column.name)
+    words = ["peephole", "audit", str(path), *(["--observation", ",".join(seen)] if seen else [])]
+    for role in ("action", "reward", "episode", "propensity", "terminal"):
+        words += [f"--{role}", role]
+    return shlex.join([*words, "--time", "step"])

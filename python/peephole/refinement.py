@@ -1,0 +1,167 @@
+"""The Python face of the library's Value Driven Representation."""
+
+import dataclasses
+import functools
+import json
+import os
+import random
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from peephole import _core
+from peephole.agent import PathLike
+from peephole.errors import Error, printable
+from peephole.guard import Guard
+from peephole.progress import progress_display
+from peephole.settings import overrides
+from peephole.tasks import TaskLike, find_task
+
+RESULT = "refinement.json"
+REPORT = "report.html"
+
+
+@dataclasses.dataclass(frozen=True)
+class Proposal:
+    """An observation that seems to hide two situations."""
+
+    episode: int
+    observation: str
+    gain: float
+    """The evaluator's estimate, in discounted return. It may be optimistic, and is no test."""
+    actions: tuple[str, str]
+    """The best action on each side."""
+    suggestions: list[str]
+    """Questions that agree with the sides, the best first. There may be none."""
+    examples: list[tuple[dict[str, str], tuple[float, float]]] = dataclasses.field(repr=False)
+    """Each state of the observation, by its features, with its visits on each side."""
+
+
+Designer: TypeAlias = Callable[[Proposal], str | bool | None]
+
+
+class Refinement:
+    """A representation and its policy. `str` gives the rules, and `data` all of the saved JSON."""
+
+    def __init__(self, result: _core.Refinement) -> None:
+        self._result = result
+        self._random = random.Random(0)
+        self.data: dict[str, Any] = json.loads(result.to_json())
+        self.rules: list[str] = [rule["text"] for rule in self.data["rules"]]
+        self.splits: list[dict[str, Any]] = self.data["splits"]
+        self.proposals: int = self.data["proposals"]
+        self.returns: list[float] = self.data["returns"]
+        self.final_return: float = self.data["final_return"]
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """From a folder that `save` wrote, or from its JSON file."""
+        return cls(_core.Refinement.load(Path(path, RESULT) if Path(path).is_dir() else path))
+
+    def save(self, folder: PathLike) -> None:
+        """Writes the JSON and the report, in place of any that are there."""
+        from peephole.report.refine import refine_report
+
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        _core.replace_file(Path(folder, RESULT), self._result.to_json())
+        _core.replace_file(Path(folder, REPORT), refine_report(self.data))
+
+    def act(self, observation: Any) -> int:
+        """The action for a Gymnasium observation, or for the features' values in order or by name.
+
+        It is random where no rule holds.
+        """
+        try:
+            values = dict(_named_values(observation, ""))
+            names = [feature["name"] for feature in self.data["features"]]
+            by_name = isinstance(observation, Mapping)
+            listed = [values[name] for name in names] if by_name else list(values.values())
+        except KeyError as error:
+            raise Error(f"the observation has no {error}") from None
+        except (TypeError, ValueError) as error:
+            raise Error(f"the observation must hold numbers: {error}") from None
+        return self._result.act(listed, self._random.getrandbits(63))
+
+    def __str__(self) -> str:
+        return "\n".join(self.rules)
+
+
+def refine(
+    task: TaskLike,
+    designer: Designer | None = None,
+    *,
+    out: PathLike | None = None,
+    config: PathLike | None = None,
+    progress: bool = False,
+    settings: Mapping[str, object] | None = None,
+    **keywords: object,
+) -> Refinement:
+    """Learns on coarse observations, and splits those that hide something worth knowing.
+
+    `designer` answers each proposal with a question ("velocity > 0"), True for the first
+    suggestion, or None or False to decline. Without one, first suggestions are taken. Any setting
+    is a keyword (`episodes=100`, `refine_method="paper"`) or a key of `settings`.
+    """
+    if designer is not None and not callable(designer):
+        raise Error(f"the designer is {designer!r:.100}. It must be a function of a Proposal.")
+    found = find_task(task)
+    given = [] if config is None else _core.read_toml(config)
+    given += overrides(found, settings, keywords, _core.refine_settings)
+    total = int(dict(_core.configure_refine(found, given).values)["episodes"])  # type: ignore[arg-type]
+    if out is not None:
+        _check_folder(Path(out))
+    guard = Guard()
+    with guard.use(), progress_display("episodes", 0, total, shown=progress) as show:
+
+        def observe(episodes: int, last_return: float) -> None:
+            guard.stop_if_ending()
+            show(episodes, lambda: f"return {last_return:.4g}")
+
+        ask = None if designer is None else functools.partial(_ask, designer)
+        result = Refinement(_core.refine(found, given, ask, observe))
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def _check_folder(folder: Path) -> None:
+    """Before the run, so that its work is not lost to a folder that cannot take it."""
+    for name in (RESULT, REPORT):
+        if (folder / name).exists():
+            raise Error(f"{printable(str(folder))} already holds {name}. Choose another folder.")
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise Error(f"{printable(str(nearest))} is no folder that can be written to")
+
+
+def _ask(designer: Designer, asked: _core.Proposal) -> str | None:
+    examples = [(state, (visits[0], visits[1])) for state, visits in asked.examples]
+    first, second = asked.actions
+    answer = designer(
+        Proposal(
+            asked.episode,
+            asked.observation,
+            asked.gain,
+            (first, second),
+            asked.suggestions,
+            examples,
+        )
+    )
+    if answer is None or isinstance(answer, bool | np.bool_):
+        return next(iter(asked.suggestions), None) if answer else None
+    if not isinstance(answer, str):
+        raise Error(f"the designer answered {answer!r:.100}, not a question, True, False or None")
+    return printable(answer)
+
+
+def _named_values(value: Any, path: str) -> Iterator[tuple[str, float]]:
+    """Under the names that the library gives the values of a Dict observation."""
+    if isinstance(value, Mapping | tuple):
+        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+            yield from _named_values(item, f"{path}.{key}" if path else str(key))
+        return
+    numbers = np.asarray(value, dtype=float).ravel().tolist()
+    for place, number in enumerate(numbers):
+        yield f"{path}[{place}]" if len(numbers) > 1 else path, number

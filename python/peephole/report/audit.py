@@ -1,0 +1,47 @@
+"""The report of `audit`, drawn from its JSON."""
+
+import functools
+from pathlib import PurePath
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from peephole.report.page import ACCENT, INK, picture, render
+
+MOST_PLOTTED = 12
+LONGEST_LABEL = 44
+
+
+def audit_report(data: dict[str, Any]) -> str:
+    plotted = data["findings"][:MOST_PLOTTED]
+    files = [PurePath(path).name for path in data["files"]]
+    return render(
+        "audit.html",
+        data=data,
+        log=data["log"],
+        name=files[0] if len(files) == 1 else f"{len(files)} files" if files else "the log",
+        found=[finding for finding in data["findings"] if finding["significant"]],
+        plotted=plotted,
+        gains=picture(functools.partial(_draw_gains, data, plotted), 8, 1.2 + 0.3 * len(plotted)),
+    )
+
+
+def _draw_gains(data: dict[str, Any], findings: list[dict[str, Any]], axes: Axes) -> None:
+    labels = []
+    for row, finding in enumerate(findings):
+        colour = INK if finding["significant"] else "#999"
+        axes.plot(finding["interval"], [row, row], color=colour)
+        axes.plot(
+            finding["gain"],
+            row,
+            "o",
+            color=colour,
+            fillstyle="full" if finding["significant"] else "none",
+        )
+        name = finding["feature"]
+        short = name if len(name) <= LONGEST_LABEL else name[: LONGEST_LABEL - 1] + "…"
+        labels.append(short + ("" if finding["immediate"] else " (long run)"))
+    axes.axvline(0, color="black", linewidth=0.8)
+    axes.axvline(data["min_gain"], color=ACCENT, linestyle="--", linewidth=1)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set(xlabel="gain in reward a decision", ylim=(max(len(labels), 1) - 0.5, -0.5))

@@ -1,0 +1,81 @@
+"""The report of `refine`, drawn from its saved JSON."""
+
+import functools
+from pathlib import PurePath
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.patches import Rectangle
+
+from peephole.report.page import ACCENT, INK, picture, render
+
+MOST_CELLS = 1024
+
+
+def refine_report(data: dict[str, Any]) -> str:
+    history = sorted(data["splits"] + data["merged"], key=lambda split: split["episode"])
+    plane = _plane(data["features"])
+    return render(
+        "refine.html",
+        data=data,
+        task=PurePath(data["settings"].get("task.id", "")).name,
+        history=history,
+        colours=[_colour(number) for number in range(len(data["rules"]))],
+        curve=picture(functools.partial(_draw_curve, data["returns"], history), 8, 3.2),
+        grid=plane and picture(functools.partial(_draw_grid, data, *plane), 6.4, 4),
+    )
+
+
+def _colour(rule: int) -> str:
+    return to_hex(matplotlib.colormaps["Set3"](rule % 12))
+
+
+def _plane(features: list[dict[str, Any]]) -> tuple[int, int] | None:
+    """The features to draw across and up, if exactly two have an order."""
+    ordered = [place for place, feature in enumerate(features) if feature["kind"] != "named"]
+    if len(ordered) != 2:
+        return None
+    across, up = ordered
+    if _levels(features[across]) * _levels(features[up]) > MOST_CELLS:
+        return None
+    return (up, across) if features[across]["name"] == "row" else (across, up)
+
+
+def _levels(feature: dict[str, Any]) -> int:
+    return len(feature["edges"]) + 1 if feature["kind"] == "real" else len(feature["labels"])
+
+
+def _draw_curve(returns: list[float], history: list[dict[str, Any]], axes: Axes) -> None:
+    axes.plot(range(1, len(returns) + 1), returns, color=INK, linewidth=1)
+    for number, split in enumerate(history, 1):
+        colour, style = ("grey", ":") if "merged" in split else (ACCENT, "--")
+        axes.axvline(split["episode"] + 0.5, color=colour, linestyle=style, linewidth=1)
+        place = axes.get_xaxis_transform()
+        axes.text(
+            split["episode"] + 0.5, 1.02, str(number), color=colour, ha="center", transform=place
+        )
+    axes.set(xlabel="episode", ylabel="return")
+
+
+def _draw_grid(data: dict[str, Any], across: int, up: int, axes: Axes) -> None:
+    cells: dict[tuple[int, int], list[int]] = {}
+    for number, rule in enumerate(data["rules"]):
+        for cell in {(state[across], state[up]) for state in rule["states"]}:
+            cells.setdefault(cell, []).append(number)
+    for (x, y), rules in cells.items():
+        colour = _colour(rules[0]) if len(rules) == 1 else "white"
+        axes.add_patch(Rectangle((x, y), 1, 1, facecolor=colour, edgecolor="#555", linewidth=0.6))
+        label = str(rules[0] + 1) if len(rules) == 1 else "*"
+        axes.text(x + 0.5, y + 0.5, label, ha="center", va="center")
+    for axis, place in ((axes.xaxis, across), (axes.yaxis, up)):
+        feature = data["features"][place]
+        axis.set_label_text(feature["name"])
+        if feature["kind"] == "real":
+            axis.set_ticks(range(1, _levels(feature)), [f"{edge:g}" for edge in feature["edges"]])
+        else:
+            axis.set_ticks([level + 0.5 for level in range(_levels(feature))], feature["labels"])
+    axes.set(xlim=(0, _levels(data["features"][across])), ylim=(0, _levels(data["features"][up])))
+    if data["features"][up]["name"] == "row":
+        axes.invert_yaxis()

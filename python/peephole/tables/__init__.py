@@ -1,0 +1,1 @@
+"""Users' tables, read by DuckDB into the library's columns."""

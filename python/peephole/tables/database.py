@@ -1,0 +1,61 @@
+"""A DuckDB that keeps to itself."""
+
+import contextlib
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+import numpy as np
+from numpy.typing import NDArray
+
+from peephole.errors import Error, printable
+
+
+@contextlib.contextmanager
+def database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
+    """A connection that downloads nothing, and a scratch folder that goes with it."""
+    with tempfile.TemporaryDirectory(prefix="peephole-") as scratch:
+        config: dict[str, str | bool | int | float | list[str]] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": scratch,
+        }
+        with duckdb.connect(config=config) as connection:
+            connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+            yield connection, Path(scratch)
+
+
+@contextlib.contextmanager
+def about(name: str) -> Iterator[None]:
+    """Turns DuckDB's errors into ours, without its advice on options that a user cannot pass."""
+    try:
+        yield
+    except duckdb.Error as error:
+        cause = re.split(r"\n\s*(?:Possible |LINE \d)", str(error))[0].split("Error: ", 1)[-1]
+        if "unicode" in cause.lower():
+            cause += ". If it is not UTF-8, pass --encoding."
+        raise Error(
+            f"{name}: {printable('; '.join(filter(None, cause.splitlines())))[:600]}"
+        ) from None
+    except RuntimeError as error:
+        if "interrupted" not in str(error):
+            raise
+        raise KeyboardInterrupt from None
+
+
+def fetch(connection: duckdb.DuckDBPyConnection, value: str, source: str) -> NDArray[np.float64]:
+    """A number for each row of `source`, with NaN for NULL."""
+    query = f"SELECT coalesce(({value})::DOUBLE, 'nan') AS v FROM {source}"
+    return np.asarray(connection.execute(query).fetchnumpy()["v"])
+
+
+def quoted(name: str) -> str:
+    """A column's name in a query."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

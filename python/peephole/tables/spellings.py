@@ -1,0 +1,60 @@
+"""SQL for the ways in which people write numbers, dates and missing values."""
+
+from peephole.tables.database import literal
+
+# A list, because DuckDB turns a long IN into a join, which it then works out for every row.
+MISSING = "['', 'na', 'n/a', '#n/a', 'nan', 'null']"
+NOT_A_NUMBER = "'infinity'::DOUBLE"
+"""What `number` gives for text that is neither a number nor missing."""
+
+_NUMERIC_TYPES = (
+    "TINYINT",
+    "SMALLINT",
+    "INTEGER",
+    "BIGINT",
+    "HUGEINT",
+    "FLOAT",
+    "DOUBLE",
+    "DECIMAL",
+)
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+_PLAIN_DATES = ("%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
+
+
+def raw(column: str, kind: str) -> str:
+    return f"({column} ->> '$')" if kind == "JSON" else f"{column}::VARCHAR"
+
+
+def text(column: str, kind: str) -> str:
+    """Trimmed, and NULL where it is missing."""
+    plain = raw(column, kind)
+    return f"CASE WHEN NOT list_contains({MISSING}, lower(trim({plain}))) THEN trim({plain}) END"
+
+
+def number(column: str, kind: str, decimal: str, *, flags: bool = False) -> str:
+    """NaN where it is missing. With `flags`, true and yes are 1."""
+    if kind.removeprefix("U").startswith(_NUMERIC_TYPES) and "[" not in kind:
+        # Through its shortest spelling, so that the float 0.1 is the 0.1 of a text file.
+        return f"coalesce({column}{'::VARCHAR' if kind == 'FLOAT' else ''}::DOUBLE, 'nan')"
+    digits = column if kind == "VARCHAR" else text(column, kind)
+    if decimal == ",":
+        digits = f"translate({digits}, ',.', '.!')"
+    word = f"lower({text(column, kind)})"
+    words = f"WHEN {word} IN ('true', 'yes') THEN 1 WHEN {word} IN ('false', 'no') THEN 0"
+    return (
+        f"coalesce(try_cast({digits} AS DOUBLE), CASE WHEN {word} IS NULL THEN 'nan'::DOUBLE "
+        f"{words if flags else ''} ELSE {NOT_A_NUMBER} END)"
+    )
+
+
+def dates(column: str, date_format: str | None) -> list[str]:
+    """Each way to read a text as seconds since 1970, which gives NULL where it does not fit."""
+    year_first = f"regexp_matches({column}, '^\\d{{4}}\\D')"
+    ways = [f"epoch(CASE WHEN {year_first} THEN try_cast({column} AS TIMESTAMPTZ) END)"]
+    families = [
+        [day + time for day in days for time in _TIMES]
+        for days in (_PLAIN_DATES, ("%d/%m/%Y", "%d-%m-%Y"), ("%m/%d/%Y", "%m-%d-%Y"))
+    ]
+    for formats in families if date_format is None else [[date_format]]:
+        ways.append(f"epoch(try_strptime({column}, [{', '.join(map(literal, formats))}]))")
+    return ways

@@ -1,0 +1,97 @@
+#include "peephole/audit/candidates.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "peephole/core/error.h"
+#include "peephole/core/threads.h"
+
+namespace peephole::audit {
+namespace {
+
+constexpr std::size_t kMostCandidates = 500;
+constexpr std::size_t kMostTexts = 1000;
+
+/// Those whose values are settled only by the decision or after it.
+std::map<std::string, std::string_view> outcome_roles(const Options& options) {
+  std::map<std::string, std::string_view> roles;
+  for (const auto& [name, role] :
+       {std::pair(options.action, "action"), std::pair(options.reward, "reward"),
+        std::pair(options.terminal, "terminal flag")}) {
+    if (!name.empty() && !roles.emplace(name, role).second)
+      fail("{} cannot be both the {} and the {}", name, roles[name], role);
+  }
+  return roles;
+}
+
+}  // namespace
+
+void check_options(const Records& records, const Options& options) {
+  const auto roles = outcome_roles(options);
+  const std::vector<std::string> named = options.candidates.value_or(std::vector<std::string>());
+  for (const auto* names : {&options.observation, &named}) {
+    for (const std::string& name : *names) {
+      if (roles.contains(records.column(name).name))
+        fail("{} is the {}, so it cannot be seen before the decision", name, roles.at(name));
+      if (names == &named && std::ranges::count(options.observation, name) > 0)
+        fail("{} is in the observation already, so it is no candidate", name);
+    }
+  }
+  if (options.discount && !(*options.discount >= 0 && *options.discount <= 0.999)) {
+    fail("--discount must be from 0 to 0.999, not {}", *options.discount);
+  }
+  if (options.min_gain && !(*options.min_gain > 0 && std::isfinite(*options.min_gain))) {
+    fail("--min-gain must be above 0, not {}", *options.min_gain);
+  }
+}
+
+std::vector<Variable> spare_columns(const Records& records, const Options& options,
+                                    const Decisions& log, std::size_t threads, Result& result) {
+  std::set<std::string> names;
+  if (options.candidates) {
+    names.insert(options.candidates->begin(), options.candidates->end());
+  } else {
+    for (const Column& column : records.columns) names.insert(column.name);
+    for (const auto* taken : {&options.action, &options.reward, &options.unit, &options.time,
+                              &options.propensity, &options.available, &options.terminal})
+      names.erase(*taken);
+    for (const auto* taken : {&options.observation, &options.episode}) {
+      for (const std::string& name : *taken) names.erase(name);
+    }
+  }
+  if (names.size() > kMostCandidates) {
+    fail("there are {} candidate columns, and the limit is {}. Choose some with --candidates.",
+         names.size(), kMostCandidates);
+  }
+  std::vector<const Column*> columns;
+  for (const std::string& name : names) {
+    const Column& column = records.column(name);
+    if (column.labels.size() <= kMostTexts) {
+      columns.push_back(&column);
+      continue;
+    }
+    const std::string cause = fmt::format("{} has {} different texts, and the limit is {}", name,
+                                          column.labels.size(), kMostTexts);
+    if (options.candidates) fail("{}. Is it an id?", cause);
+    result.warnings.push_back(cause + ", so it was not tested.");
+  }
+  std::vector<Variable> variables(columns.size());
+  each_job(columns.size(), threads, [&](std::size_t index) {
+    variables[index] = variable_of(*columns[index], log.order.rows);
+  });
+  std::vector<std::string> constant;
+  for (const Variable& variable : variables) {
+    if (variable.count() < 2) constant.push_back(variable.name);
+  }
+  if (!constant.empty())
+    result.notes.push_back(
+        fmt::format("Constant, and so not tested: {}.", fmt::join(constant, ", ")));
+  std::erase_if(variables, [](const Variable& variable) { return variable.count() < 2; });
+  return variables;
+}
+
+}  // namespace peephole::audit

@@ -1,0 +1,157 @@
+#include "peephole/audit/decisions.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "peephole/core/error.h"
+#include "peephole/core/random.h"
+
+namespace peephole::audit {
+namespace {
+
+constexpr std::size_t kMostActions = 64;
+constexpr std::size_t kMostObservations = 1024;
+
+void read_actions(const Records& records, const Options& options, Decisions& log) {
+  const Column& action = records.column(options.action);
+  const Column& reward = records.column(options.reward);
+  const Column* available =
+      options.available.empty() ? nullptr : &records.column(options.available);
+  if (reward.kind != Column::Kind::kNumber) fail("the reward, {}, must be a number", reward.name);
+  std::map<double, std::uint8_t> numbers;
+  for (const std::uint32_t row : log.order.rows) {
+    const double value = action.values[row];
+    const bool open = available == nullptr || flag_at(records, *available, row);
+    const bool whole = !std::isnan(value) && !std::isnan(reward.values[row]);
+    log.unavailable += open ? 0 : 1;
+    log.incomplete += open && !whole ? 1 : 0;
+    log.actions.push_back(open && whole ? 0 : Decisions::kNone);
+    if (open && whole && numbers.try_emplace(value).second && numbers.size() > kMostActions) {
+      fail("the action, {}, has more than the limit of {} different values. {}", action.name,
+           kMostActions,
+           value == std::floor(value) ? "Is it an id? If not, group them."
+                                      : "Actions must be discrete: put it into a few bins.");
+    }
+  }
+  if (numbers.size() < 2) {
+    fail(
+        "the action, {}, has fewer than two different values in rows that are available and have a "
+        "reward, so there is nothing to compare",
+        action.name);
+  }
+  for (auto& [value, number] : numbers) {
+    number = static_cast<std::uint8_t>(log.action_count());
+    log.action_names.push_back(action.text(value));
+  }
+  log.each(
+      [&](std::size_t step) { log.actions[step] = numbers[action.values[log.order.rows[step]]]; });
+  log.count = log.steps() - log.unavailable - log.incomplete;
+}
+
+void read_rewards(const Column& column, Decisions& log) {
+  for (const std::uint32_t row : log.order.rows) log.rewards.push_back(column.values[row]);
+  // A running mean, which is exact for a constant reward.
+  double seen = 0;
+  double squares = 0;
+  log.each([&](std::size_t step) {
+    const double offset = log.rewards[step] - log.mean_reward;
+    log.mean_reward += offset / ++seen;
+    squares += offset * (log.rewards[step] - log.mean_reward);
+  });
+  log.reward_deviation = std::sqrt(squares / seen);
+  std::ranges::replace_if(
+      log.rewards, [](double reward) { return std::isnan(reward); }, log.mean_reward);
+}
+
+void read_observation(const Records& records, const Options& options, Decisions& log) {
+  Variable& joint = log.observation;
+  joint = {
+      .name = "observation", .levels = std::vector<std::uint16_t>(log.steps()), .labels = {""}};
+  joint.sources = options.observation;
+  std::ranges::sort(joint.sources);
+  joint.sources.erase(std::unique(joint.sources.begin(), joint.sources.end()), joint.sources.end());
+  for (const std::string& name : joint.sources) {
+    const Column& column = records.column(name);
+    const bool whole =
+        column.kind == Column::Kind::kNumber &&
+        std::ranges::none_of(column.values, [](double value) { return value > std::floor(value); });
+    const Variable& part = log.parts.emplace_back(
+        variable_of(column, log.order.rows, {whole ? 64U : 8U, 4, kMostObservations}));
+    const auto cell = [&](std::size_t step) {
+      return (joint.levels[step] * part.count()) + part.levels[step];
+    };
+    std::vector<std::uint16_t> numbers(joint.count() * part.count());
+    for (std::size_t step = 0; step < log.steps(); ++step) numbers[cell(step)] = 1;
+    if (static_cast<std::size_t>(std::ranges::count(numbers, 1)) > kMostObservations) {
+      fail(
+          "with {}, the observation has more than the limit of {} cells. Move it, or others of {}, "
+          "from --observation to the candidates.",
+          name, kMostObservations, fmt::join(joint.sources, ", "));
+    }
+    std::vector<std::string> labels;
+    for (std::size_t old = 0; old < numbers.size(); ++old) {
+      if (numbers[old] == 0) continue;
+      numbers[old] = static_cast<std::uint16_t>(labels.size());
+      const std::string& before = joint.labels[old / part.count()];
+      labels.push_back(fmt::format("{}{}{} is {}", before, before.empty() ? "" : " and ", name,
+                                   part.labels[old % part.count()]));
+    }
+    for (std::size_t step = 0; step < log.steps(); ++step) joint.levels[step] = numbers[cell(step)];
+    joint.labels = std::move(labels);
+  }
+}
+
+void read_propensities(const Records& records, const Options& options, Decisions& log) {
+  const auto& constant = options.constant_propensity;
+  if (options.propensity.empty() && !constant) return;
+  const bool of_second = options.propensity_of_second.value_or(constant && log.action_count() == 2);
+  if (of_second && log.action_count() != 2) {
+    fail("a propensity of the second action needs two actions, and {} has {}", options.action,
+         log.action_count());
+  }
+  if (constant && !(*constant > 0 && *constant < 1))
+    fail("--propensity must lie between 0 and 1, not {}", *constant);
+  const Column* column = constant ? nullptr : &records.column(options.propensity);
+  if (column != nullptr && column->kind != Column::Kind::kNumber)
+    fail("the propensity, {}, must be a number", column->name);
+  log.weights.resize(log.steps());
+  log.each([&](std::size_t step) {
+    const std::size_t row = log.order.rows[step];
+    const double given = column == nullptr ? constant.value_or(0) : column->values[row];
+    const double chance = of_second && log.actions[step] == 0 ? 1 - given : given;
+    if (!(chance >= 1e-12 && chance <= 1)) {
+      fail(
+          "{}: the propensity is {}, but the chance of an action that was taken is above 0 and at "
+          "most 1.{}",
+          records.place(row), std::isnan(given) ? "missing" : fmt::format("{}", given),
+          given < 0 ? " If it is a logarithm, take its exponential." : "");
+    }
+    log.weights[step] = static_cast<float>(1 / (static_cast<double>(log.action_count()) * chance));
+  });
+}
+
+}  // namespace
+
+Decisions read_decisions(const Records& records, const Options& options,
+                         std::vector<std::string>& warnings) {
+  Decisions log{put_in_order(records, options, warnings)};
+  read_actions(records, options, log);
+  read_rewards(records.column(options.reward), log);
+  read_observation(records, options, log);
+  read_propensities(records, options, log);
+  if (log.incomplete > 0) {
+    warnings.push_back(fmt::format(
+        "Rows left out as decisions, for lack of an action or a reward: {}.", log.incomplete));
+  }
+
+  std::vector<std::uint8_t> halves(log.order.unit_count());
+  std::fill_n(halves.begin(), halves.size() / 2, 1);
+  Random(options.seed).shuffle(std::span(halves));
+  for (const std::uint32_t unit : log.order.units) log.halves.push_back(halves[unit]);
+  return log;
+}
+
+}  // namespace peephole::audit

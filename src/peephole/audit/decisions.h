@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "peephole/audit/ordering.h"
+#include "peephole/audit/variable.h"
+
+namespace peephole::audit {
+
+/// A log in order, with a value for each step in each vector.
+struct Decisions {
+  /// The action of a step that is no decision: it was unavailable, or lacks its action or reward.
+  /// Such a step is never tested, but keeps its place in the episode.
+  static constexpr std::uint8_t kNone = 255;
+
+  Ordering order;
+  std::vector<std::uint8_t> actions;
+  std::vector<std::string> action_names;
+  /// A missing one is the mean.
+  std::vector<double> rewards;
+  /// The observation's columns, each by itself and all together.
+  std::vector<Variable> parts;
+  Variable observation;
+  /// 1 / (the number of actions x the propensity), and 0 at kNone. Empty if none were given.
+  std::vector<float> weights;
+  /// Which half of the units a step is in, for what is fitted on one and used on the other.
+  std::vector<std::uint8_t> halves;
+
+  std::size_t count = 0;
+  std::size_t unavailable = 0;
+  std::size_t incomplete = 0;
+  /// Over decisions.
+  double mean_reward = 0;
+  double reward_deviation = 0;
+
+  [[nodiscard]] std::size_t steps() const { return actions.size(); }
+  [[nodiscard]] std::size_t action_count() const { return action_names.size(); }
+  [[nodiscard]] bool sequential() const { return order.episodes.size() < steps(); }
+
+  template <typename Visit>
+  void each(const Visit& visit) const {
+    for (std::size_t step = 0; step < actions.size(); ++step) {
+      if (actions[step] != kNone) visit(step);
+    }
+  }
+};
+
+/// Throws, naming the row or the column, for what cannot be audited.
+[[nodiscard]] Decisions read_decisions(const Records& records, const Options& options,
+                                       std::vector<std::string>& warnings);
+
+}  // namespace peephole::audit

@@ -1,0 +1,213 @@
+#include "peephole/audit/ordering.h"
+
+#include <algorithm>
+#include <bit>
+#include <cctype>
+#include <cmath>
+#include <compare>
+
+#include "peephole/core/error.h"
+
+namespace peephole::audit {
+namespace {
+
+using Keys = std::vector<const std::vector<double>*>;
+
+std::partial_ordering compare_rows(const Keys& keys, std::size_t first, std::size_t second) {
+  for (const std::vector<double>* key : keys) {
+    if (const auto order = (*key)[first] <=> (*key)[second]; std::is_neq(order)) return order;
+  }
+  return std::partial_ordering::equivalent;
+}
+
+/// A number for each row's contents, whatever the order of the columns.
+std::vector<double> fingerprints(const Records& records) {
+  std::vector<std::uint64_t> sums(records.rows());
+  for (const Column& column : records.columns) {
+    std::uint64_t salt = 0;
+    for (const char letter : column.name)
+      salt = (salt * 131) + std::tolower(static_cast<unsigned char>(letter));
+    for (std::size_t row = 0; row < sums.size(); ++row) {
+      if (std::isnan(column.values[row])) continue;
+      std::uint64_t bits = std::bit_cast<std::uint64_t>(column.values[row]) + salt;
+      for (int round = 0; round < 3; ++round) bits = (bits ^ (bits >> 31U)) * 0x9e3779b97f4a7c15U;
+      sums[row] += bits;
+    }
+  }
+  std::vector<double> prints(sums.size());
+  std::ranges::transform(sums, prints.begin(),
+                         [](std::uint64_t sum) { return static_cast<double>(sum >> 11U); });
+  return prints;
+}
+
+class Orderer {
+ public:
+  Orderer(const Records& records, const Options& options, std::vector<std::string>& warnings)
+      : records_(records), options_(options), warnings_(warnings) {
+    for (std::uint32_t row = 0; row < records.rows(); ++row) {
+      const auto filled = [&](const Column& column) { return !std::isnan(column.values[row]); };
+      if (std::ranges::any_of(records.columns, filled)) result_.rows.push_back(row);
+    }
+    if (result_.rows.empty()) fail("the log has no rows");
+    if (!options.unit.empty()) episode_keys_ = unit_keys_ = {whole(options.unit)};
+    for (const std::string& name : options.episode) episode_keys_.push_back(whole(name));
+    if (options.episode.empty() && records.sources.size() > 1) {
+      for (std::size_t source = 0; source < records.sources.size(); ++source) {
+        sources_.resize(sources_.size() + records.sources[source].rows,
+                        static_cast<double>(source));
+      }
+      episode_keys_.push_back(&sources_);
+    }
+    single_steps_ = options.episode.empty() && sources_.empty() && options.terminal.empty();
+    if (!options.time.empty()) {
+      if (records.column(options.time).kind == Column::Kind::kText) {
+        fail("the time, {}, must be a number or a date", options.time);
+      }
+      time_ = whole(options.time);
+    }
+  }
+
+  Ordering order() && {
+    sort();
+    if (time_ != nullptr && !single_steps_) drop_duplicates();
+    find_episodes();
+    find_periods();
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] const std::vector<double>* whole(const std::string& name) const {
+    const std::vector<double>& values = records_.column(name).values;
+    for (const std::uint32_t row : result_.rows) {
+      if (std::isnan(values[row]))
+        fail("{}: {} is missing, so the row has no place in the log", records_.place(row), name);
+    }
+    return &values;
+  }
+
+  void sort() {
+    Keys keys = episode_keys_;
+    if (time_ != nullptr) keys.push_back(time_);
+    const auto before = [&](std::uint32_t first, std::uint32_t second) {
+      return std::is_lt(compare_rows(keys, first, second));
+    };
+    std::vector<std::uint32_t>& rows = result_.rows;
+    if (!std::ranges::is_sorted(rows, before)) {
+      std::ranges::stable_sort(rows, before);
+      bool moved = false;
+      for (std::size_t step = 1; step < rows.size() && !moved; ++step) {
+        moved = rows[step] < rows[step - 1] &&
+                std::is_eq(compare_rows(episode_keys_, rows[step], rows[step - 1]));
+      }
+      if (moved)
+        warnings_.push_back(fmt::format("The rows were put in the order of {}.", options_.time));
+    }
+    if (time_ != nullptr && single_steps_) {
+      const std::vector<double> prints = fingerprints(records_);
+      keys.push_back(&prints);
+      std::ranges::stable_sort(rows, before);
+    }
+  }
+
+  /// Where different rows share a time, equal ones may be real too, so all are kept.
+  void drop_duplicates() {
+    std::vector<std::uint32_t> kept;
+    for (const std::uint32_t row : result_.rows) {
+      const bool tied = !kept.empty() && (*time_)[row] == (*time_)[kept.back()] &&
+                        std::is_eq(compare_rows(episode_keys_, row, kept.back()));
+      const auto same = [&](const Column& column) {
+        const double value = column.values[row];
+        return std::isnan(value) ? std::isnan(column.values[kept.back()])
+                                 : value == column.values[kept.back()];
+      };
+      if (!tied) {
+        kept.push_back(row);
+      } else if (!std::ranges::all_of(records_.columns, same)) {
+        warnings_.push_back(fmt::format(
+            "Different rows of one episode have the same {} (the first is at {}), so their order "
+            "in the file was kept. If they are of different episodes, add a column to --episode.",
+            options_.time, records_.place(row)));
+        return;
+      }
+    }
+    result_.duplicates = result_.rows.size() - kept.size();
+    if (result_.duplicates > 0)
+      warnings_.push_back(fmt::format("Rows dropped as duplicates: {}.", result_.duplicates));
+    result_.rows = std::move(kept);
+  }
+
+  void find_episodes() {
+    const Column* terminal =
+        options_.terminal.empty() ? nullptr : &records_.column(options_.terminal);
+    const std::vector<std::uint32_t>& rows = result_.rows;
+    std::vector<Log::Episode>& episodes = result_.episodes;
+    result_.units.resize(rows.size());
+    for (std::size_t step = 0; step < rows.size(); ++step) {
+      const auto changes = [&](const Keys& keys) {
+        return std::is_neq(compare_rows(keys, rows[step], rows[step - 1]));
+      };
+      const bool fresh =
+          step == 0 || single_steps_ || episodes.back().terminated || changes(episode_keys_);
+      if (fresh) episodes.push_back({step});
+      ++episodes.back().steps;
+      episodes.back().terminated = terminal != nullptr && flag_at(records_, *terminal, rows[step]);
+      if (step > 0)
+        result_.units[step] =
+            result_.units[step - 1] + ((unit_keys_.empty() ? fresh : changes(unit_keys_)) ? 1 : 0);
+    }
+  }
+
+  /// The time column is a clock, unless it counts the steps of many episodes that each start it
+  /// anew. Then episodes are taken to be named in order, and without a time, rows to be in order.
+  void find_periods() {
+    const std::vector<double>* clock = time_;
+    if (time_ != nullptr && !options_.episode.empty()) {
+      std::vector<double> starts;
+      for (const Log::Episode& episode : result_.episodes)
+        starts.push_back((*time_)[result_.rows[episode.first]]);
+      const auto at_once =
+          static_cast<std::size_t>(std::ranges::count(starts, starts[starts.size() / 2]));
+      const bool many = starts.size() * starts.size() > result_.rows.size() / 2;
+      if (many && 2 * at_once > starts.size()) clock = &records_.column(options_.episode[0]).values;
+    }
+    const auto when = [&](std::uint32_t row) { return clock != nullptr ? (*clock)[row] : row; };
+    std::vector<double> times(result_.rows.size());
+    std::ranges::transform(result_.rows, times.begin(), when);
+    if (!std::ranges::is_sorted(times)) std::ranges::sort(times);
+    std::vector<double> edges;
+    for (std::size_t period = 1; period < kPeriods; ++period)
+      edges.push_back(times[times.size() * period / kPeriods]);
+    for (const std::uint32_t row : result_.rows) {
+      result_.periods.push_back(
+          static_cast<std::uint8_t>(std::ranges::upper_bound(edges, when(row)) - edges.begin()));
+    }
+  }
+
+  const Records& records_;
+  const Options& options_;
+  std::vector<std::string>& warnings_;
+  Keys unit_keys_;
+  Keys episode_keys_;
+  const std::vector<double>* time_ = nullptr;
+  /// The number of each row's source, where those are the episodes.
+  std::vector<double> sources_;
+  bool single_steps_ = false;
+  Ordering result_;
+};
+
+}  // namespace
+
+Ordering put_in_order(const Records& records, const Options& options,
+                      std::vector<std::string>& warnings) {
+  return Orderer(records, options, warnings).order();
+}
+
+bool flag_at(const Records& records, const Column& column, std::size_t row) {
+  const double value = column.values[row];
+  if (std::isnan(value)) return false;
+  if (column.kind == Column::Kind::kNumber && (value == 0 || value == 1)) return value == 1;
+  fail("{}: {} is \"{}\", and must be 1 or 0, true or false, or yes or no", records.place(row),
+       column.name, column.text(value));
+}
+
+}  // namespace peephole::audit

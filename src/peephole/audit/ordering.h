@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "peephole/audit/records.h"
+#include "peephole/log/log.h"
+
+namespace peephole::audit {
+
+/// The most stretches of time in which a logging policy is estimated apart.
+constexpr std::size_t kPeriods = 64;
+
+/// A table's rows as episodes, in an order that depends only on their contents if there is a time
+/// column. A unit's rows follow one another.
+struct Ordering {
+  /// For each step, its row in the table.
+  std::vector<std::uint32_t> rows;
+  /// Unlike a Log's, these have no row for their final state.
+  std::vector<Log::Episode> episodes;
+  /// For each step: its unit, counted from 0, and its stretch of time.
+  std::vector<std::uint32_t> units;
+  std::vector<std::uint8_t> periods;
+  std::size_t duplicates = 0;
+
+  [[nodiscard]] std::size_t unit_count() const { return units.back() + std::size_t{1}; }
+};
+
+/// Throws if there are no rows, or one lacks its unit, episode or time.
+[[nodiscard]] Ordering put_in_order(const Records& records, const Options& options,
+                                    std::vector<std::string>& warnings);
+
+/// Whether a column of flags holds 1, true or yes in this row. Throws for anything but those, their
+/// opposites, or a missing value, which is false.
+[[nodiscard]] bool flag_at(const Records& records, const Column& column, std::size_t row);
+
+}  // namespace peephole::audit

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace peephole::audit {
+
+/// How the best action in one observation changes with a feature.
+struct Rule {
+  struct Side {
+    /// What holds there, as in "age <= 40".
+    std::string condition;
+    std::string action;
+    /// Of all decisions.
+    double share = 0;
+    /// Of that action over the best one without the feature.
+    double lead = 0;
+  };
+
+  /// "" if the log has no observation.
+  std::string observation;
+  std::string unsplit_action;
+  std::array<Side, 2> sides;
+};
+
+/// A row of the log, on one side of a finding's first rule.
+struct ExampleRow {
+  std::string place;
+  std::size_t side = 0;
+  /// The feature's value.
+  std::string value;
+  /// The actions and rewards that led up to it, and last its own.
+  std::vector<std::pair<std::string, double>> steps;
+};
+
+/// A candidate that was tested. Only a significant one has the parts after `p`.
+struct Finding {
+  std::string feature;
+  /// "column", "history" or "latent".
+  std::string kind;
+  /// In reward a decision, with its 95% interval.
+  double gain = 0;
+  std::array<double, 2> interval{};
+  bool significant = false;
+  /// Why it seems to be known only after the decision, or "".
+  std::string leak;
+  /// After correction for its cuts and discounts, but not for the other candidates. Above
+  /// 0.05 it is only a lower bound.
+  double p = 1;
+
+  /// Whether `gain` counts the immediate reward alone. Then this is the discounted estimate.
+  bool immediate = true;
+  std::optional<double> long_run_gain;
+  /// What a model expects it to add to an episode's return. A point estimate, used for ranking.
+  double projected_gain = 0;
+  /// The share of decisions whose action it changes.
+  double share_changed = 0;
+  std::vector<Rule> rules;
+  std::vector<ExampleRow> examples;
+  /// The columns to add, or to remember.
+  std::vector<std::string> sources;
+};
+
+struct Result {
+  /// "add", "remember", "hidden", "nothing" or "too_little_data", and the same as a sentence.
+  std::string verdict;
+  std::string sentence;
+  /// The one behind the verdict first, then the other significant ones by projected gain.
+  std::vector<Finding> findings;
+  /// Flagged columns that the user did not name. They have no say in the verdict.
+  std::vector<Finding> leaks;
+  std::vector<std::string> warnings;
+
+  /// No candidate is worth more than this a decision, at 95%: at `discount` if one was given, and
+  /// otherwise in immediate reward, with the bound at 0.9 beside it.
+  double bound = 0;
+  std::optional<double> long_run_bound;
+  std::optional<double> discount;
+  double min_gain = 0;
+  /// About how many more units would bring the bound down to `min_gain`.
+  std::size_t more_units = 0;
+  /// The same search, with each candidate's values shuffled.
+  std::size_t shuffled_findings = 0;
+  double shuffled_gain = 0;
+
+  std::size_t rows = 0;
+  std::size_t decisions = 0;
+  std::size_t unavailable = 0;
+  std::size_t incomplete = 0;
+  std::size_t duplicates = 0;
+  std::size_t episodes = 0;
+  std::size_t units = 0;
+  std::size_t observations = 0;
+  std::vector<std::string> actions;
+  double mean_reward = 0;
+  double reward_deviation = 0;
+  bool propensities_estimated = false;
+  /// How columns were binned, and which were left out.
+  std::vector<std::string> notes;
+};
+
+}  // namespace peephole::audit

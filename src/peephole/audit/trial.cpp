@@ -1,0 +1,168 @@
+#include "peephole/audit/trial.h"
+
+#include <algorithm>
+#include <map>
+
+#include "peephole/audit/propensities.h"
+
+namespace peephole::audit {
+
+/// The cut with the smallest p-value, which is corrected for their number.
+struct Tester::Search {
+  Cells cells;
+  std::vector<Contrast> each;
+  double p = 1;
+};
+
+namespace {
+
+/// Those of the observations whose own evidence is good, or else the best, by what they add.
+std::vector<Contrast> changing(const Cells& cells, std::vector<Contrast> each, bool promising) {
+  const double needed =
+      each.empty() ? 0 : std::max(Tester::kLevel, std::ranges::min(each, {}, &Contrast::p).p);
+  std::erase_if(each, [&](const Contrast& own) {
+    return own.best[0] == own.best[1] || (promising && own.p > needed);
+  });
+  std::ranges::stable_sort(each, std::greater(),
+                           [&](const Contrast& own) { return worth_of(cells, {&own, 1}); });
+  return each;
+}
+
+void describe(const Cells& cells, Trial& trial) {
+  const Decisions& log = cells.sums().data.log;
+  const std::size_t width = cells.sums().data.variable.count() * cells.actions();
+  for (const Contrast& own : trial.rules) {
+    std::uint64_t present = 0;
+    for (std::size_t cell = 0; cell < width; ++cell) {
+      if (cells.sums().sums[(own.observation * width) + cell].rows > 0)
+        present |= std::uint64_t{1} << (cell / cells.actions());
+    }
+    Rule& rule = trial.finding.rules.emplace_back(
+        Rule{log.observation.labels[own.observation], log.action_names[own.unsplit]});
+    for (const std::size_t side : {0, 1}) {
+      const std::size_t group = (2 * own.observation) + side;
+      rule.sides[side] = {side_text(cells.sums().data.variable, cells.cut(), side, present),
+                          log.action_names[own.best[side]], cells.share(group),
+                          cells.lead(group, own.best[side], own.unsplit)};
+      if (own.best[side] != own.unsplit) trial.finding.share_changed += cells.share(group);
+    }
+  }
+}
+
+}  // namespace
+
+Tester::Tester(const Decisions& log, std::optional<double> discount, const Variable* guide)
+    : log_(log),
+      guide_(guide),
+      immediate_(discount.value_or(0) == 0 || !log.sequential()),
+      bounds_(log.action_count()) {
+  outcomes_.push_back(discounted_outcome(log, immediate_ ? 0 : discount.value_or(0)));
+  if (!discount && log.sequential()) outcomes_.push_back(discounted_outcome(log, kLongRun));
+}
+
+std::span<const float> Tester::weights(const Variable& variable,
+                                       std::vector<float>& scratch) const {
+  if (!log_.weights.empty()) return log_.weights;
+  return scratch = estimated_weights(log_, variable, &variable == guide_ ? nullptr : guide_);
+}
+
+Tester::Search Tester::search(const LevelSums& sums, std::span<const Cut> cuts) const {
+  // Clustering only raises a p-value, so the pass that it needs is spared for most cuts.
+  std::multimap<double, Cut> hopes;
+  for (const Cut cut : cuts) hopes.emplace(combined_p(contrasts(Cells(sums, cut))), cut);
+  const auto count = static_cast<double>(cuts.size());
+  std::optional<Search> best;
+  for (const auto& [hope, cut] : hopes) {
+    if (best && (hope * count >= best->p || hope * count > kLevel)) break;
+    Search found{Cells(sums, cut)};
+    if (hope * count <= kLevel) found.cells.cluster();
+    found.each = contrasts(found.cells);
+    found.p = combined_p(found.each) * count;
+    if (!best || found.p < best->p) best = std::move(found);
+  }
+  return std::move(best).value();  // NOLINT(bugprone-unchecked-optional-access): there are cuts
+}
+
+double Tester::bound(const LevelSums& sums, std::span<const Cut> cuts) const {
+  std::multimap<double, Cut, std::greater<>> widest;
+  for (const Cut cut : cuts) widest.emplace(bounds_(Cells(sums, cut)), cut);
+  Cells cells(sums, widest.begin()->second);
+  cells.cluster();
+  return bounds_(cells);
+}
+
+void Tester::veto(Search& immediate, const Cells& long_run) const {
+  constexpr std::size_t kDelays = 5;
+  constexpr double kOpposition = -2.5;
+  const Cells& now = immediate.cells;
+  const double correction = immediate.p / combined_p(immediate.each);
+  for (std::size_t delay = 0; delay <= kDelays; ++delay) {
+    std::vector<double> delayed;
+    if (delay == 0) {
+      delayed = long_run.sums().outcome.values;
+      std::ranges::transform(delayed, now.sums().outcome.values, delayed.begin(), std::minus());
+    }
+    const Outcome outcome =
+        delay == 0 ? Outcome(std::move(delayed), log_) : later_reward(log_, delay);
+    const LevelSums sums(now.sums().data, outcome);
+    Cells later(sums, now.cut());
+    later.cluster();
+    for (Contrast& own : immediate.each) {
+      for (const std::size_t side : {0, 1}) {
+        const std::size_t group = (2 * own.observation) + side;
+        const std::size_t action = own.best[side];
+        const std::size_t rival = own.best[1 - side];
+        if (action == rival || !now.testable(group, rival)) continue;
+        const double lead = later.lead(group, action, rival);
+        if (lead < kOpposition * later.error(group, action, rival) &&
+            -2 * lead >= now.lead(group, action, rival))
+          own.p = 1;
+      }
+    }
+  }
+  immediate.p = correction * combined_p(immediate.each);
+}
+
+Trial Tester::operator()(const Variable& variable, bool briefly) const {
+  std::vector<float> scratch;
+  const Weighted data{log_, variable, weights(variable, scratch)};
+  const std::vector<Cut> cuts = cuts_of(variable);
+  std::vector<LevelSums> sums;
+  sums.reserve(outcomes_.size());
+  std::vector<Search> searches;
+  Trial trial;
+  for (const Outcome& outcome : outcomes_) {
+    searches.push_back(search(sums.emplace_back(data, outcome), cuts));
+    if (!briefly) trial.bounds.push_back(bound(sums.back(), cuts));
+  }
+  const auto tries = static_cast<double>(searches.size());
+  if (searches.size() == 2 && searches[0].p * tries <= kLevel) veto(searches[0], searches[1].cells);
+
+  // The immediate reward is the less noisy measure, so a finding is given in it wherever it stands.
+  const double least = std::ranges::min(searches, {}, &Search::p).p;
+  const bool promising = least * tries <= kLevel;
+  const Search& shown =
+      promising && searches[0].p > std::max(least, 1e-4) ? searches.back() : searches[0];
+  trial.cut = shown.cells.cut();
+  trial.rules = changing(shown.cells, shown.each, promising);
+  const Gain gain =
+      briefly ? Gain{worth_of(shown.cells, trial.rules)} : gain_of(shown.cells, trial.rules);
+  constexpr std::array kKinds{"column", "history", "latent"};
+  trial.finding = {.feature = variable.name,
+                   .kind = kKinds[static_cast<std::size_t>(variable.kind)],
+                   .gain = gain.value,
+                   .interval = gain.interval,
+                   .p = std::min(1.0, least * tries),
+                   .immediate = immediate_ && &shown == searches.data(),
+                   .sources = variable.sources};
+  if (briefly) return trial;
+  double& own_bound = trial.bounds[&shown - searches.data()];
+  own_bound = std::max(own_bound, gain.interval[1]);
+  if (promising) describe(shown.cells, trial);
+  if (promising && searches.size() == 2 && trial.finding.immediate) {
+    trial.finding.long_run_gain = worth_of(Cells(sums[1], trial.cut), trial.rules);
+  }
+  return trial;
+}
+
+}  // namespace peephole::audit

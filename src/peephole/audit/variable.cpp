@@ -1,0 +1,170 @@
+#include "peephole/audit/variable.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace peephole::audit {
+namespace {
+
+/// For each old level its new one: those that occur keep their order, and the rare share the last.
+template <typename Label>
+std::vector<std::uint16_t> renumber(const std::vector<std::size_t>& counts, std::size_t most,
+                                    const Label& label, std::vector<std::string>& labels) {
+  std::vector<std::size_t> kept;
+  for (std::size_t level = 0; level < counts.size(); ++level) {
+    if (counts[level] > 0) kept.push_back(level);
+  }
+  const bool pooled = kept.size() > most;
+  if (pooled) {
+    std::ranges::stable_sort(kept, std::greater(),
+                             [&](std::size_t level) { return counts[level]; });
+    kept.resize(most);
+    std::ranges::sort(kept);
+  }
+  std::vector<std::uint16_t> numbers(counts.size(), static_cast<std::uint16_t>(kept.size()));
+  for (const std::size_t level : kept) {
+    numbers[level] = static_cast<std::uint16_t>(labels.size());
+    labels.push_back(label(level));
+  }
+  if (pooled) labels.emplace_back("(another)");
+  return numbers;
+}
+
+/// The greatest value of each level.
+std::vector<double> level_tops(std::vector<double> values, const Binning& binning, bool& binned) {
+  std::vector<double> tops;
+  for (std::size_t place = 0; place < values.size() && tops.size() <= binning.most_values;
+       ++place) {
+    const auto next = std::ranges::lower_bound(tops, values[place]);
+    if (next == tops.end() || *next != values[place]) tops.insert(next, values[place]);
+  }
+  binned = tops.size() > binning.most_values;
+  if (!binned) return tops;
+
+  // Quantiles of an even sample are as good, and the order of the steps is already settled.
+  constexpr std::size_t kSample = 50'021;
+  const double greatest = std::ranges::max(values);
+  if (values.size() > kSample) {
+    for (std::size_t place = 0; place < kSample; ++place)
+      values[place] = values[place * values.size() / kSample];
+    values.resize(kSample);
+  }
+  std::ranges::sort(values);
+  tops.clear();
+  for (std::size_t bin = 1; bin < binning.bins; ++bin)
+    tops.push_back(values[(values.size() * bin / binning.bins) - 1]);
+  // Where most values are the greatest, the rest still get a level.
+  if (const auto top = std::ranges::lower_bound(values, greatest);
+      tops.back() == greatest && top != values.begin()) {
+    tops.insert(std::ranges::lower_bound(tops, greatest), *(top - 1));
+  }
+  tops.push_back(greatest);
+  tops.erase(std::unique(tops.begin(), tops.end()), tops.end());
+  return tops;
+}
+
+}  // namespace
+
+Variable variable_of(const Column& column, std::span<const std::uint32_t> rows,
+                     const Binning& binning) {
+  Variable variable{.name = column.name,
+                    .levels = std::vector<std::uint16_t>(rows.size()),
+                    .sources = {column.name}};
+  std::vector<double> present;
+  present.reserve(rows.size());
+  for (const std::uint32_t row : rows) {
+    if (!std::isnan(column.values[row])) present.push_back(column.values[row]);
+  }
+  const bool gaps = present.size() < rows.size();
+  const auto assign = [&](const auto& level_of) {
+    std::ranges::transform(rows, variable.levels.begin(), [&](std::uint32_t row) {
+      const double value = column.values[row];
+      return static_cast<std::uint16_t>(std::isnan(value) ? variable.count() : level_of(value));
+    });
+  };
+  if (column.kind == Column::Kind::kText) {
+    std::vector<std::size_t> counts(column.labels.size());
+    for (const double value : present) ++counts[static_cast<std::size_t>(value)];
+    const auto numbers = renumber(
+        counts, binning.most_texts, [&](std::size_t code) { return column.labels[code]; },
+        variable.labels);
+    assign([&](double value) -> std::size_t { return numbers[static_cast<std::size_t>(value)]; });
+  } else {
+    const std::vector<double> tops = level_tops(std::move(present), binning, variable.binned);
+    for (const double top : tops) {
+      const std::string text = column.text(top);
+      const std::string range = variable.tops.empty()
+                                    ? "up to " + text
+                                    : fmt::format("over {} up to {}", variable.tops.back(), text);
+      variable.labels.push_back(variable.binned ? range : text);
+      variable.tops.push_back(text);
+    }
+    assign([&](double value) -> std::size_t {
+      return std::ranges::count_if(tops, [&](double top) { return top < value; });
+    });
+  }
+  if (gaps) variable.labels.emplace_back("missing");
+  return variable;
+}
+
+std::vector<Cut> cuts_of(const Variable& variable) {
+  constexpr std::size_t kFewLevels = 5;
+  std::vector<Cut> cuts;
+  const auto bit = [](std::size_t level) { return std::uint64_t{1} << level; };
+  const std::size_t ordered = variable.tops.size();
+  if (variable.count() <= kFewLevels && !variable.binned) {
+    for (std::uint64_t levels = 2; levels < bit(variable.count()); levels += 2)
+      cuts.push_back({levels});
+    return cuts;
+  }
+  for (std::size_t level = 1; level < ordered; ++level) cuts.push_back({bit(ordered) - bit(level)});
+  for (std::size_t level = ordered; level < variable.count(); ++level) cuts.push_back({bit(level)});
+  return cuts;
+}
+
+std::string side_text(const Variable& variable, Cut cut, std::size_t side, std::uint64_t present) {
+  constexpr std::size_t kMostListed = 4;
+  std::vector<std::string_view> own;
+  std::vector<std::string_view> others;
+  for (std::size_t level = 0; level < variable.count(); ++level) {
+    if (((present >> level) & 1U) != 0)
+      (cut.side(level) == side ? own : others).push_back(variable.labels[level]);
+  }
+  const auto lowest = static_cast<std::size_t>(std::countr_zero(cut.second));
+  const std::size_t ordered = variable.tops.size();
+  const bool threshold = lowest < ordered &&
+                         cut.second == (std::uint64_t{1} << ordered) - (std::uint64_t{1} << lowest);
+  if (threshold && (variable.binned || own.size() > 2)) {
+    std::string text =
+        fmt::format("{} {} {}", variable.name, side == 0 ? "<=" : ">", variable.tops[lowest - 1]);
+    for (std::size_t level = ordered; side == 0 && level < variable.count(); ++level) {
+      if (((present >> level) & 1U) != 0) text += " or " + variable.labels[level];
+    }
+    return text;
+  }
+  if (own.size() > kMostListed || (own.size() > 2 && others.size() == 1)) {
+    return fmt::format("{} is not {}", variable.name, fmt::join(others, " or "));
+  }
+  return fmt::format("{} is {}", variable.name, fmt::join(own, " or "));
+}
+
+Variable compacted(Variable variable, std::size_t most) {
+  std::vector<std::size_t> counts(variable.count());
+  for (const std::uint16_t level : variable.levels) ++counts[level];
+  const std::vector<std::string> labels = std::exchange(variable.labels, {});
+  const auto numbers =
+      renumber(counts, most, [&](std::size_t level) { return labels[level]; }, variable.labels);
+  for (std::uint16_t& level : variable.levels) level = numbers[level];
+  const std::vector<std::string> tops = std::exchange(variable.tops, {});
+  for (std::size_t level = 0; level < tops.size() && variable.count() <= most; ++level) {
+    if (counts[level] > 0) variable.tops.push_back(tops[level]);
+  }
+  return variable;
+}
+
+}  // namespace peephole::audit

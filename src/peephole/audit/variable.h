@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "peephole/audit/records.h"
+
+namespace peephole::audit {
+
+/// Something known at each step, as one of a few levels.
+struct Variable {
+  enum class Kind : std::uint8_t { kColumn, kHistory, kLatent };
+
+  std::string name;
+  Kind kind = Kind::kColumn;
+  std::vector<std::uint16_t> levels;
+  std::vector<std::string> labels;
+  /// If the first levels have an order, the greatest value in each of them, as text.
+  std::vector<std::string> tops;
+  /// Whether a level holds a range of values.
+  bool binned = false;
+  /// The columns that an agent would have to remember for it.
+  std::vector<std::string> sources;
+
+  [[nodiscard]] std::size_t count() const { return labels.size(); }
+};
+
+/// A way to put a variable's levels on two sides.
+struct Cut {
+  /// A bit for each level on the second side.
+  std::uint64_t second = 0;
+
+  [[nodiscard]] std::size_t side(std::size_t level) const { return (second >> level) & 1U; }
+};
+
+struct Binning {
+  /// Numbers with more distinct values than `most_values` are put in `bins` quantiles.
+  std::size_t most_values = 8;
+  std::size_t bins = 8;
+  /// Of more texts than this, all but the commonest become one level.
+  std::size_t most_texts = 32;
+};
+
+/// The column at these rows. Missing is a level, the last.
+[[nodiscard]] Variable variable_of(const Column& column, std::span<const std::uint32_t> rows,
+                                   const Binning& binning = {});
+
+/// Every way to divide up to 5 levels. Of more, each cut in their order, and each level that has
+/// no order against the rest. There must be at most 64.
+[[nodiscard]] std::vector<Cut> cuts_of(const Variable& variable);
+
+/// What holds on one side, as in "age <= 40" or "city is Bonn". `present` has a bit for each
+/// level that is worth naming.
+[[nodiscard]] std::string side_text(const Variable& variable, Cut cut, std::size_t side,
+                                    std::uint64_t present);
+
+/// The same variable with only the levels that occur, and at most `most` of them beside "other".
+[[nodiscard]] Variable compacted(Variable variable, std::size_t most);
+
+}  // namespace peephole::audit

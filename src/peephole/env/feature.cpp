@@ -1,0 +1,71 @@
+#include "peephole/env/feature.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "peephole/core/error.h"
+
+namespace peephole {
+
+Feature Feature::real(std::string name, double low, double high, std::size_t bins) {
+  const double width = (high - low) / static_cast<double>(bins);
+  // Three digits of a bin's width.
+  const double scale = std::pow(10.0, 2 - std::floor(std::log10(width)));
+  std::vector<double> edges;
+  for (std::size_t edge = 1; edge < bins && width > 0; ++edge) {
+    // Adding 0 turns -0 into 0.
+    edges.push_back((std::round((low + (width * static_cast<double>(edge))) * scale) / scale) +
+                    0.0);
+  }
+  return real(std::move(name), std::move(edges));
+}
+
+Feature Feature::real(std::string name, std::vector<double> edges) {
+  std::ranges::sort(edges);
+  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  return {.name = std::move(name), .edges = std::move(edges)};
+}
+
+Feature Feature::whole(std::string name, std::size_t count, std::int64_t first) {
+  return {std::move(name), Kind::kWhole, {}, first, numerals(count, first)};
+}
+
+Feature Feature::named(std::string name, std::vector<std::string> labels, std::int64_t first) {
+  return {std::move(name), Kind::kNamed, {}, first, std::move(labels)};
+}
+
+std::uint32_t Feature::level(double value) const {
+  if (kind == Kind::kReal && !std::isnan(value)) {
+    return static_cast<std::uint32_t>(std::ranges::lower_bound(edges, value) - edges.begin());
+  }
+  const double offset = value - static_cast<double>(first);
+  if (offset < 0 || offset >= static_cast<double>(labels.size()) || offset != std::floor(offset)) {
+    fail("{} cannot be {}", name, value);
+  }
+  return static_cast<std::uint32_t>(offset);
+}
+
+std::string Feature::text(std::size_t level) const {
+  if (kind != Kind::kReal) return labels[level];
+  if (edges.empty()) return "any";
+  if (level == 0) return fmt::format("up to {}", edges.front());
+  if (level == edges.size()) return fmt::format("above {}", edges.back());
+  return fmt::format("{} to {}", edges[level - 1], edges[level]);
+}
+
+std::string value_name(const Part& part, std::size_t element) {
+  const std::string name = part.path.empty() ? "x" : fmt::format("{}", fmt::join(part.path, "."));
+  const bool numbered = std::isdigit(static_cast<unsigned char>(name[0])) != 0;
+  return (numbered ? "x" : "") + name + (part.width() > 1 ? fmt::format("[{}]", element) : "");
+}
+
+std::vector<std::string> numerals(std::size_t count, std::int64_t first) {
+  std::vector<std::string> texts(count);
+  for (std::string& text : texts) text = std::to_string(first++);
+  return texts;
+}
+
+}  // namespace peephole

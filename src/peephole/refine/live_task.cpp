@@ -1,0 +1,158 @@
+#include "peephole/refine/live_task.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "peephole/core/error.h"
+
+namespace peephole::refine {
+namespace {
+
+constexpr std::size_t kMostActions = 256;
+constexpr std::size_t kMostFeatures = 64;
+constexpr std::size_t kMostLevels = 100'000;
+constexpr std::size_t kMostStates = 200'000;
+/// Tasks write the largest float, or some such number, for "no bound".
+constexpr double kWidestRange = 1e6;
+
+std::vector<double> quantiles(const Table<float>& sample, std::size_t column, std::size_t bins) {
+  std::vector<float> values(sample.rows());
+  for (std::size_t row = 0; row < values.size(); ++row) values[row] = sample[row][column];
+  std::ranges::sort(values);
+  std::vector<double> edges;
+  for (std::size_t edge = 1; edge < bins; ++edge) {
+    edges.push_back(std::stod(fmt::format("{:.3g}", values[values.size() * edge / bins])));
+  }
+  return edges;
+}
+
+}  // namespace
+
+LiveTask::LiveTask(const Task& task, const Settings& settings)
+    : env_(task.make(settings, 1)),
+      batch_(env_->spaces(), env_->copies()),
+      max_steps_(settings.size("refine.max_steps")),
+      features_(task.features ? task.features(settings) : std::vector<Feature>()),
+      actions_(task.actions) {
+  const Spaces& spaces = env_->spaces();
+  if (env_->copies() != 1)
+    fail("refine steps one environment, and this task holds {}", env_->copies());
+  if (spaces.action.kind != Part::Kind::kDiscrete || spaces.action.count(0) > kMostActions) {
+    fail("refine needs Discrete actions, at most {} of them, and this task is {}", kMostActions,
+         spaces.describe());
+  }
+  if (spaces.observation_width() > kMostFeatures) {
+    fail("refine takes each value of the observation as a feature, up to {}, and this task has {}",
+         kMostFeatures, spaces.observation_width());
+  }
+  if (actions_.empty()) {
+    for (const std::string& numeral : numerals(spaces.action.count(0), first_action())) {
+      actions_.push_back("action " + numeral);
+    }
+  }
+  if (features_.empty()) name_features(settings.size("refine.bins"), settings.size("seed"));
+  if (features_.size() != spaces.observation_width() || actions_.size() != spaces.action.count(0)) {
+    fail("the task names {} features and {} actions, but is {}", features_.size(), actions_.size(),
+         spaces.describe());
+  }
+  levels_.resize(features_.size());
+}
+
+std::int64_t LiveTask::first_action() const {
+  return static_cast<std::int64_t>(env_->spaces().action.low[0]);
+}
+
+void LiveTask::name_features(std::size_t bins, std::uint64_t seed) {
+  Table<float> sample;
+  for (const Part& part : env_->spaces().observation) {
+    for (std::size_t element = 0; element < part.width(); ++element) {
+      std::string name = value_name(part, element);
+      const double low = part.low[element];
+      const double high = part.high[element];
+      if (part.is_categorical() || part.kind == Part::Kind::kMultiBinary) {
+        const std::size_t count = part.count(element);
+        if (count > kMostLevels)
+          fail("{} has {} values, and the limit is {}", name, count, kMostLevels);
+        const auto first = static_cast<std::int64_t>(low);
+        features_.push_back(Feature::named(std::move(name), numerals(count, first), first));
+      } else if (high - low <= kWidestRange) {
+        features_.push_back(Feature::real(std::move(name), low, high, bins));
+      } else {
+        if (sample.rows() == 0) sample = random_play(Random(seed, 1));
+        features_.push_back(
+            Feature::real(std::move(name), quantiles(sample, features_.size(), bins)));
+      }
+    }
+  }
+}
+
+Table<float> LiveTask::random_play(Random random) {
+  Table<float> sample(2000, batch_.observations.columns());
+  for (std::size_t row = 0; row < sample.rows(); ++row) {
+    if (row == 0 || batch_.ended(0) || steps_ == max_steps_) reset(random);
+    std::ranges::copy(batch_.observations[0], sample[row].begin());
+    step(static_cast<std::uint32_t>(random.below(actions_.size())), random);
+  }
+  return sample;
+}
+
+void LiveTask::check(std::span<const float> observation) const {
+  std::string fault = env_->spaces().fault_in_observation(observation);
+  if (steps_ > 0 && !std::isfinite(batch_.rewards[0]))
+    fault = fmt::format("the reward is {}", batch_.rewards[0]);
+  if (fault.empty() && (steps_ == 0 || !batch_.ended(0)))
+    fault = env_->spaces().fault_in_mask(batch_.masks[0]);
+  if (!fault.empty()) fail("step {} of an episode: {}", steps_, fault);
+}
+
+void LiveTask::reset(Random& random) {
+  const std::uint64_t seed = random.next();
+  env_->reset({&seed, 1}, batch_);
+  steps_ = 0;
+  check(batch_.observations[0]);
+}
+
+void LiveTask::step(std::uint32_t action, Random& random) {
+  while (env_->spaces().masked && batch_.masks[0][action] == 0) {
+    action = static_cast<std::uint32_t>(random.below(actions_.size()));
+  }
+  const auto value = static_cast<float>(first_action() + action);
+  env_->step({std::span(&value, 1), 1, 1}, batch_);
+  ++steps_;
+  check(batch_.ended(0) ? batch_.final_observations[0] : batch_.observations[0]);
+}
+
+std::uint32_t LiveTask::number(std::span<const float> observation) {
+  for (std::size_t feature = 0; feature < levels_.size(); ++feature) {
+    levels_[feature] = features_[feature].level(observation[feature]);
+  }
+  const auto [found, fresh] = numbers_.try_emplace(levels_, states_.size());
+  if (fresh) states_.push_back(levels_);
+  if (states_.size() > kMostStates) {
+    fail("the task has shown more than the limit of {} states. Lower refine.bins.", kMostStates);
+  }
+  return found->second;
+}
+
+double LiveTask::play(const Choose& choose, Log& log, Random& random) {
+  reset(random);
+  std::uint32_t state = number(batch_.observations[0]);
+  double total = 0;
+  double weight = 1;
+  do {
+    const std::uint32_t action = choose(state);
+    step(action, random);
+    log.add(state, action, batch_.rewards[0]);
+    total += weight * batch_.rewards[0];
+    weight *= env_->discount();
+    // Nothing is decided in a terminal state, so it is not numbered.
+    if (batch_.terminated[0] != 0) break;
+    state = number(batch_.ended(0) ? batch_.final_observations[0] : batch_.observations[0]);
+  } while (!batch_.ended(0) && steps_ < max_steps_);
+  log.end(state, batch_.terminated[0] != 0);
+  return total;
+}
+
+}  // namespace peephole::refine

@@ -1,0 +1,249 @@
+#include "peephole/refine/refine.h"
+
+#include <algorithm>
+#include <map>
+
+#include "peephole/core/error.h"
+#include "peephole/refine/live_task.h"
+#include "peephole/refine/split_search.h"
+#include "peephole/refine/track_record.h"
+
+namespace peephole::refine {
+namespace {
+
+constexpr std::size_t kMostObservations = 2000;
+/// The tree counts in floats, which are exact up to here.
+constexpr std::size_t kMostSteps = std::size_t{1} << 24U;
+/// An eighth of the episodes, up to this many, is kept for trying out merges.
+constexpr std::size_t kMostReserved = 200;
+constexpr std::size_t kTrialEpisodes = 2;
+
+class Refinement {
+ public:
+  Refinement(const Task& task, const Settings& settings)
+      : config_(settings),
+        task_(task, settings),
+        log_(task_.actions().size()),
+        representation_(config_.start, task_.features()),
+        evaluator_(config_.evaluator == Config::Evaluator::kTree ? tree_evaluator(log_, config_)
+                                                                 : model_evaluator(log_, config_)),
+        policy_(0, log_.action_count()),
+        random_(config_.seed),
+        result_{settings.values(), task_.features(), task_.actions(), task_.first_action()} {}
+
+  Result run(const Designer& designer, const Observer& observer) && {
+    observer_ = observer;
+    const std::size_t reserve = config_.merge ? std::min(config_.episodes / 8, kMostReserved) : 0;
+    while (true) {
+      learn_from_an_episode();
+      if (episodes() + reserve >= config_.episodes) break;
+      if (episodes() % config_.every == 0) propose(designer);
+      plan(Outlook::kOptimistic);
+    }
+    if (reserve > 0) {
+      merge_back();
+    } else {
+      plan(Outlook::kPlain);
+    }
+    while (episodes() < config_.episodes) learn_from_an_episode();
+    write_down();
+    for (std::size_t episode = 0; episode < config_.final_episodes; ++episode) {
+      Log unused(log_.action_count());
+      result_.final_return += play(unused);
+      if (observer) observer(result_.returns);
+    }
+    result_.final_return /= static_cast<double>(config_.final_episodes);
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] std::size_t episodes() const { return log_.episodes().size(); }
+  [[nodiscard]] const View& view() const { return representation_.view(); }
+
+  void meet_new_states() {
+    while (view().of_state.size() < task_.states().size()) {
+      representation_.meet(task_.states()[view().of_state.size()]);
+    }
+    if (view().count > kMostObservations) {
+      fail("refine.start gives more than the limit of {} observations", kMostObservations);
+    }
+  }
+
+  double play(Log& log) {
+    const auto choose = [&](std::uint32_t state) {
+      if (log.rows() > kMostSteps) {
+        fail("the run is past the limit of {} steps. Lower episodes or refine.max_steps.",
+             kMostSteps);
+      }
+      meet_new_states();
+      const std::uint32_t seen = view().of_state[state];
+      return draw_action(seen < policy_.rows() ? policy_[seen] : std::span<double>(),
+                         log.action_count(), random_);
+    };
+    const double earned = task_.play(choose, log, random_);
+    meet_new_states();
+    return earned;
+  }
+
+  /// Returns its discounted return.
+  double learn_from_an_episode() {
+    result_.returns.push_back(play(log_));
+    const Log::Episode& episode = log_.episodes().back();
+    double earned = 0;
+    for (std::size_t row = episode.last(); row-- > episode.first;)
+      earned = log_.reward(row) + (config_.gamma * earned);
+    record_.add(policy_, earned);
+    if (observer_) observer_(result_.returns);
+    return earned;
+  }
+
+  Plan plan(Outlook outlook) {
+    Plan found = evaluator_->plan(view(), policy_, outlook, random_);
+    policy_ = found.policy;
+    return found;
+  }
+
+  /// Plays `policy` on `representation`, and keeps both if they do about as well as `best`.
+  bool try_out(Representation representation, TabularPolicy policy, const TrackRecord::Best& best,
+               double allowance) {
+    std::swap(representation, representation_);
+    std::swap(policy, policy_);
+    std::vector<double> earned;
+    while (episodes() < config_.episodes &&
+           (earned.empty() || best.matched_by(earned, allowance))) {
+      if (earned.size() == kTrialEpisodes) break;
+      earned.push_back(learn_from_an_episode());
+    }
+    if (earned.size() == kTrialEpisodes && best.matched_by(earned, allowance)) return true;
+    representation_ = std::move(representation);
+    policy_ = std::move(policy);
+    meet_new_states();
+    return false;
+  }
+
+  /// Stops exploring, and takes back the splits that the policy can do without. The evaluator
+  /// says which to try, the cheapest first, and real episodes decide.
+  void merge_back() {
+    const TrackRecord::Best best = record_.best();
+    policy_ = best.policy;
+    try_out(representation_, evaluator_->plan(view(), policy_, Outlook::kPlain, random_).policy,
+            best, 0);
+    for (bool merged = true; merged && episodes() < config_.episodes;) {
+      const Plan present = evaluator_->plan(view(), policy_, Outlook::kPlain, random_);
+      std::multimap<double, std::pair<Representation, Comparison>> by_loss;
+      for (const std::size_t number : representation_.splits()) {
+        for (const bool kept : {false, true}) {
+          Representation coarser = representation_.without(number, kept, task_.states());
+          const auto same = [&](const auto& entry) {
+            return entry.second.first.splits() == coarser.splits();
+          };
+          if (std::ranges::any_of(by_loss, same)) continue;
+          Comparison comparison =
+              evaluator_->compare(view(), present, coarser.view(), Outlook::kPlain, random_);
+          const double loss = -comparison.score;
+          if (loss <= comparison.bar)
+            by_loss.emplace(loss, std::pair(std::move(coarser), std::move(comparison)));
+        }
+      }
+      merged = std::ranges::any_of(by_loss, [&](const auto& entry) {
+        const auto& [coarser, comparison] = entry.second;
+        return try_out(coarser, comparison.policy, best, comparison.bar);
+      });
+      const std::vector<std::size_t> left = representation_.splits();
+      for (std::size_t number = 0; number < splits_.size(); ++number) {
+        if (splits_[number].merged == 0 && !std::ranges::binary_search(left, number))
+          splits_[number].merged = episodes();
+      }
+    }
+  }
+
+  void propose(const Designer& designer) {
+    if (splits_.size() >= config_.max_splits) return;
+    const Evidence evidence{log_, task_.states(), task_.features(), representation_};
+    for (Candidate& candidate : find_splits(evidence, *evaluator_, policy_, config_, random_)) {
+      Proposal proposal = proposal_of(candidate);
+      double visits = 0;
+      for (const Example& example : proposal.examples)
+        visits += example.visits[0] + example.visits[1];
+      // What was declined comes back only once its observation has been visited twice as often.
+      double& declined_at = declined_[{
+          proposal.observation,
+          proposal.suggestions.empty() ? "" : proposal.suggestions[0].text(task_.features())}];
+      if (visits < 2 * declined_at && config_.evaluator != Config::Evaluator::kTree) continue;
+      ++result_.proposals;
+      const std::optional<Question> answer = designer(proposal);
+      if (answer && divides(*answer, proposal.examples)) {
+        Representation finer =
+            representation_.split(candidate.observation, *answer, splits_.size(), task_.states());
+        policy_ = carried_over(policy_, view(), finer.view());
+        representation_ = std::move(finer);
+        record_.clear();
+        if (config_.splits == Config::Splits::kFeatures && *answer == proposal.suggestions[0]) {
+          policy_ = std::move(candidate.comparison.policy);
+        }
+        splits_.push_back(
+            {episodes(), proposal.observation, answer->text(task_.features()), proposal.gain});
+      } else {
+        declined_at = visits;
+      }
+      return;
+    }
+  }
+
+  [[nodiscard]] Proposal proposal_of(Candidate& candidate) const {
+    const auto best_action = [&](std::size_t seen) {
+      const std::span<const double> chances = candidate.comparison.policy[seen];
+      return task_.actions()[std::ranges::max_element(chances) - chances.begin()];
+    };
+    return {episodes(),
+            representation_.observations()[candidate.observation].text(task_.features()),
+            candidate.comparison.gain,
+            {best_action(candidate.observation), best_action(view().count)},
+            task_.features(),
+            std::move(candidate.examples),
+            std::move(candidate.suggestions)};
+  }
+
+  void write_down() {
+    std::vector<Rule>& rules = result_.rules;
+    for (std::size_t seen = 0; seen < view().count; ++seen) {
+      rules.push_back(
+          {representation_.observations()[seen], {policy_[seen].begin(), policy_[seen].end()}});
+    }
+    std::vector<bool> listed(task_.states().size());
+    log_.each_step([&](std::size_t row) {
+      Rule& rule = rules[view()(log_, row)];
+      ++rule.visits;
+      if (!listed[log_.state(row)]) rule.states.push_back(task_.states()[log_.state(row)]);
+      listed[log_.state(row)] = true;
+    });
+    for (Rule& rule : rules) std::ranges::sort(rule.states);
+    std::ranges::stable_sort(rules, {}, &Rule::states);
+    for (const Split& split : splits_)
+      (split.merged > 0 ? result_.merged : result_.splits).push_back(split);
+  }
+
+  Config config_;
+  LiveTask task_;
+  Log log_;
+  Representation representation_;
+  std::unique_ptr<Evaluator> evaluator_;
+  TabularPolicy policy_;
+  Random random_;
+  /// All that were made, by their numbers.
+  std::vector<Split> splits_;
+  /// The visits that an observation had when a suggestion for it was declined.
+  std::map<std::pair<std::string, std::string>, double> declined_;
+  TrackRecord record_;
+  Observer observer_;
+  Result result_;
+};
+
+}  // namespace
+
+Result run(const Task& task, const Overrides& overrides, const Designer& designer,
+           const Observer& observer) {
+  return Refinement(task, configure(task, overrides)).run(designer, observer);
+}
+
+}  // namespace peephole::refine

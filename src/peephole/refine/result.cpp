@@ -1,0 +1,48 @@
+#include "peephole/refine/result.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "peephole/core/error.h"
+
+namespace peephole::refine {
+
+std::string Result::text(const Rule& rule) const {
+  constexpr double kLeastShown = 0.005;
+  std::multimap<double, std::string_view, std::greater<>> shown;
+  for (std::size_t action = 0; action < actions.size(); ++action) {
+    if (rule.chances[action] >= kLeastShown) shown.emplace(rule.chances[action], actions[action]);
+  }
+  std::vector<std::string> parts;
+  for (const auto& [chance, name] : shown) {
+    parts.push_back(shown.size() == 1 ? std::string(name)
+                                      : fmt::format("{} {:.0f}%", name, 100 * chance));
+  }
+  if (parts.empty()) parts.emplace_back("any action");
+  return fmt::format("{}: {}", rule.observation.text(features), fmt::join(parts, ", "));
+}
+
+std::int64_t Result::act(std::span<const double> values, Random& random) const {
+  if (values.size() != features.size()) {
+    fail("the rules read {} features, and {} values were given", features.size(), values.size());
+  }
+  State state(values.size());
+  std::ranges::transform(features, values, state.begin(), &Feature::level);
+  const auto rule =
+      std::ranges::find_if(rules, [&](const Rule& each) { return each.observation.holds(state); });
+  return first_action + draw_action(rule == rules.end() ? std::span<const double>() : rule->chances,
+                                    actions.size(), random);
+}
+
+std::uint32_t draw_action(std::span<const double> chances, std::size_t count, Random& random) {
+  if (chances.empty()) return static_cast<std::uint32_t>(random.below(count));
+  std::uint32_t action = 0;
+  for (double left = random.uniform(); action + 1 < count && left >= chances[action]; ++action) {
+    left -= chances[action];
+  }
+  return action;
+}
+
+}  // namespace peephole::refine

@@ -1,0 +1,175 @@
+#include "peephole/run/recording.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <set>
+
+#include "peephole/core/error.h"
+#include "peephole/core/memory.h"
+#include "peephole/env/flicker.h"
+#include "peephole/policy/actor.h"
+
+namespace peephole {
+namespace {
+
+/// What starts otherwise could be run as a formula by a spreadsheet.
+bool is_plain(std::string_view text) {
+  return !text.empty() && std::string_view("=+-@\t\r").find(text[0]) == std::string_view::npos;
+}
+
+/// Fills `action`, and returns its chance.
+double random_action(const Part& space, std::span<const std::uint8_t> mask, std::span<float> action,
+                     Random& random) {
+  double chance = 1;
+  for (std::size_t element = 0; element < action.size(); ++element) {
+    const double low = space.low[element];
+    const double high = space.high[element];
+    if (space.kind == Part::Kind::kBox) {
+      action[element] =
+          static_cast<float>(std::isfinite(high - low) ? random.uniform(low, high)
+                                                       : std::clamp(random.normal(), low, high));
+      continue;
+    }
+    const std::size_t count = space.count(element);
+    const auto legal = mask.first(mask.empty() ? 0 : count);
+    std::size_t choice = random.below(count);
+    while (!legal.empty() && legal[choice] == 0) choice = random.below(count);
+    action[element] = static_cast<float>(low + static_cast<double>(choice));
+    chance /= static_cast<double>(count - std::ranges::count(legal, 0));
+    mask = mask.subspan(legal.size());
+  }
+  return chance;
+}
+
+class Recorder {
+ public:
+  Recorder(const Task& task, Settings settings, const Policy* policy)
+      : env_(with_flicker(task).make(settings, 1)),
+        seen_(env_->spaces()),
+        max_steps_(settings.size("eval.max_steps")),
+        random_(settings.size("seed")) {
+    if (env_->copies() != 1)
+      fail("record steps one environment, and this task holds {}", env_->copies());
+    if (policy != nullptr && policy->spaces() != seen_) {
+      fail("the task is {}, and the policy {}", seen_.describe(), policy->spaces().describe());
+    }
+    if (policy != nullptr) actor_ = std::make_unique<Actor>(*policy);
+    // A flicker would blank the hidden values too, and adds a level that has no name.
+    const bool steady = settings.real("task.flicker") == 0;
+    if (steady && std::ranges::count(task.parameters, "task.reveal", &Setting::key) > 0) {
+      settings.set("task.reveal", true);
+      env_ = task.make(settings, 1);
+    }
+    name_columns(task.features ? task.features(settings) : std::vector<Feature>(), steady);
+  }
+
+  void play(std::size_t episode) {
+    Batch batch(env_->spaces(), 1);
+    const std::uint64_t seed = random_.next();
+    env_->reset({&seed, 1}, batch);
+    Table<float> state(1, actor_ ? actor_->state_width() : 0);
+    Table<float> action(1, seen_.action.width());
+    for (std::size_t step = 0; !batch.ended(0); ++step) {
+      std::string fault = env_->spaces().fault_in_observation(batch.observations[0]) +
+                          env_->spaces().fault_in_mask(batch.masks[0]);
+      if (step == max_steps_)
+        fault = "it has not ended. Give the task a time limit, or raise eval.max_steps.";
+      if (!fault.empty()) fail("episode {}, step {}: {}", episode, step, fault);
+      const double chance = decide(batch, step == 0, state, action);
+      auto column = columns_.begin();
+      const auto put = [&](auto value) { (column++)->values.push_back(static_cast<float>(value)); };
+      make_room();
+      put(episode);
+      put(step);
+      for (const std::size_t place : places_) put(batch.observations[0][place]);
+      for (const float value : action[0]) put(value);
+      env_->step(action, batch);
+      if (!std::isfinite(batch.rewards[0]))
+        fail("episode {}, step {}: the reward is {}", episode, step, batch.rewards[0]);
+      put(batch.rewards[0]);
+      put(batch.terminated[0]);
+      if (column != columns_.end()) put(chance);
+    }
+  }
+
+  std::vector<RecordedColumn> columns() && { return std::move(columns_); }
+
+ private:
+  void name_columns(const std::vector<Feature>& features, bool labelled) {
+    columns_ = {{"episode"}, {"step"}};
+    std::set<std::string> taken{"episode", "step", "action", "reward", "terminal", "propensity"};
+    std::size_t place = 0;
+    for (const Part& part : env_->spaces().observation) {
+      for (std::size_t element = 0; element < part.width(); ++element, ++place) {
+        if (part.kind == Part::Kind::kImage) continue;
+        RecordedColumn column{features.empty() ? value_name(part, element)
+                                               : features.at(place).name};
+        while (!is_plain(column.name) || column.name.starts_with("action[") ||
+               !taken.insert(column.name).second)
+          column.name.insert(0, "x_");
+        if (place < seen_.observation_width() && seen_.pixel_width() == 0) column.input = place;
+        if (labelled && !features.empty() && !features[place].ordered() &&
+            features[place].first == 0 && std::ranges::all_of(features[place].labels, is_plain)) {
+          column.labels = features[place].labels;
+        }
+        places_.push_back(place);
+        columns_.push_back(std::move(column));
+      }
+    }
+    for (std::size_t element = 0; element < seen_.action.width(); ++element) {
+      columns_.push_back(
+          {seen_.action.width() == 1 ? "action" : fmt::format("action[{}]", element)});
+    }
+    columns_.insert(columns_.end(), {{"reward"}, {"terminal"}});
+    if (seen_.action.kind != Part::Kind::kBox) columns_.push_back({"propensity"});
+  }
+
+  double decide(const Batch& batch, bool first, Table<float>& state, Table<float>& action) {
+    if (!actor_) return random_action(seen_.action, batch.masks[0], action[0], random_);
+    const std::uint8_t start = first ? 1 : 0;
+    const Actor::Decision decision =
+        actor_->act({batch.observations.view().slice_columns(0, seen_.observation_width()),
+                     {&start, 1},
+                     batch.masks,
+                     batch.rewards},
+                    state, {&random_, 1});
+    copy_rows(decision.actions, action);
+    return std::min(1.0F, std::exp(decision.log_probabilities[0]));
+  }
+
+  void make_room() const {
+    const std::vector<float>& values = columns_[0].values;
+    if (values.size() < values.capacity() || values.size() < 1024) return;
+    require_memory(3.0 * sizeof(float) * static_cast<double>(values.size() * columns_.size()),
+                   "the log", "Record fewer episodes.");
+  }
+
+  std::unique_ptr<Env> env_;
+  /// Without what is revealed.
+  Spaces seen_;
+  std::size_t max_steps_;
+  Random random_;
+  std::unique_ptr<Actor> actor_;
+  /// The values of the observation that are recorded.
+  std::vector<std::size_t> places_;
+  std::vector<RecordedColumn> columns_;
+};
+
+}  // namespace
+
+std::vector<RecordedColumn> record(const Task& task, Settings settings, const Policy* policy,
+                                   const std::function<void(std::size_t)>& on_progress) {
+  constexpr std::size_t kMostNumbered = std::size_t{1} << 24U;
+  const std::size_t episodes = settings.size("eval.episodes");
+  if (episodes > kMostNumbered)
+    fail("a recording holds at most {} episodes, not {}", kMostNumbered, episodes);
+  Recorder recorder(task, std::move(settings), policy);
+  for (std::size_t episode = 0; episode < episodes; ++episode) {
+    recorder.play(episode);
+    if (on_progress) on_progress(episode + 1);
+  }
+  return std::move(recorder).columns();
+}
+
+}  // namespace peephole

@@ -38,7 +38,7 @@ lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	run-clang-tidy-19 -quiet -p build
+	run-clang-tidy-19 -quiet -p build -extra-arg=-DHWY_COMPILE_ONLY_STATIC
 
 sanitize:
 	scripts/install-packages.sh build

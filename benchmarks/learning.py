@@ -15,11 +15,10 @@ from pathlib import Path
 
 # Student's t at 97.5%, by the number of seeds.
 STUDENT_T = {3: 4.303, 5: 2.776}
-KINDS = ("none", "stack", "full", "manual", "linear")
+EVALUATION = ["--episodes", "200", "--seed", "1000"]
+KINDS = ("none", "stack", "full", "manual")
 MAZE = "tmaze --steps 500k --set task.length=50"
 IMAGE = "traffic --preset traffic-image --steps 500k"
-
-MODELS = ("cheese.95", "4x3.95", "shuttle.95", "paint.95", "tmaze5")
 
 # The arguments of `peephole train`, and the number of seeds.
 ROWS = {
@@ -32,8 +31,6 @@ ROWS = {
     "popgym-RepeatPreviousEasy-v0 --steps 500k": 5,
     "popgym-PositionOnlyCartPoleEasy-v0 --steps 500k": 5,
 }
-if "PEEPHOLE_TEST_DATA" in os.environ:
-    ROWS |= {f"{model}.POMDP --steps 500k": 3 for model in MODELS}
 
 
 def peephole(*arguments: str) -> float:
@@ -46,13 +43,9 @@ def peephole(*arguments: str) -> float:
 
 def train_and_evaluate(row: str, seed: int, out: Path) -> tuple[float, float]:
     """The mean returns with the likeliest actions, and with sampled ones."""
-    task, *flags = row.split()
     run = str(out / "_".join(word.strip("-") for word in row.split()) / str(seed))
-    evaluation = ["eval", run, "--seed", "1000", "--episodes", "200"]
-    if task.endswith(".POMDP"):
-        task, evaluation[-1] = str(Path(os.environ["PEEPHOLE_TEST_DATA"], "pomdp", task)), "5000"
-    peephole("train", task, *flags, "--out", run, "--seed", str(seed), "--threads", "1", "--resume")
-    return peephole(*evaluation), peephole(*evaluation, "--sample")
+    peephole("train", *row.split(), "--out", run, "--seed", str(seed), "--threads", "1", "--resume")
+    return peephole("eval", run, *EVALUATION), peephole("eval", run, *EVALUATION, "--sample")
 
 
 def summary(returns: tuple[float, ...]) -> str:

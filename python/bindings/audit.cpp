@@ -15,7 +15,7 @@ using audit::Records;
 nb::dict dict_of(const audit::Rule::Side& side);
 nb::dict dict_of(const audit::Rule& rule);
 nb::dict dict_of(const audit::ExampleRow& row);
-nb::dict dict_of(const audit::Finding& finding);
+nb::dict dict_of(const audit::Finding& own);
 
 template <typename Items>
 nb::list list_of(const Items& items) {

@@ -34,5 +34,5 @@ def _make_games(spec: EnvSpec, settings: _core.Settings, count: int) -> _core.En
         return _core.gymnasium_copies(Copies([make_one(make, n) for n in range(count)], owned=True))
     share_of_cores = len(os.sched_getaffinity(0)) // int(str(dict(settings.values)["threads"]))
     keywords = DEFAULTS | {"num_threads": max(1, min(count, share_of_cores))} | keywords
-    make = functools.partial(AtariVectorEnv, spec.kwargs["game"], count, **keywords)
-    return _core.gymnasium_vector(Vector(make_one(make, 0), owned=True))
+    games = functools.partial(AtariVectorEnv, spec.kwargs["game"], count, **keywords)
+    return _core.gymnasium_vector(Vector(make_one(games, 0), owned=True))

@@ -128,6 +128,7 @@ def audit(
         all_others=candidates is None,
         numbers=roles["reward"] + roles["propensity"] + roles["available"] + roles["terminal"],
         ids=roles["unit"] + roles["episode"],
+        action=roles["action"][0],
         time=next(iter(roles["time"]), None),
         decimal=decimal,
         date_format=date_format,

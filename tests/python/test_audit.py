@@ -36,8 +36,17 @@ def test_the_maze_needs_its_column_for_a_reward_that_comes_later(tmp_path):
     [middle] = [own for own in answer.data["findings"] if own["feature"] == "middle"]
     assert middle["significant"]
     assert not middle["immediate"]
-    assert [side["action"] for side in middle["rules"][0]["sides"]] == ["0", "1"]  # up, down
+    assert [side["action"] for side in middle["rules"][0]["sides"]] == ["up", "down"]
     assert middle["projected_gain"] == pytest.approx(13 + 1.5, rel=0.15)
+
+
+def test_two_recordings_keep_their_episodes_apart(tmp_path):
+    for seed in (0, 1):
+        peephole.record("tmaze", tmp_path / f"{seed}.csv", episodes=100, seed=seed, task_length=3)
+    answer = peephole.audit(
+        str(tmp_path / "*.csv"), observation="cue,junction", time="step", **RECORDED
+    )
+    assert (answer.verdict, answer.data["log"]["episodes"]) == ("remember", 200)
 
 
 def test_a_stored_note_of_format_1_gives_its_command():
@@ -56,10 +65,12 @@ def test_a_trained_agents_log_has_its_propensities_and_the_hidden_values(tmp_pat
     going_on = log[log.terminal == 0]
     moved = log.position.shift(-1)[going_on.index] - going_on.position
     np.testing.assert_allclose(moved, 0.02 * going_on.velocity, atol=1e-6)
-    second = log.propensity.where(log.action == 1, 1 - log.propensity)
+    second = log.propensity.where(log.action == "push right", 1 - log.propensity)
     assert second.std() > 0.02
     for half in (second > second.median(), second <= second.median()):
-        assert log.action[half].mean() == pytest.approx(second[half].mean(), abs=0.035)
+        assert (log.action[half] == "push right").mean() == pytest.approx(
+            second[half].mean(), abs=0.035
+        )
     with pytest.raises(peephole.Error, match="exists already"):
         peephole.record("tmaze", tmp_path / "log.parquet")
 

@@ -96,6 +96,16 @@ def test_a_gymnasium_tasks_parts_are_the_features_and_its_names_stay_text(tmp_pa
     assert "&lt;b&gt;$x$" in report
 
 
+def test_splits_fitted_to_noise_are_merged_back():
+    class Coin(Doors):
+        def step(self, action):
+            return self.shown, float(self.np_random.integers(2)), True, False, {}
+
+    results = [peephole.refine(Coin, seed=seed, refine_bins=2) for seed in range(5)]
+    assert sum(len(result.data["merged"]) for result in results) > 10
+    assert sum(len(result.splits) for result in results) <= 2
+
+
 def test_frozen_lake_is_solved_from_one_observation():
     settings = {"task.is_slippery": False, "refine.max_splits": 20, "refine.every": 5}
     assert peephole.refine("FrozenLake-v1", settings=settings).final_return == 1
@@ -114,7 +124,7 @@ def test_a_model_is_refined_to_its_state_visible_value(run):
     value = 1.35 / 0.109
     [facts] = json.loads(run("tasks", MACHINE, "--json").stdout)["tasks"]
     assert facts["state_visible_value"] == pytest.approx(value)
-    result = peephole.refine(MACHINE, seed=100, refine_final_episodes=4000)
+    result = peephole.refine(MACHINE, episodes=2000, refine_final_episodes=4000)
     assert result.final_return == pytest.approx(value, abs=0.3)
 
 

@@ -53,6 +53,12 @@ SPELLINGS = {
     "upper case and NA": (trial().to_csv(index=False, na_rep="NA").upper(), {}),
     "mixed case": (CLEAN.replace("call", "Call ", 50), {}),
     "empty rows": (CLEAN.replace("\np3,", "\n\n,,,,,\np3,", 1) + ",,,,,\n", {}),
+    "mixed flags": (
+        CLEAN.replace("call", "NO", 50).replace("call", "0").replace("wait", "true"),
+        {},
+    ),
+    "numbered labels": (CLEAN.replace("call", "1.1").replace("wait", "1.10"), {}),
+    "a header on two lines": (CLEAN.replace("person", '"person\n"', 1), {}),
     "an index": (trial().to_csv(), {}),
     "day first": (days("%d/%m/%Y").to_csv(index=False), {}),
     "month names": (days("%b %d, %Y").to_csv(index=False), {}),
@@ -123,6 +129,11 @@ def test_a_short_row_and_a_stray_word_far_down_are_read_with_warnings(tmp_path):
     assert result.data["log"]["decisions"] == 3002
     assert "line 3003 stops short" in result.warnings[0]
     assert 'row 3002: x "?" is not a number, so the column was read as text' in result.warnings[1]
+
+
+def test_a_gzip_file_that_was_cut_short_is_refused(tmp_path):
+    with pytest.raises(peephole.Error, match="ended before"):
+        answer(saved(tmp_path, gzip.compress(CLEAN.encode())[:-900], "log.csv.gz"))
 
 
 def test_long_ids_stay_apart_and_an_address_is_not_fetched():

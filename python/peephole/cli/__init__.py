@@ -1,5 +1,6 @@
 """The `peephole` command."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -58,6 +59,8 @@ def main() -> None:
     # For MODULE:ID. It comes last, so that no file here hides an installed package.
     sys.path.append(os.curdir)
     signals.install()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="peephole")
     except (Error, OSError, MemoryError) as error:

@@ -25,6 +25,7 @@ class Wanted:
     all_others: bool
     numbers: Iterable[str]
     ids: Iterable[str]
+    action: str
     time: str | None
     decimal: str
     date_format: str | None
@@ -106,6 +107,9 @@ class Loader:
                 number = spellings.number(
                     column, kind, self._wanted.decimal, flags=key in self._numbers
                 )
+                if kind == "VARCHAR" and key in {*self._ids, self._wanted.action.casefold()}:
+                    padded = spellings.padded_number(column)
+                    number = f"CASE WHEN {padded} THEN {spellings.NOT_A_NUMBER} ELSE {number} END"
                 values.append(spellings.raw(column, kind) if key in texts else number)
             self._counts.append(self._insert(source, ", ".join(values), limit))
         numeric = set()
@@ -138,13 +142,19 @@ class Loader:
         name = self.names[key]
         with about(name):
             texts = Texts(self._connection, column, name, self.records)
-            if key not in self._ids:
-                warning = texts.check_for_numbers(
-                    self._wanted.decimal, required=key in self._numbers
-                )
-                self.warnings += [warning] if warning else []
-                is_time = key == (self._wanted.time or "").casefold()
-                if texts.add_as_dates(self._wanted.date_format, required=is_time):
-                    return
+            if key not in self._ids and key != self._wanted.action.casefold():
+                try:
+                    if self._add_unless_labels(key, texts):
+                        return
+                except Error as error:
+                    if key in {own.casefold() for own in self._wanted.named}:
+                        raise
+                    self.warnings.append(f"{error} For now it was read as text.")
             # Ids can differ by letter case alone. Other labels that do are one label.
             texts.add_as_labels(exact=key in self._ids)
+
+    def _add_unless_labels(self, key: str, texts: Texts) -> bool:
+        if warning := texts.check_for_numbers(self._wanted.decimal, required=key in self._numbers):
+            self.warnings.append(warning)
+        is_time = key == (self._wanted.time or "").casefold()
+        return texts.add_as_dates(self._wanted.date_format, required=is_time)

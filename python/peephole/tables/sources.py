@@ -7,6 +7,7 @@ import gzip
 import itertools
 import os
 import shutil
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
@@ -36,7 +37,7 @@ class Source:
 def files_of(given: Sequence[str | os.PathLike[str]]) -> list[Path]:
     """Sorted, so that their order on the command line does not matter."""
     found: dict[Path, Path] = {}
-    for text in map(os.fspath, given):
+    for text in [os.fspath(name) for name in given]:
         matches = [text] if os.path.lexists(text) else glob.glob(text, recursive=True)  # noqa: PTH207
         if not matches:
             raise Error(f"there is no file {printable(text)}")
@@ -65,9 +66,13 @@ def open_file(
         if suffix in (".parquet", ".pq"):
             return _described(connection, name, f"read_parquet({_path(path)})")
         try:
-            if encoding is not None:
+            # DuckDB would take a gzip file that was cut short for a shorter log.
+            if encoding is not None or path.suffix == ".gz":
                 plain = scratch / f"{len(list(scratch.iterdir()))}.txt"
-                with _text(path, encoding) as text, plain.open("w", encoding="utf-8") as copy:
+                with (
+                    _text(path, encoding or "utf-8") as text,
+                    plain.open("w", encoding="utf-8") as copy,
+                ):
                     shutil.copyfileobj(text, copy)
                 path = plain
             if suffix in (".jsonl", ".ndjson", ".json"):
@@ -79,7 +84,7 @@ def open_file(
                 f"{name} is not {encoding or 'UTF-8'} text ({error}). Name its encoding with "
                 "--encoding, as in cp1252 or utf-16."
             ) from None
-        except (LookupError, EOFError, csv.Error) as error:
+        except (LookupError, EOFError, csv.Error, zlib.error, gzip.BadGzipFile) as error:
             raise Error(f"{name}: {error}") from None
 
 
@@ -102,10 +107,15 @@ def _delimited(path: Path, name: str, named: set[str]) -> Source:
     with _text(path, "utf-8-sig") as text:
         read = iter(lambda: text.readline(LONGEST_LINE), "")
         lines = list(itertools.islice(read, LINES_ABOVE_THE_HEADER + 1))
+    # Under the wrong separator, a cell is a whole line or more.
+    csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
     best: tuple[tuple[int, int], int, str, list[str]] | None = None
-    for (skip, line), separator in itertools.product(enumerate(lines), ",;\t|"):
-        [cells] = csv.reader([line], delimiter=separator, skipinitialspace=True)
-        cells = [cell.strip() for cell in cells]
+    rows = [
+        (skip, separator, [" ".join(cell.split()) for cell in cells])
+        for separator in ",;\t|"
+        for skip, cells in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    ]
+    for skip, separator, cells in sorted(rows, key=lambda row: row[0]):
         matches = len(named & {cell.casefold() for cell in cells})
         merit = matches, 0 if matches == len(named) else len(cells)
         if best is None or merit > best[0]:

@@ -47,10 +47,17 @@ def number(column: str, kind: str, decimal: str, *, flags: bool = False) -> str:
     )
 
 
+def padded_number(column: str) -> str:
+    """Whether zeros may set it apart from another label with the same value, as in 007 or 1.10."""
+    return f"regexp_matches({column}, '^0\\d|\\.\\d+0$')"
+
+
 def dates(column: str, date_format: str | None) -> list[str]:
     """Each way to read a text as seconds since 1970, which gives NULL where it does not fit."""
     year_first = f"regexp_matches({column}, '^\\d{{4}}\\D')"
     ways = [f"epoch(CASE WHEN {year_first} THEN try_cast({column} AS TIMESTAMPTZ) END)"]
+    duration = f"regexp_matches({column}, '^(\\d+ days? *)?(\\d+:\\d\\d[:.\\d]*)?$')"
+    ways.append(f"epoch(CASE WHEN {duration} THEN try_cast({column} AS INTERVAL) END)")
     families = [
         [day + time for day in days for time in _TIMES]
         for days in (_PLAIN_DATES, ("%d/%m/%Y", "%d-%m-%Y"), ("%m/%d/%Y", "%m-%d-%Y"))

@@ -37,7 +37,12 @@ class Texts:
         cause = f"{self._first(ours)} is not a number"
         if not self._first(theirs):
             mark = "comma" if other == "," else "point"
-            raise Error(f"{cause}. If the {mark} is a decimal mark, pass --decimal '{other}'.")
+            advice = f"If the {mark} is a decimal mark, pass --decimal '{other}'."
+            if not self._first(
+                f"contains(t, '{other}') AND NOT regexp_matches(t, '[.,]\\d{{3}}$')"
+            ):
+                advice += " If it groups thousands, save the file without it."
+            raise Error(f"{cause}. {advice}")
         if required:
             raise Error(cause)
         numeral = "regexp_matches(t, '^[-+$€£ ]*\\d[\\d.,\\s'']*[%$€£]?$')"
@@ -67,6 +72,9 @@ class Texts:
 
     def add_as_labels(self, *, exact: bool) -> None:
         label = "t" if exact else "lower(t)"
+        true, false = "lower(t) IN ('1', 'true', 'yes')", "lower(t) IN ('0', 'false', 'no')"
+        if not exact and not self._first(f"NOT ({true} OR {false})"):
+            label = f"({true})"
         query = (
             f"SELECT min(t) AS v FROM texts WHERE t IS NOT NULL GROUP BY {label} ORDER BY {label}"
         )

@@ -71,32 +71,39 @@ class Audit {
     });
   }
 
-  /// Without propensities, the column that best predicts the action, if any does.
+  /// Checks the propensities. Without any, returns what the logger seems to have chosen by.
   const Variable* guide(const std::vector<Variable>& columns,
                         const std::vector<std::string>& leaks) {
     if (!log_.weights.empty()) {
       if (agreement_with_propensities(log_) < 0.001) {
         result_.warnings.emplace_back(
             "The propensities disagree with how often each action was taken. A column means the "
-            "chance of the action taken, and a "
-            "number that of the second of two; --propensity-of says otherwise.");
+            "chance of the action taken, and a number that of the second of two; --propensity-of "
+            "says otherwise.");
       }
       return nullptr;
     }
-    std::vector<double> evidence(columns.size());
-    in_jobs(columns.size(), [&](std::size_t index) {
-      if (leaks[index].empty()) evidence[index] = log_independence_of_action(log_, columns[index]);
-    });
-    const auto strongest = std::ranges::min_element(evidence);
-    const bool used =
-        !columns.empty() && *strongest < std::log(0.001 / static_cast<double>(columns.size()));
-    const Variable* column = used ? &columns[strongest - evidence.begin()] : nullptr;
-    result_.warnings.push_back(
-        fmt::format("No propensities were given, so they were estimated from the observation, the "
-                    "candidate{} and the time. If actions were "
-                    "chosen by something that is not in the log, a finding is only an association.",
-                    used ? ", " + column->name : ""));
-    return column;
+    std::vector<Variable> finer;
+    for (const Variable& part : log_.parts) {
+      if (part.binned)
+        finer.push_back(variable_of(records_.column(part.name), log_.order.rows, {.bins = 32}));
+    }
+    std::vector<const Variable*> suspects;
+    for (std::size_t index = 0; index < columns.size() + finer.size(); ++index) {
+      if (index >= columns.size()) suspects.push_back(&finer[index - columns.size()]);
+      if (index < columns.size() && leaks[index].empty()) suspects.push_back(&columns[index]);
+    }
+    std::vector<std::string> left_out;
+    guide_ = logger_guide(log_, suspects, threads_, left_out);
+    std::string warning = fmt::format(
+        "No propensities were given, so they were estimated from the observation, the time{}{} and "
+        "the candidate. If actions were chosen by anything else, a finding is only an association.",
+        guide_.sources.empty() ? "" : ", ", fmt::join(guide_.sources, ", "));
+    if (!left_out.empty())
+      warning += fmt::format(" They also go with {}, for which there are too few rows.",
+                             fmt::join(left_out, ", "));
+    result_.warnings.push_back(std::move(warning));
+    return guide_.sources.empty() ? nullptr : &guide_;
   }
 
   void gather(const std::vector<Variable>& columns, const std::vector<std::string>& leaks) {
@@ -118,6 +125,7 @@ class Audit {
                           .trial = {.finding = {.leak = leaks[index]}},
                           .counts = leaks[index].empty() || options_.candidates});
       if (leaks[index].empty()) continue;
+      if (!options_.candidates) result_.set_aside.push_back(columns[index].name);
       result_.warnings.push_back(
           fmt::format("{} may be a leak, known only after the decision: {}. {}",
                       columns[index].name, leaks[index],
@@ -126,7 +134,7 @@ class Audit {
     }
     for (std::size_t job = 0; job < made.size(); ++job) {
       for (Variable& variable : made[job]) {
-        if (variable.count() < 2) continue;
+        if (variable.count() < 2 || (job == 1 && variable.sources.empty())) continue;
         entries_.push_back({std::move(variable)});
         if (job >= 2 && job - 2 < columns.size()) entries_.back().parent = job - 2;
       }
@@ -284,6 +292,7 @@ class Audit {
   std::size_t threads_;
   Result result_;
   Decisions log_;
+  Variable guide_;
   /// The spare columns come first, in their order.
   std::vector<Entry> entries_;
 };

@@ -41,6 +41,11 @@ void check_options(const Records& records, const Options& options) {
         fail("{} is in the observation already, so it is no candidate", name);
     }
   }
+  for (const std::string* name :
+       {&options.unit, &options.time, &options.available, &options.propensity}) {
+    if (roles.contains(*name))
+      fail("{} is the {}, and cannot have another role", *name, roles.at(*name));
+  }
   if (options.discount && !(*options.discount >= 0 && *options.discount <= 0.999)) {
     fail("--discount must be from 0 to 0.999, not {}", *options.discount);
   }
@@ -78,6 +83,7 @@ std::vector<Variable> spare_columns(const Records& records, const Options& optio
                                           column.labels.size(), kMostTexts);
     if (options.candidates) fail("{}. Is it an id?", cause);
     result.warnings.push_back(cause + ", so it was not tested.");
+    result.set_aside.push_back(name);
   }
   std::vector<Variable> variables(columns.size());
   each_job(columns.size(), threads, [&](std::size_t index) {

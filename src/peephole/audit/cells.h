@@ -29,7 +29,7 @@ class LevelSums {
     double square_squares = 0;
   };
 
-  LevelSums(const Weighted& data, const Outcome& outcome);
+  LevelSums(const Weighted& weighted, const Outcome& judged_by);
 
   const Weighted& data;
   const Outcome& outcome;

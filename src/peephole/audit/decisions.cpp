@@ -142,6 +142,19 @@ Decisions read_decisions(const Records& records, const Options& options,
   read_rewards(records.column(options.reward), log);
   read_observation(records, options, log);
   read_propensities(records, options, log);
+  if (!options.available.empty()) {
+    const std::vector<double>& flags = records.column(options.available).values;
+    const auto blank = std::ranges::count_if(
+        log.order.rows, [&](std::uint32_t row) { return std::isnan(flags[row]); });
+    if (blank > 0)
+      warnings.push_back(fmt::format("Rows taken as unavailable, as {} is missing: {}.",
+                                     options.available, blank));
+  }
+  if (log.reward_deviation == 0) {
+    warnings.emplace_back(
+        "Every decision has the same reward, so the immediate reward can show nothing. If what "
+        "matters is how long an episode lasts, pass --terminal and --discount.");
+  }
   if (log.incomplete > 0) {
     warnings.push_back(fmt::format(
         "Rows left out as decisions, for lack of an action or a reward: {}.", log.incomplete));

@@ -38,7 +38,9 @@ struct Decisions {
 
   [[nodiscard]] std::size_t steps() const { return actions.size(); }
   [[nodiscard]] std::size_t action_count() const { return action_names.size(); }
-  [[nodiscard]] bool sequential() const { return order.episodes.size() < steps(); }
+  [[nodiscard]] bool sequential() const {
+    return order.sequence_known && order.episodes.size() < steps();
+  }
 
   template <typename Visit>
   void each(const Visit& visit) const {

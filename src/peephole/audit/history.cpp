@@ -73,7 +73,11 @@ std::vector<Variable> last_unusual(const Decisions& log, const Variable& column)
   const auto unusual = [&](std::size_t level) { return level != usual; };
   if (usual == column.count()) return {remembered(log, column, "previous " + column.name, unusual)};
 
-  const std::string what = fmt::format("{} other than {}", column.name, column.labels[usual]);
+  const bool ranged = column.binned && usual < column.tops.size();
+  const std::string what =
+      ranged && usual == 0 ? fmt::format("{} above {}", column.name, column.tops[0])
+                           : fmt::format(fmt::runtime(ranged ? "{} not {}" : "{} other than {}"),
+                                         column.name, column.labels[usual]);
   Variable since{.name = "steps since " + what,
                  .kind = Variable::Kind::kHistory,
                  .labels = {"1", "2", "3 or 4", "5 to 8", "9 to 16", "17 to 32", "33 to 64",

@@ -51,13 +51,7 @@ class Orderer {
     if (result_.rows.empty()) fail("the log has no rows");
     if (!options.unit.empty()) episode_keys_ = unit_keys_ = {whole(options.unit)};
     for (const std::string& name : options.episode) episode_keys_.push_back(whole(name));
-    if (options.episode.empty() && records.sources.size() > 1) {
-      for (std::size_t source = 0; source < records.sources.size(); ++source) {
-        sources_.resize(sources_.size() + records.sources[source].rows,
-                        static_cast<double>(source));
-      }
-      episode_keys_.push_back(&sources_);
-    }
+    if (options.episode.empty() && records.sources.size() > 1) key_by_source();
     single_steps_ = options.episode.empty() && sources_.empty() && options.terminal.empty();
     if (!options.time.empty()) {
       if (records.column(options.time).kind == Column::Kind::kText) {
@@ -69,7 +63,14 @@ class Orderer {
 
   Ordering order() && {
     sort();
-    if (time_ != nullptr && !single_steps_) drop_duplicates();
+    if (time_ != nullptr && !options_.episode.empty() && files_reuse_episodes()) {
+      warnings_.emplace_back(
+          "The files use the same episodes and times, so each file's episodes were kept apart.");
+      key_by_source();
+      sort();
+    }
+    if (time_ != nullptr) drop_duplicates();
+    if (time_ == nullptr && single_steps_) warn_of_repeats();
     find_episodes();
     find_periods();
     return std::move(result_);
@@ -109,31 +110,81 @@ class Orderer {
     }
   }
 
-  /// Where different rows share a time, equal ones may be real too, so all are kept.
-  void drop_duplicates() {
-    std::vector<std::uint32_t> kept;
-    for (const std::uint32_t row : result_.rows) {
-      const bool tied = !kept.empty() && (*time_)[row] == (*time_)[kept.back()] &&
-                        std::is_eq(compare_rows(episode_keys_, row, kept.back()));
-      const auto same = [&](const Column& column) {
-        const double value = column.values[row];
-        return std::isnan(value) ? std::isnan(column.values[kept.back()])
-                                 : value == column.values[kept.back()];
-      };
-      if (!tied) {
-        kept.push_back(row);
-      } else if (!std::ranges::all_of(records_.columns, same)) {
-        warnings_.push_back(fmt::format(
-            "Different rows of one episode have the same {} (the first is at {}), so their order "
-            "in the file was kept. If they are of different episodes, add a column to --episode.",
-            options_.time, records_.place(row)));
-        return;
-      }
+  void key_by_source() {
+    for (std::size_t source = 0; source < records_.sources.size(); ++source) {
+      sources_.resize(sources_.size() + records_.sources[source].rows, static_cast<double>(source));
     }
+    episode_keys_.insert(episode_keys_.begin() + std::ssize(unit_keys_), &sources_);
+  }
+
+  [[nodiscard]] bool tied(std::size_t row, std::size_t other) const {
+    return (*time_)[row] == (*time_)[other] && std::is_eq(compare_rows(episode_keys_, row, other));
+  }
+
+  [[nodiscard]] bool same(std::size_t row, std::size_t other) const {
+    return std::ranges::all_of(records_.columns, [&](const Column& column) {
+      const double value = column.values[row];
+      return std::isnan(value) ? std::isnan(column.values[other]) : value == column.values[other];
+    });
+  }
+
+  /// Whether different rows in different files have one episode and time.
+  [[nodiscard]] bool files_reuse_episodes() const {
+    std::vector<std::size_t> ends;
+    ends.reserve(records_.sources.size());
+    for (const Records::Source& source : records_.sources)
+      ends.push_back(source.rows + (ends.empty() ? 0 : ends.back()));
+    const auto clash = [&](std::size_t row, std::size_t other) {
+      return tied(row, other) &&
+             std::ranges::upper_bound(ends, row) != std::ranges::upper_bound(ends, other) &&
+             !same(row, other);
+    };
+    return ends.size() > 1 && std::ranges::adjacent_find(result_.rows, clash) != result_.rows.end();
+  }
+
+  /// Where many different rows share a time, equal ones may be real too, so all are kept.
+  void drop_duplicates() {
+    constexpr std::size_t kLookBack = 16;
+    std::vector<std::uint32_t> kept;
+    std::vector<std::uint32_t> clashes;
+    for (const std::uint32_t row : result_.rows) {
+      const std::span recent = std::span(kept).last(std::min(kept.size(), kLookBack));
+      const bool tie = !kept.empty() && tied(row, kept.back());
+      if (tie && std::ranges::any_of(recent, [&](std::uint32_t other) { return same(row, other); }))
+        continue;
+      if (tie) clashes.push_back(row);
+      kept.push_back(row);
+    }
+    const bool coarse = 10 * clashes.size() > kept.size();
+    result_.sequence_known = !coarse;
+    if (!clashes.empty() && !single_steps_) {
+      warnings_.push_back(fmt::format(
+          "Rows with the same {} as a different row of their episode: {}, the first at {}. {}",
+          options_.time, clashes.size(), records_.place(clashes[0]),
+          coarse ? "So no memory was tested. Give a finer time, or none if the rows are in order, "
+                   "or add a column to --episode."
+                 : "Their order in the file was kept."));
+    }
+    if (coarse) return;
     result_.duplicates = result_.rows.size() - kept.size();
     if (result_.duplicates > 0)
       warnings_.push_back(fmt::format("Rows dropped as duplicates: {}.", result_.duplicates));
     result_.rows = std::move(kept);
+  }
+
+  /// Rows of a few discrete values repeat by nature. Varied ones seldom do.
+  void warn_of_repeats() {
+    const std::vector<double> all = fingerprints(records_);
+    std::vector<double> prints(result_.rows.size());
+    std::ranges::transform(result_.rows, prints.begin(),
+                           [&](std::uint32_t row) { return all[row]; });
+    std::ranges::sort(prints);
+    const std::size_t repeats = std::ranges::unique(prints).size();
+    if (5 * repeats < prints.size() || 10 * repeats > 9 * prints.size()) return;
+    warnings_.push_back(
+        fmt::format("{} rows are the same as another. If they are copies, remove them or pass "
+                    "--time: they overstate the evidence.",
+                    repeats));
   }
 
   void find_episodes() {
@@ -163,6 +214,7 @@ class Orderer {
     const std::vector<double>* clock = time_;
     if (time_ != nullptr && !options_.episode.empty()) {
       std::vector<double> starts;
+      starts.reserve(result_.episodes.size());
       for (const Log::Episode& episode : result_.episodes)
         starts.push_back((*time_)[result_.rows[episode.first]]);
       const auto at_once =

@@ -23,6 +23,8 @@ struct Ordering {
   std::vector<std::uint32_t> units;
   std::vector<std::uint8_t> periods;
   std::size_t duplicates = 0;
+  /// False if so many steps share a time that what came before a step is in doubt.
+  bool sequence_known = true;
 
   [[nodiscard]] std::size_t unit_count() const { return units.back() + std::size_t{1}; }
 };

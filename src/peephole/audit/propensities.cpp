@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "peephole/core/matrix.h"
+#include "peephole/core/threads.h"
 
 namespace peephole::audit {
 namespace {
@@ -128,11 +129,15 @@ double agreement_with_propensities(const Decisions& log) {
   double least = 1;
   for (std::size_t action = 0; action < actions; ++action) {
     const double variance = squares[action] * std::max(1.0, expected / sums[action]);
-    least = std::min(least, tail_bound(sums[action] - expected, variance, largest));
+    // An action that is sometimes masked falls short, so only an excess is evidence.
+    least = std::min(least, tail_bound(std::max(sums[action] - expected, 0.0), variance, largest));
   }
   return least * static_cast<double>(actions);
 }
 
+namespace {
+
+/// The logarithm of the p-value of "given the observation, the action does not depend on it".
 double log_independence_of_action(const Decisions& log, const Variable& variable) {
   const std::size_t actions = log.action_count();
   Table<double> counts(log.observation.count() * variable.count(), actions);
@@ -165,6 +170,37 @@ double log_independence_of_action(const Decisions& log, const Variable& variable
   // Chernoff's bound on Pearson's chi-square, whose logarithm cannot underflow.
   if (freedom == 0 || statistic <= freedom) return 0;
   return (freedom - statistic + (freedom * std::log(statistic / freedom))) / 2;
+}
+
+}  // namespace
+
+Variable logger_guide(const Decisions& log, std::span<const Variable* const> suspects,
+                      std::size_t threads, std::vector<std::string>& left_out) {
+  std::vector<std::pair<double, std::size_t>> evidence(suspects.size());
+  each_job(suspects.size(), threads, [&](std::size_t index) {
+    evidence[index] = {log_independence_of_action(log, *suspects[index]), index};
+  });
+  std::ranges::sort(evidence);
+  // Leaves a few rows for each action at each of a candidate's levels.
+  const std::size_t room =
+      std::min<std::size_t>(log.count / (40 * log.observation.count() * log.action_count()), 4096);
+  Variable guide{.levels = std::vector<std::uint16_t>(log.steps()), .labels = {""}};
+  for (const auto& [log_p, index] : evidence) {
+    const Variable& column = *suspects[index];
+    if (log_p >= std::log(0.001 / static_cast<double>(suspects.size()))) break;
+    if (!guide.sources.empty() && guide.count() * column.count() > room) {
+      left_out.push_back(column.name);
+      continue;
+    }
+    for (std::size_t step = 0; step < log.steps(); ++step) {
+      guide.levels[step] =
+          static_cast<std::uint16_t>((guide.levels[step] * column.count()) + column.levels[step]);
+    }
+    guide.labels.resize(guide.count() * column.count());
+    guide = compacted(std::move(guide), 4096);
+    guide.sources.push_back(column.name);
+  }
+  return guide;
 }
 
 }  // namespace peephole::audit

@@ -8,7 +8,7 @@
 namespace peephole::audit {
 
 /// Weights from how often each action was taken: for each observation, level of `variable` and
-/// level of `guide` (a column that the logger seems to have used, or null), in stretches of time as
+/// level of `guide` (what the logger seems to have used, or null), in stretches of time as
 /// short as the counts allow. Nothing here mends a logger that used what was not logged.
 [[nodiscard]] std::vector<float> estimated_weights(const Decisions& log, const Variable& variable,
                                                    const Variable* guide);
@@ -18,8 +18,9 @@ namespace peephole::audit {
 /// The same of "they hold over the whole log".
 [[nodiscard]] double agreement_with_propensities(const Decisions& log);
 
-/// The logarithm of the p-value of "given the observation, the action does not depend on
-/// `variable`".
-[[nodiscard]] double log_independence_of_action(const Decisions& log, const Variable& variable);
+/// Those of `suspects` that the action depends on, as one variable: the strongest first, for as
+/// long as the counts allow. Its `sources` are their names, and the rest go to `left_out`.
+[[nodiscard]] Variable logger_guide(const Decisions& log, std::span<const Variable* const> suspects,
+                                    std::size_t threads, std::vector<std::string>& left_out);
 
 }  // namespace peephole::audit

@@ -12,7 +12,9 @@ namespace peephole::audit {
 std::string Column::text(double value) const {
   if (std::isnan(value)) return "missing";
   if (kind == Kind::kText) return labels[static_cast<std::size_t>(value)];
-  if (kind == Kind::kNumber || std::abs(value) > 1e12) return fmt::format("{:.12g}", value);
+  if (kind == Kind::kNumber || std::abs(value) > 1e12) {
+    return fmt::format("{:.{}g}", value, std::abs(value) < 1000 ? 7 : 15);
+  }
   const std::tm time = fmt::gmtime(static_cast<std::time_t>(value));
   const bool midnight = std::fmod(value, 86'400) == 0;
   return midnight ? fmt::format("{:%Y-%m-%d}", time) : fmt::format("{:%Y-%m-%d %H:%M:%S}", time);

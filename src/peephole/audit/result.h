@@ -74,6 +74,8 @@ struct Result {
   /// Flagged columns that the user did not name. They have no say in the verdict.
   std::vector<Finding> leaks;
   std::vector<std::string> warnings;
+  /// Columns that the bound does not cover: leaks, and those that could not be tested.
+  std::vector<std::string> set_aside;
 
   /// No candidate is worth more than this a decision, at 95%: at `discount` if one was given, and
   /// otherwise in immediate reward, with the bound at 0.9 beside it.

@@ -63,7 +63,7 @@ Tester::Tester(const Decisions& log, std::optional<double> discount, const Varia
 std::span<const float> Tester::weights(const Variable& variable,
                                        std::vector<float>& scratch) const {
   if (!log_.weights.empty()) return log_.weights;
-  return scratch = estimated_weights(log_, variable, &variable == guide_ ? nullptr : guide_);
+  return scratch = estimated_weights(log_, variable, guide_);
 }
 
 Tester::Search Tester::search(const LevelSums& sums, std::span<const Cut> cuts) const {
@@ -127,12 +127,15 @@ Trial Tester::operator()(const Variable& variable, bool briefly) const {
   std::vector<float> scratch;
   const Weighted data{log_, variable, weights(variable, scratch)};
   const std::vector<Cut> cuts = cuts_of(variable);
+  std::vector<Cut> tried =
+      variable.kind == Variable::Kind::kColumn ? inner_ranges(variable) : std::vector<Cut>();
+  tried.insert(tried.begin(), cuts.begin(), cuts.end());
   std::vector<LevelSums> sums;
   sums.reserve(outcomes_.size());
   std::vector<Search> searches;
   Trial trial;
   for (const Outcome& outcome : outcomes_) {
-    searches.push_back(search(sums.emplace_back(data, outcome), cuts));
+    searches.push_back(search(sums.emplace_back(data, outcome), tried));
     if (!briefly) trial.bounds.push_back(bound(sums.back(), cuts));
   }
   const auto tries = static_cast<double>(searches.size());
@@ -158,6 +161,8 @@ Trial Tester::operator()(const Variable& variable, bool briefly) const {
   if (briefly) return trial;
   double& own_bound = trial.bounds[&shown - searches.data()];
   own_bound = std::max(own_bound, gain.interval[1]);
+  // Where no action changed, there is no rule whose gain could vary, and yet one might exist.
+  if (gain.value == 0) trial.finding.interval[1] = own_bound;
   if (promising) describe(shown.cells, trial);
   if (promising && searches.size() == 2 && trial.finding.immediate) {
     trial.finding.long_run_gain = worth_of(Cells(sums[1], trial.cut), trial.rules);

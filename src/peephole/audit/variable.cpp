@@ -11,6 +11,8 @@
 namespace peephole::audit {
 namespace {
 
+constexpr std::size_t kFewLevels = 5;
+
 /// For each old level its new one: those that occur keep their order, and the rare share the last.
 template <typename Label>
 std::vector<std::uint16_t> renumber(const std::vector<std::size_t>& counts, std::size_t most,
@@ -31,7 +33,7 @@ std::vector<std::uint16_t> renumber(const std::vector<std::size_t>& counts, std:
     numbers[level] = static_cast<std::uint16_t>(labels.size());
     labels.push_back(label(level));
   }
-  if (pooled) labels.emplace_back("(another)");
+  if (pooled) labels.emplace_back("a rare value");
   return numbers;
 }
 
@@ -113,7 +115,6 @@ Variable variable_of(const Column& column, std::span<const std::uint32_t> rows,
 }
 
 std::vector<Cut> cuts_of(const Variable& variable) {
-  constexpr std::size_t kFewLevels = 5;
   std::vector<Cut> cuts;
   const auto bit = [](std::size_t level) { return std::uint64_t{1} << level; };
   const std::size_t ordered = variable.tops.size();
@@ -124,6 +125,16 @@ std::vector<Cut> cuts_of(const Variable& variable) {
   }
   for (std::size_t level = 1; level < ordered; ++level) cuts.push_back({bit(ordered) - bit(level)});
   for (std::size_t level = ordered; level < variable.count(); ++level) cuts.push_back({bit(level)});
+  return cuts;
+}
+
+std::vector<Cut> inner_ranges(const Variable& variable) {
+  std::vector<Cut> cuts;
+  if (variable.count() <= kFewLevels && !variable.binned) return cuts;
+  for (std::size_t end = 2; end < variable.tops.size(); ++end) {
+    for (std::size_t first = 1; first < end; ++first)
+      cuts.push_back({(std::uint64_t{1} << end) - (std::uint64_t{1} << first)});
+  }
   return cuts;
 }
 
@@ -146,6 +157,12 @@ std::string side_text(const Variable& variable, Cut cut, std::size_t side, std::
       if (((present >> level) & 1U) != 0) text += " or " + variable.labels[level];
     }
     return text;
+  }
+  if (const auto end = static_cast<std::size_t>(std::bit_width(cut.second));
+      variable.binned && end < ordered) {
+    const std::string range =
+        fmt::format("over {} up to {}", variable.tops[lowest - 1], variable.tops[end - 1]);
+    return fmt::format("{} is {}{}", variable.name, side == 0 ? "not " : "", range);
   }
   if (own.size() > kMostListed || (own.size() > 2 && others.size() == 1)) {
     return fmt::format("{} is not {}", variable.name, fmt::join(others, " or "));

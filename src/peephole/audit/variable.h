@@ -52,6 +52,10 @@ struct Binning {
 /// no order against the rest. There must be at most 64.
 [[nodiscard]] std::vector<Cut> cuts_of(const Variable& variable);
 
+/// Each range of an ordered variable that has levels both below and above it, where `cuts_of` has
+/// none: office hours, say.
+[[nodiscard]] std::vector<Cut> inner_ranges(const Variable& variable);
+
 /// What holds on one side, as in "age <= 40" or "city is Bonn". `present` has a bit for each
 /// level that is worth naming.
 [[nodiscard]] std::string side_text(const Variable& variable, Cut cut, std::size_t side,

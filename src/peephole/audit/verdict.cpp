@@ -54,9 +54,15 @@ void decide(Result& result) {
                       worth(*chosen, result);
   } else if (result.bound <= result.min_gain) {
     result.verdict = "nothing";
-    result.sentence =
-        fmt::format("Nothing was found: no candidate is worth more than {:.3g} in {} a decision.",
-                    result.bound, measure);
+    result.sentence = fmt::format(
+        "Nothing was found: no single cut of a candidate is worth more than {:.3g} in {} a "
+        "decision",
+        result.bound, measure);
+    if (result.long_run_bound)
+      result.sentence += fmt::format(", or {:.3g} with later rewards", *result.long_run_bound);
+    result.sentence += result.set_aside.empty() ? "."
+                                                : fmt::format(". That leaves out {}.",
+                                                              fmt::join(result.set_aside, ", "));
   } else {
     // The bound falls about as the square root of the units. Past a millionfold it says nothing.
     const double factor = std::min(std::pow(result.bound / result.min_gain, 2), 1e6);

@@ -101,6 +101,8 @@ Settings configure(const Task& task, const Overrides& overrides) {
     settings.set("refine.pseudo_count", 1);
   }
   if (std::ranges::count(task.parameters, "task.reveal", &Setting::key) > 0) {
+    if (given("task.reveal") && !asked.flag("task.reveal"))
+      fail("refine needs task.reveal, as the designer reads the hidden features");
     settings.set("task.reveal", true);
   }
   if (settings.text("task.id") != task.id) {

@@ -54,6 +54,13 @@ Question Question::among(std::vector<std::size_t> features, std::vector<State> m
 }
 
 Question Question::parse(std::string_view text, std::span<const Feature> known) {
+  // A question and its opposite divide the states alike.
+  for (const auto& [written, meant] :
+       {std::pair("<=", ">"), {"!=", "="}, {"==", "="}, {" not in ", " in "}}) {
+    const auto sides = parts_of(text, written);
+    if (sides.size() == 2 && parts_of(text, " and ").size() == 1)
+      return parse(fmt::format("{}{}{}", sides[0], meant, sides[1]), known);
+  }
   const auto cut = parts_of(text, ">");
   const auto list = parts_of(text, " in ");
   const auto clauses = parts_of(text, " and ");
@@ -86,8 +93,9 @@ Question Question::parse(std::string_view text, std::span<const Feature> known) 
 
 bool Question::operator()(const State& state) const {
   if (is_cut()) return state[features[0]] > level;
-  State levels;
-  for (const std::size_t feature : features) levels.push_back(state[feature]);
+  State levels(features.size());
+  std::ranges::transform(features, levels.begin(),
+                         [&](std::size_t feature) { return state[feature]; });
   return std::ranges::binary_search(members, levels);
 }
 

@@ -1,6 +1,7 @@
 #include "peephole/refine/refine.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "peephole/core/error.h"
@@ -126,6 +127,8 @@ class Refinement {
   void merge_back() {
     const TrackRecord::Best best = record_.best();
     policy_ = best.policy;
+    // A split fitted to noise seems to be worth up to about this much.
+    const double chance = 2 * std::sqrt(best.variance / static_cast<double>(episodes()));
     try_out(representation_, evaluator_->plan(view(), policy_, Outlook::kPlain, random_).policy,
             best, 0);
     for (bool merged = true; merged && episodes() < config_.episodes;) {
@@ -141,7 +144,7 @@ class Refinement {
           Comparison comparison =
               evaluator_->compare(view(), present, coarser.view(), Outlook::kPlain, random_);
           const double loss = -comparison.score;
-          if (loss <= comparison.bar)
+          if (loss <= comparison.bar + chance)
             by_loss.emplace(loss, std::pair(std::move(coarser), std::move(comparison)));
         }
       }

@@ -62,6 +62,10 @@ class Recorder {
       env_ = task.make(settings, 1);
     }
     name_columns(task.features ? task.features(settings) : std::vector<Feature>(), steady);
+    if (seen_.action.width() == 1 && seen_.action.low[0] == 0 &&
+        std::ranges::all_of(task.actions, is_plain)) {
+      std::ranges::find(columns_, "action", &RecordedColumn::name)->labels = task.actions;
+    }
   }
 
   void play(std::size_t episode) {

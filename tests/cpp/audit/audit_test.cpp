@@ -62,6 +62,46 @@ TEST(Audit, ADriftingLoggerTakenForACoinGivesAFalseFindingAndAWarning) {
   EXPECT_THAT(audited(log).warnings, Contains(HasSubstr("propensities disagree")));
 }
 
+TEST(Audit, FindsARangeInTheMiddleOfAColumn) {
+  SimulatedLog log("noise", 4800, 1, 1);
+  Random random(1);
+  for (std::size_t row = 0; row < 4800; ++row) {
+    const double hour = log.values("gauss")[row] = static_cast<double>(row % 24);
+    log.values("reward")[row] =
+        random.chance((hour >= 9 && hour <= 14) == (log.values("action")[row] == 1) ? 0.7 : 0.3);
+  }
+  EXPECT_EQ(audited(log).findings[0].rules.at(0).sides[1].condition, "gauss is over 8 up to 14");
+}
+
+TEST(Audit, ALoggerThatUsedTwoColumnsIsNoFinding) {
+  SimulatedLog log("noise", 20'000, 1, 1);
+  log.options.constant_propensity.reset();
+  Random random(1);
+  for (std::size_t row = 0; row < 20'000; ++row) {
+    const double first = log.values("gauss")[row] = random.chance(0.5);
+    const double second = log.values("coin")[row];
+    const double action = log.values("action")[row] =
+        random.chance(0.2 + (0.4 * first) + (0.2 * second));
+    log.values("reward")[row] =
+        (2 * second * log.values("signal")[row]) - (0.2 * action) + random.normal();
+  }
+  EXPECT_EQ(audited(log).verdict, "nothing");
+}
+
+TEST(Audit, RowsCopiedWithSmallChangesAreNoMemory) {
+  for (const std::size_t changed : {1, 2000}) {
+    SimulatedLog log("noise", 100, 20, 1);
+    for (Column& column : log.records.columns) {
+      const std::vector<double> copy = column.values;
+      column.values.insert(column.values.end(), copy.begin(), copy.end());
+    }
+    std::fill_n(log.values("gauss").begin(), changed, 0);
+    const Result result = audited(log);
+    EXPECT_FALSE(result.findings[0].significant);
+    EXPECT_EQ(result.duplicates, 2000 - changed);
+  }
+}
+
 TEST(Audit, TellsNothingFromTooLittleData) {
   EXPECT_EQ(audited({"noise", 20'000, 1, 1}).verdict, "nothing");
   const Result small = audited({"noise", 200, 1, 1});

@@ -67,10 +67,11 @@ struct Cnn {
       const std::size_t row = (y * shape.strides[depth]) + (cell / kernel);
       const std::size_t column = (x * shape.strides[depth]) + (cell % kernel);
       for (std::size_t c = 0; c < channels; ++c) {
-        sum += depth == 0 ? matrix[(c * kernel * kernel) + cell][filter] *
-                                image[(((c * kImage.height) + row) * kImage.width) + column] / 255.0
-                          : matrix[(cell * channels) + c][filter] *
-                                plain(image, depth - 1, row, column, c);
+        sum +=
+            depth == 0
+                ? matrix[(c * kernel * kernel) + cell][filter] *
+                      (image[(((c * kImage.height) + row) * kImage.width) + column] / 255.0)
+                : matrix[(cell * channels) + c][filter] * plain(image, depth - 1, row, column, c);
       }
     }
     return std::tanh(sum);

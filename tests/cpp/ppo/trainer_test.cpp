@@ -354,8 +354,9 @@ TEST(Evaluation, EachCopyPlaysItsShareAndAnEndlessEpisodeIsAnError) {
   EXPECT_EQ(result.mean_length, 4);
   EXPECT_THAT([&] { return evaluate(trainer->policy(), task.make(settings, 3), {.max_steps = 3}); },
               fails_with("not ended after 3 steps"));
+  const Task other = builtin("warehouse");
   EXPECT_THAT(
-      [&] { return evaluate(trainer->policy(), builtin("warehouse").make(settings, 1), {}); },
+      [&] { return evaluate(trainer->policy(), other.make(small_settings(other, {}), 1), {}); },
       fails_with("MultiBinary(73)", "Box(1)"));
 }
 

@@ -25,6 +25,7 @@ TEST(Question, ReadsBackWhatItPrints) {
        {"speed > 0", "speed > -0.035", "row > 2", "door = blue", "door in {red, blue}"}) {
     EXPECT_EQ(Question::parse(text, known()).text(known()), text);
   }
+  EXPECT_EQ(Question::parse("speed <= 0", known()), Question::above(0, 1));
   const Question both = Question::parse("row=2 and door=green", known());
   EXPECT_EQ(both.text(known(), false), "(row, door) != (2, green)");
   EXPECT_TRUE(both({0, 1, 1}));
@@ -41,7 +42,7 @@ TEST(Question, ThatCannotBeAskedSaysWhy) {
   EXPECT_THAT(asking("speed = 0"), fails_with("real number"));
   EXPECT_THAT(asking("door > red"), fails_with("has no order"));
   EXPECT_THAT(asking("door = gren"), fails_with("nearest value is \"green\""));
-  for (const char* text : {"row >= 2", "row < 2", "door != red", ""})
+  for (const char* text : {"row >= 2", "row < 2", ""})
     EXPECT_THAT(asking(text), fails_with("is no question"));
 }
 

@@ -34,8 +34,9 @@ class Rollouts {
         for (std::size_t back = episode.last(); back-- > row;)
           later = log.reward(back) + (options.gamma * later);
         returns_[node->observation][action].push_back(later);
-        Node* child =
-            row + 1 < episode.last() ? &node->children[(2 * view(log, row + 1)) + action] : nullptr;
+        Node* child = row + 1 < episode.last()
+                          ? &node->children[(std::size_t{2} * view(log, row + 1)) + action]
+                          : nullptr;
         node->seen[action].emplace_back(log.reward(row), child);
         node = child;
       }

@@ -71,7 +71,7 @@ TEST(Traffic, TheLastTwoCellsOfEachRoadAreWhereCarsLeaveTheView) {
 TEST(Traffic, AChangeGivesSixStepsOfYellowInWhichActionsAreIgnored) {
   Driver driver(traffic_task(), {0});
   std::string shown;
-  for (const float action : {0, 1, 0, 1, 0, 0, 0, 0, 1, 0}) {
+  for (const float action : std::vector<float>{0, 1, 0, 1, 0, 0, 0, 0, 1, 0}) {
     driver.step(action);
     shown += libsumo::TrafficLight::getRedYellowGreenState(signal_id(0)) + " ";
   }
@@ -80,7 +80,7 @@ TEST(Traffic, AChangeGivesSixStepsOfYellowInWhichActionsAreIgnored) {
 
 TEST(Traffic, UnderOneGreenAllCarsQueueOnTheOtherRoadUntilTheCutOff) {
   Driver driver(traffic_task(), {0});
-  for (const float action : {0, 1}) {
+  for (const float action : {0.0F, 1.0F}) {
     Step step;
     for (int t = 1; t <= 400; ++t) {
       step = driver.step(action);

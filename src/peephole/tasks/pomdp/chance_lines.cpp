@@ -95,7 +95,8 @@ ChanceTable ChanceLines::table(const Model& model, std::size_t outcomes, char le
       Entries entries;
       for (const std::size_t place : places) write(lines_[place], state, outcomes, entries);
       const std::size_t line = lines_[places.back()].number;
-      if ((written += entries.size()) > kMostEntries) {
+      written += entries.size();
+      if (written > kMostEntries) {
         words.refuse(line,
                      fmt::format("{} has more than the limit of {} chances", letter, kMostEntries));
       }

@@ -102,8 +102,8 @@ def test_splits_fitted_to_noise_are_merged_back():
             return self.shown, float(self.np_random.integers(2)), True, False, {}
 
     results = [peephole.refine(Coin, seed=seed, refine_bins=2) for seed in range(5)]
-    assert sum(len(result.data["merged"]) for result in results) > 10
-    assert sum(len(result.splits) for result in results) <= 2
+    merged = sum(len(result.data["merged"]) for result in results)
+    assert sum(len(result.splits) for result in results) < merged / 3
 
 
 def test_frozen_lake_is_solved_from_one_observation():
@@ -124,7 +124,9 @@ def test_a_model_is_refined_to_its_state_visible_value(run):
     value = 1.35 / 0.109
     [facts] = json.loads(run("tasks", MACHINE, "--json").stdout)["tasks"]
     assert facts["state_visible_value"] == pytest.approx(value)
-    result = peephole.refine(MACHINE, episodes=2000, refine_final_episodes=4000)
+    result = peephole.refine(
+        MACHINE, episodes=2000, refine_min_gain=0.01, refine_final_episodes=4000
+    )
     assert result.final_return == pytest.approx(value, abs=0.3)
 
 

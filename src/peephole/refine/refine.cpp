@@ -61,11 +61,11 @@ class Refinement {
   [[nodiscard]] std::size_t episodes() const { return log_.episodes().size(); }
   [[nodiscard]] const View& view() const { return representation_.view(); }
 
-  void meet_new_states() {
-    while (view().of_state.size() < task_.states().size()) {
-      representation_.meet(task_.states()[view().of_state.size()]);
+  void meet_new_states(Representation& representation) const {
+    while (representation.view().of_state.size() < task_.states().size()) {
+      representation.meet(task_.states()[representation.view().of_state.size()]);
     }
-    if (view().count > kMostObservations) {
+    if (representation.view().count > kMostObservations) {
       fail("refine.start gives more than the limit of {} observations", kMostObservations);
     }
   }
@@ -76,13 +76,13 @@ class Refinement {
         fail("the run is past the limit of {} steps. Lower episodes or refine.max_steps.",
              kMostSteps);
       }
-      meet_new_states();
+      meet_new_states(representation_);
       const std::uint32_t seen = view().of_state[state];
       return draw_action(seen < policy_.rows() ? policy_[seen] : std::span<double>(),
                          log.action_count(), random_);
     };
     const double earned = task_.play(choose, log, random_);
-    meet_new_states();
+    meet_new_states(representation_);
     return earned;
   }
 
@@ -104,21 +104,37 @@ class Refinement {
     return found;
   }
 
+  /// A split fitted to noise seems to be worth up to about this much.
+  [[nodiscard]] double chance_gain(const TrackRecord::Best& best) const {
+    return 2 * std::sqrt(best.variance / static_cast<double>(episodes()));
+  }
+
   /// Plays `policy` on `representation`, and keeps both if they do about as well as `best`.
   bool try_out(Representation representation, TabularPolicy policy, const TrackRecord::Best& best,
                double allowance) {
     std::swap(representation, representation_);
     std::swap(policy, policy_);
+    const bool noisy = best.variance > 1e-9 * best.mean * best.mean;
+    const std::size_t trials =
+        std::max(kTrialEpisodes, noisy ? (config_.episodes - episodes()) / 8 : 0);
     std::vector<double> earned;
-    while (episodes() < config_.episodes &&
+    while (earned.size() < trials && episodes() < config_.episodes &&
            (earned.empty() || best.matched_by(earned, allowance))) {
-      if (earned.size() == kTrialEpisodes) break;
       earned.push_back(learn_from_an_episode());
     }
-    if (earned.size() == kTrialEpisodes && best.matched_by(earned, allowance)) return true;
+    bool kept = earned.size() == trials && best.matched_by(earned, allowance);
+    // Noisy returns say little by themselves, but their steps correct the evaluator.
+    if (kept && noisy && representation.view().count > view().count) {
+      meet_new_states(representation);
+      const Plan now = evaluator_->plan(view(), policy_, Outlook::kPlain, random_);
+      kept =
+          evaluator_->compare(view(), now, representation.view(), Outlook::kPlain, random_).gain <=
+          allowance + chance_gain(best);
+    }
+    if (kept) return true;
     representation_ = std::move(representation);
     policy_ = std::move(policy);
-    meet_new_states();
+    meet_new_states(representation_);
     return false;
   }
 
@@ -127,8 +143,6 @@ class Refinement {
   void merge_back() {
     const TrackRecord::Best best = record_.best();
     policy_ = best.policy;
-    // A split fitted to noise seems to be worth up to about this much.
-    const double chance = 2 * std::sqrt(best.variance / static_cast<double>(episodes()));
     try_out(representation_, evaluator_->plan(view(), policy_, Outlook::kPlain, random_).policy,
             best, 0);
     for (bool merged = true; merged && episodes() < config_.episodes;) {
@@ -144,12 +158,13 @@ class Refinement {
           Comparison comparison =
               evaluator_->compare(view(), present, coarser.view(), Outlook::kPlain, random_);
           const double loss = -comparison.score;
-          if (loss <= comparison.bar + chance)
+          if (loss <= comparison.bar + chance_gain(best))
             by_loss.emplace(loss, std::pair(std::move(coarser), std::move(comparison)));
         }
       }
-      merged = std::ranges::any_of(by_loss, [&](const auto& entry) {
-        const auto& [coarser, comparison] = entry.second;
+      merged = std::ranges::any_of(by_loss, [&](auto& entry) {
+        auto& [coarser, comparison] = entry.second;
+        meet_new_states(coarser);
         return try_out(coarser, comparison.policy, best, comparison.bar);
       });
       const std::vector<std::size_t> left = representation_.splits();

@@ -48,4 +48,6 @@ if(PEEPHOLE_TESTS)
 endif()
 if(PEEPHOLE_BENCHMARKS)
   add_subdirectory(benchmarks)
+elseif(PEEPHOLE_TESTS AND NOT PEEPHOLE_SANITIZE)
+  add_subdirectory(benchmarks EXCLUDE_FROM_ALL)  # for clang-tidy
 endif()

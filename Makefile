@@ -27,7 +27,7 @@ demo: setup
 
 test lint: EXTRAS := [dev]
 test lint: TESTS := ON
-test lint bench results: BENCHMARKS := ON
+bench results: BENCHMARKS := ON
 test: setup
 	ctest --test-dir build --output-on-failure --no-tests=error --parallel $(CMAKE_BUILD_PARALLEL_LEVEL)
 	$(BIN)/pytest

@@ -13,7 +13,6 @@ from typing import Any
 import peephole
 
 PROGRAMS = Path(__file__).parents[1] / "build/benchmarks"
-SEEDS = range(20)
 SOLVED = {"cheese-maze": 13, "mountain-car": -130}
 PAPER = {"refine_method": "paper"}
 NONE = {"refine_splits": "none"}
@@ -72,10 +71,10 @@ def rows() -> dict[tuple[str, str], Learner]:
         "random proposals": RANDOM | {"refine_merge": False},
         "paper": PAPER,
         "paper, no splitting": PAPER | NONE,
-        "paper, random proposals": PAPER | RANDOM,
     }
     return {
         **{("cheese-maze", name): maze(**settings) for name, settings in shared.items()},
+        ("cheese-maze", "paper, random proposals"): maze(**PAPER, **RANDOM),
         ("cheese-maze", "true state"): maze(refine_start="row, column", **NONE),
         ("cheese-maze", "default, already split"): maze(refine_start="walls, row=1 and column=0"),
         **{("mountain-car", name): car(**settings) for name, settings in shared.items()},
@@ -92,9 +91,9 @@ def rows() -> dict[tuple[str, str], Learner]:
     }
 
 
-def measure(task: str, learner: Learner) -> str:
+def measure(task: str, learner: Learner, seeds: int) -> str:
     results, seconds = [], []
-    for seed in SEEDS:
+    for seed in range(seeds):
         began = time.perf_counter()
         results.append(learner(seed))
         seconds.append(time.perf_counter() - began)
@@ -119,8 +118,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="text that the rows to run contain")
     parser.add_argument("--dqn", action="store_true", help="with the slow row that needs PyTorch")
+    parser.add_argument("--seeds", type=int, default=20)
     options = parser.parse_args()
     print("| task | method | solved | by 100 | return | kept | made | proposals | seconds | most |")
     for (task, name), learner in rows().items():
         if options.only in f"{task} {name}" and (options.dqn or learner is not dqn):
-            print(f"| `{task}` | {name} | {measure(task, learner)} |", flush=True)
+            print(f"| `{task}` | {name} | {measure(task, learner, options.seeds)} |", flush=True)

@@ -49,7 +49,8 @@ TEST(Inference, ClustersByUnitAndGivesAHandCalculatedGain) {
       {.action = "action", .reward = "reward", .unit = "unit", .constant_propensity = 0.5});
   const Variable side = variable_of(records.column("side"), log.order.rows);
   const Outcome outcome = discounted_outcome(log, 0);
-  const LevelSums sums({log, side, log.weights}, outcome);
+  const Weighted data{log, side, log.weights};
+  const LevelSums sums(data, outcome);
   Cells cells(sums, {2});
   // Twelve rows at 1 from their mean, and a row at the overall variance of 2.75 in each cell.
   EXPECT_NEAR(cells.error(0, 0, 1), std::sqrt((12 + (2 * 2.75)) / 144), 1e-12);

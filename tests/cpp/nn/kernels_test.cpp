@@ -87,7 +87,7 @@ TEST_P(Kernels, AdamMatchesThePublishedRuleOnTheClippedSumOfGradients) {
   Layout layout;
   layout.add("w", 1, kWidth, constant(1));
   Weights weights(layout, Random());
-  Adam adam(kWidth, kWorkers, 1e-3F);
+  Adam adam(layout.size(), kWorkers, 1e-3F);
   Random random(3);
   std::vector<double> expected(kWidth, 1);
   std::vector<double> means(kWidth);

@@ -55,7 +55,15 @@ def test_eval_best_plays_the_best_policy(run, tmp_path):
 
 def test_tasks_lists_every_built_in_task(run):
     tasks = {task["name"]: task for task in json.loads(run("tasks", "--json").stdout)["tasks"]}
-    assert set(tasks) == {"traffic", "warehouse", "tmaze", "cartpole-novel", "pendulum-novel"}
+    assert set(tasks) == {
+        "traffic",
+        "warehouse",
+        "tmaze",
+        "cartpole-novel",
+        "pendulum-novel",
+        "cheese-maze",
+        "mountain-car",
+    }
     assert tasks["warehouse"]["spaces"] == "MultiBinary(73) -> Discrete(4)"
 
 

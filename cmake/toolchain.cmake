@@ -22,8 +22,6 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
 if(PEEPHOLE_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined,float-cast-overflow
                       -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  # These check every use of a pointer, which AddressSanitizer does too, and are slow to compile.
-  add_compile_options(-fno-sanitize=null,alignment,vptr,object-size,pointer-overflow)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()

@@ -59,11 +59,11 @@ def test_pendulum_steps_and_clips_as_gymnasiums():
 
 
 def test_mountain_car_steps_as_gymnasiums_to_the_left_wall_and_the_goal():
-    ours = gymnasium.make("peephole/MountainCar-v0", reveal=True, velocity=-0.01)
+    ours = gymnasium.make("peephole/MountainCar-v0", reveal=True, velocity=-0.06)
     theirs = gymnasium.make("MountainCar-v0").unwrapped
     observation, _ = ours.reset()
     theirs.reset()
-    theirs.state = np.array([-0.5, -0.01])
+    theirs.state = np.array([-0.5, -0.06])
     positions, ended = [], False
     while not ended:
         action = 2 if observation[1] > 0 else 0

@@ -103,9 +103,9 @@ std::string Question::text(std::span<const Feature> known, bool answer) const {
   const Feature& first = known[features[0]];
   if (is_cut()) return fmt::format("{} {} {}", first.name, answer ? ">" : "<=", first.top(level));
   const auto tuple = [&](const auto& item) {
-    std::vector<std::string> items;
+    std::vector<std::string> items(features.size());
     for (std::size_t place = 0; place < features.size(); ++place) {
-      items.push_back(item(known[features[place]], place));
+      items[place] = item(known[features[place]], place);
     }
     return items.size() == 1 ? items[0] : fmt::format("({})", fmt::join(items, ", "));
   };

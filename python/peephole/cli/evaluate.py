@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from peephole import _core
 from peephole.agent import Agent
-from peephole.cli.options import Json, parse_assignments
+from peephole.cli.options import Json, TaskAssignments, parse_assignments
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 from peephole.errors import Error
@@ -24,10 +24,7 @@ def evaluate(
     best: Annotated[
         bool, Option("--best", help="Play the best policy that eval.every has found.")
     ] = False,
-    assignments: Annotated[
-        list[str] | None,
-        Option("--set", metavar="task.KEY=VALUE", help="Change a task's parameter. Repeatable."),
-    ] = None,
+    assignments: TaskAssignments = None,
     as_json: Json = False,
 ) -> None:
     """Play whole episodes with a trained policy, and print the mean return."""

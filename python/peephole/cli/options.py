@@ -17,6 +17,10 @@ Config = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in T
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any setting. Repeatable.")
 ]
+TaskAssignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="task.KEY=VALUE", help="Change a task's parameter. Repeatable."),
+]
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, object]:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from peephole import recording
-from peephole.cli.options import Json, parse_assignments
+from peephole.cli.options import Json, TaskAssignments, parse_assignments
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 
@@ -18,10 +18,7 @@ def record(
     out: Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv, .parquet or .jsonl file.")],
     episodes: Annotated[str, Option(metavar="N", help="How many to play.")] = "1000",
     seed: Annotated[str, Option(metavar="S", help="The seed of the episodes.")] = "0",
-    assignments: Annotated[
-        list[str] | None,
-        Option("--set", metavar="task.KEY=VALUE", help="Change a task's parameter. Repeatable."),
-    ] = None,
+    assignments: TaskAssignments = None,
     as_json: Json = False,
 ) -> None:
     """Write a log of a task's episodes, with its hidden variables as spare columns."""

@@ -29,6 +29,7 @@ test lint: EXTRAS := [dev]
 test lint: TESTS := ON
 bench results: BENCHMARKS := ON
 test: setup
+	scripts/install-packages.sh test
 	ctest --test-dir build --output-on-failure --no-tests=error --parallel $(CMAKE_BUILD_PARALLEL_LEVEL)
 	$(BIN)/pytest
 

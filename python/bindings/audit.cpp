@@ -2,6 +2,7 @@
 
 #include "bindings.h"
 #include "errors.h"
+#include "peephole/audit/review.h"
 #include "peephole/core/memory.h"
 
 namespace peephole::python {
@@ -54,12 +55,7 @@ nb::dict dict_of(const audit::Finding& own) {
                 "sources"_a = own.sources);
 }
 
-nb::dict run_audit(const Records& records, const Options& options) {
-  audit::Result own;
-  {
-    const nb::gil_scoped_release released;
-    own = audit::run(records, options, [] { call_back([] {}); });
-  }
+nb::dict dict_of(const audit::Result& own) {
   const nb::dict log = fields(
       "rows"_a = own.rows, "decisions"_a = own.decisions, "unavailable"_a = own.unavailable,
       "incomplete"_a = own.incomplete, "duplicates"_a = own.duplicates, "episodes"_a = own.episodes,
@@ -73,6 +69,58 @@ nb::dict run_audit(const Records& records, const Options& options) {
                 "min_gain"_a = own.min_gain, "more_units"_a = own.more_units,
                 "shuffled_findings"_a = own.shuffled_findings,
                 "shuffled_gain"_a = own.shuffled_gain, "log"_a = log, "notes"_a = own.notes);
+}
+
+void pulse() {
+  call_back([] {});
+}
+
+nb::dict run_audit(const Records& records, const Options& options) {
+  return dict_of(without_gil([&] { return audit::run(records, options, pulse); }));
+}
+
+void bind_review(nb::module_& module) {
+  using audit::Choice;
+  using audit::OwnColumn;
+  using audit::Review;
+  const nb::call_guard<nb::gil_scoped_release> released;
+  nb::class_<Choice>(module, "Choice")
+      .def(nb::init<std::string, std::string>(), "feature"_a, "condition"_a)
+      .def_ro("feature", &Choice::feature)
+      .def_ro("condition", &Choice::condition)
+      .def_ro("agreement", &Choice::agreement);
+  nb::class_<OwnColumn>(module, "OwnColumn")
+      .def_prop_ro("finding", [](const OwnColumn& own) { return dict_of(own.finding); })
+      .def_prop_ro("sensor", [](const OwnColumn& own) { return own.sensor.name; })
+      .def_ro("level", &OwnColumn::level)
+      .def_ro("units", &OwnColumn::units);
+  nb::class_<Review>(module, "Review")
+      .def(
+          "__init__",
+          [](Review* self, Records& records, const Options& options) {
+            new (self) Review(std::move(records), options, pulse);
+          },
+          "records"_a, "options"_a, "It empties `records`.", released)
+      .def_prop_ro("result", [](const Review& own) { return dict_of(own.result()); })
+      .def_prop_ro("observation", &Review::observation)
+      .def_prop_ro("mark", [](const Review& own) { return own.worksheet().mark(); })
+      .def_prop_ro("sheet_rows", [](const Review& own) { return own.worksheet().rows(); })
+      .def_prop_ro("test_rows", [](const Review& own) { return own.worksheet().held_out().size(); })
+      .def("choices", &Review::choices, "finding"_a, released)
+      .def(
+          "value",
+          [](const Review& own, const Choice& choice) {
+            return dict_of(without_gil([&] { return own.value(choice); }));
+          },
+          "choice"_a)
+      .def("accept", nb::overload_cast<const Choice&>(&Review::accept), "choice"_a, released)
+      .def("accept", nb::overload_cast<const OwnColumn&>(&Review::accept), "own"_a, released)
+      .def("undo", &Review::undo, released)
+      .def("download", &Review::download, "decimal"_a, released)
+      .def("test", &Review::test, "upload"_a, "name"_a, "number"_a, released);
+  module.def("inert", &audit::inert, "text"_a);
+  module.attr("ROW_COLUMN") = audit::Worksheet::kRowColumn;
+  module.attr("USE_COLUMN") = audit::Worksheet::kUseColumn;
 }
 
 void add_column(Records& records, std::string name,
@@ -113,6 +161,7 @@ void bind_audit(nb::module_& module) {
            "terminal"_a, "candidates"_a.none(), "discount"_a.none(), "min_gain"_a.none(), "seed"_a,
            "threads"_a);
   module.def("audit", &run_audit, "records"_a, "options"_a);
+  bind_review(module);
 }
 
 }  // namespace peephole::python

@@ -5,10 +5,12 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
@@ -26,6 +28,12 @@ void bind_env(nb::module_& module);
 void bind_policy(nb::module_& module);
 void bind_refine(nb::module_& module);
 void bind_run(nb::module_& module);
+
+template <typename Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
 
 /// For C++ objects that are copied and destroyed while the GIL is released.
 using SharedObject = std::shared_ptr<const nb::object>;

@@ -34,6 +34,18 @@ void bind_batch(nb::module_& module) {
                    [](Batch& batch) { return view(batch.final_observations); });
 }
 
+void bind_picture(nb::module_& module) {
+  nb::class_<Picture>(module, "Picture")
+      .def_prop_ro("pixels",
+                   [](Picture& own) {
+                     return nb::ndarray<nb::numpy, std::uint8_t>(own.pixels.data(),
+                                                                 {own.height, own.width, 3});
+                   })
+      .def_prop_ro("seen", [](const Picture& own) {
+        return std::array{own.seen.top, own.seen.left, own.seen.height, own.seen.width};
+      });
+}
+
 void reset(Env& env, const std::vector<std::uint64_t>& seeds, Batch& batch) {
   if (seeds.size() != env.copies()) fail("{} seeds for {} copies", seeds.size(), env.copies());
   env.reset(seeds, batch);
@@ -71,6 +83,7 @@ Task python_task(std::string id, std::vector<Setting> parameters, bool open_para
 
 void bind_env(nb::module_& module) {
   bind_batch(module);
+  bind_picture(module);
   nb::class_<Env>(module, "Env")
       .def_prop_ro("spaces", &Env::spaces, nb::rv_policy::copy)
       .def("reset", &reset, "seeds"_a, "batch"_a)

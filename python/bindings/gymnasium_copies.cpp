@@ -37,6 +37,20 @@ class GymnasiumCopies final : public PythonEnv {
     });
   }
 
+  [[nodiscard]] Picture picture(std::size_t copy) const override {
+    using Pixels = nb::ndarray<const std::uint8_t, nb::shape<-1, -1, 3>, nb::c_contig>;
+    const nb::gil_scoped_acquire gil;
+    try {
+      const auto pixels = nb::cast<Pixels>(source().attr("picture")(copy));
+      Picture picture = Picture::filled(pixels.shape(0), pixels.shape(1), {});
+      std::ranges::copy(std::as_bytes(std::span(pixels.data(), pixels.size())),
+                        std::as_writable_bytes(std::span(picture.pixels)).begin());
+      return picture;
+    } catch (const nb::python_error& error) {
+      blame_task(error, "rendering the task");
+    }
+  }
+
  private:
   /// Bound methods, looked up once. `masks` is None where `info` has them, or there are none.
   struct Slot {

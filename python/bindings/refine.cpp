@@ -1,7 +1,5 @@
 #include "peephole/refine/refine.h"
 
-#include <nanobind/stl/map.h>
-
 #include "bindings.h"
 #include "errors.h"
 #include "peephole/refine/config.h"
@@ -24,27 +22,97 @@ std::vector<std::string> suggestions(const Proposal& proposal) {
   return texts;
 }
 
+using Named = std::vector<std::pair<std::string, std::string>>;
+
+Named named(const refine::State& state, const Proposal& proposal) {
+  Named values(state.size());
+  for (std::size_t place = 0; place < state.size(); ++place)
+    values[place] = {proposal.features[place].name, proposal.features[place].text(state[place])};
+  return values;
+}
+
 auto examples(const Proposal& proposal) {
-  std::vector<std::pair<std::map<std::string, std::string>, std::array<double, 2>>> list;
-  for (const auto& [state, visits] : proposal.examples) {
-    list.push_back({{}, visits});
-    for (std::size_t feature = 0; feature < state.size(); ++feature) {
-      list.back().first[proposal.features[feature].name] =
-          proposal.features[feature].text(state[feature]);
+  std::vector<std::pair<Named, std::array<double, 2>>> list;
+  list.reserve(proposal.examples.size());
+  for (const auto& [state, visits] : proposal.examples)
+    list.emplace_back(named(state, proposal), visits);
+  return list;
+}
+
+Question question_of(const Proposal& proposal, const std::string& text) {
+  // A set of whole states can be accepted, but has no spelling that could be parsed. Nor has a
+  // feature with a sign in its name.
+  for (const auto& questions :
+       {proposal.suggestions, refine::most_informative(proposal.examples, proposal.features)}) {
+    for (const Question& question : questions) {
+      if (question.text(proposal.features) == text) return question;
     }
   }
-  return list;
+  return Question::parse(text, proposal.features);
 }
 
 std::optional<Question> answer_of(const Ask& ask, const Proposal& proposal) {
   const auto text =
       call_back([&] { return nb::cast<std::optional<std::string>>(ask(Proposal(proposal))); });
-  if (!text) return std::nullopt;
-  // A set of whole states can be accepted, but has no spelling that could be parsed.
-  for (const Question& question : proposal.suggestions) {
-    if (question.text(proposal.features) == *text) return question;
+  return text ? std::optional(question_of(proposal, *text)) : std::nullopt;
+}
+
+/// For each question on one feature: the feature, the question, and its agreement with the sides.
+auto ranking(const Proposal& proposal) {
+  std::vector<std::tuple<std::string, std::string, double>> list;
+  for (const Question& question : refine::most_informative(proposal.examples, proposal.features)) {
+    list.emplace_back(proposal.features[question.features[0]].name,
+                      question.text(proposal.features),
+                      refine::agreement(refine::crossing_of(question, proposal.examples)));
   }
-  return Question::parse(*text, proposal.features);
+  return list;
+}
+
+void bind_proposal(nb::module_& module) {
+  using refine::Moment;
+  using refine::Preview;
+  nb::class_<Moment::Step>(module, "MomentStep")
+      .def_ro("state", &Moment::Step::state)
+      .def_ro("action", &Moment::Step::action)
+      .def_ro("reward", &Moment::Step::reward);
+  nb::class_<Moment>(module, "Moment")
+      .def_ro("episode", &Moment::episode)
+      .def_ro("step", &Moment::step)
+      .def_ro("steps", &Moment::steps)
+      .def_ro("picture", &Moment::picture);
+  nb::class_<Preview>(module, "Preview")
+      .def_ro("gain", &Preview::gain)
+      .def_ro("plain_gain", &Preview::plain_gain)
+      .def_ro("actions", &Preview::actions)
+      .def_ro("visits", &Preview::visits);
+  nb::class_<Proposal>(module, "Proposal")
+      .def_ro("episode", &Proposal::episode)
+      .def_ro("observation", &Proposal::observation)
+      .def_ro("gain", &Proposal::gain)
+      .def_ro("actions", &Proposal::actions)
+      .def_ro("moments", &Proposal::moments)
+      .def_ro("rules", &Proposal::rules)
+      .def_ro("repeated", &Proposal::repeated)
+      .def_prop_ro("suggestions", &suggestions)
+      .def_prop_ro("examples", &examples)
+      .def_prop_ro("ranking", &ranking)
+      .def(
+          "named",
+          [](const Proposal& own, const refine::State& state) { return named(state, own); },
+          "state"_a)
+      .def(
+          "statements",
+          [](const Proposal& own, const std::string& text) {
+            const Question question = question_of(own, text);
+            return std::array{question.text(own.features, false), question.text(own.features)};
+          },
+          "question"_a, "What its no says, and what its yes does.")
+      .def(
+          "preview",
+          [](const Proposal& own, const std::string& text) {
+            return own.preview(question_of(own, text));
+          },
+          "question"_a);
 }
 
 Result run_refine(const Task& task, const Overrides& overrides, const std::optional<Ask>& ask,
@@ -63,13 +131,7 @@ Result run_refine(const Task& task, const Overrides& overrides, const std::optio
 }  // namespace
 
 void bind_refine(nb::module_& module) {
-  nb::class_<Proposal>(module, "Proposal")
-      .def_ro("episode", &Proposal::episode)
-      .def_ro("observation", &Proposal::observation)
-      .def_ro("gain", &Proposal::gain)
-      .def_ro("actions", &Proposal::actions)
-      .def_prop_ro("suggestions", &suggestions)
-      .def_prop_ro("examples", &examples);
+  bind_proposal(module);
   nb::class_<Result>(module, "Refinement")
       .def_static("load", &Result::load, "path"_a)
       .def("to_json", &Result::to_json)

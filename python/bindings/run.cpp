@@ -1,5 +1,3 @@
-#include <nanobind/stl/map.h>
-
 #include "bindings.h"
 #include "errors.h"
 #include "peephole/core/files.h"

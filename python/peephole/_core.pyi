@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
 import enum
 import os
-from typing import Annotated
+from typing import Annotated, overload
 
 import numpy
 from numpy.typing import NDArray
@@ -106,6 +106,13 @@ class Batch:
 
     @property
     def final_observations(self) -> NDArray[numpy.float32]: ...
+
+class Picture:
+    @property
+    def pixels(self) -> NDArray[numpy.uint8]: ...
+
+    @property
+    def seen(self) -> list[int]: ...
 
 class Env:
     @property
@@ -255,6 +262,42 @@ BEST_POLICY: str = 'best.safetensors'
 
 CHECKPOINT: str = 'checkpoint.safetensors'
 
+class MomentStep:
+    @property
+    def state(self) -> list[int]: ...
+
+    @property
+    def action(self) -> str: ...
+
+    @property
+    def reward(self) -> float: ...
+
+class Moment:
+    @property
+    def episode(self) -> int: ...
+
+    @property
+    def step(self) -> int: ...
+
+    @property
+    def steps(self) -> list[MomentStep]: ...
+
+    @property
+    def picture(self) -> Picture: ...
+
+class Preview:
+    @property
+    def gain(self) -> float: ...
+
+    @property
+    def plain_gain(self) -> float: ...
+
+    @property
+    def actions(self) -> list[str]: ...
+
+    @property
+    def visits(self) -> list[float]: ...
+
 class Proposal:
     @property
     def episode(self) -> int: ...
@@ -269,10 +312,29 @@ class Proposal:
     def actions(self) -> list[str]: ...
 
     @property
+    def moments(self) -> list[list[Moment]]: ...
+
+    @property
+    def rules(self) -> list[list[str]]: ...
+
+    @property
+    def repeated(self) -> bool: ...
+
+    @property
     def suggestions(self) -> list[str]: ...
 
     @property
-    def examples(self) -> list[tuple[dict[str, str], list[float]]]: ...
+    def examples(self) -> list[tuple[list[tuple[str, str]], list[float]]]: ...
+
+    @property
+    def ranking(self) -> list[tuple[str, str, float]]: ...
+
+    def named(self, state: Sequence[int]) -> list[tuple[str, str]]: ...
+
+    def statements(self, question: str) -> list[str]:
+        """What its no says, and what its yes does."""
+
+    def preview(self, question: str) -> Preview: ...
 
 class Refinement:
     @staticmethod
@@ -301,3 +363,69 @@ class AuditOptions:
     def __init__(self, action: str, reward: str, observation: Sequence[str], episode: Sequence[str], unit: str, time: str, propensity: str, constant_propensity: float | None, propensity_of_second: bool | None, available: str, terminal: str, candidates: Sequence[str] | None, discount: float | None, min_gain: float | None, seed: int, threads: int) -> None: ...
 
 def audit(records: Records, options: AuditOptions) -> dict: ...
+
+class Choice:
+    def __init__(self, feature: str, condition: str) -> None: ...
+
+    @property
+    def feature(self) -> str: ...
+
+    @property
+    def condition(self) -> str: ...
+
+    @property
+    def agreement(self) -> float: ...
+
+class OwnColumn:
+    @property
+    def finding(self) -> dict: ...
+
+    @property
+    def sensor(self) -> str: ...
+
+    @property
+    def level(self) -> float: ...
+
+    @property
+    def units(self) -> int: ...
+
+class Review:
+    def __init__(self, records: Records, options: AuditOptions) -> None:
+        """It empties `records`."""
+
+    @property
+    def result(self) -> dict: ...
+
+    @property
+    def observation(self) -> list[str]: ...
+
+    @property
+    def mark(self) -> str: ...
+
+    @property
+    def sheet_rows(self) -> int: ...
+
+    @property
+    def test_rows(self) -> int: ...
+
+    def choices(self, finding: str) -> list[Choice]: ...
+
+    def value(self, choice: Choice) -> dict: ...
+
+    @overload
+    def accept(self, choice: Choice) -> None: ...
+
+    @overload
+    def accept(self, own: OwnColumn) -> None: ...
+
+    def undo(self) -> None: ...
+
+    def download(self, decimal: str) -> str: ...
+
+    def test(self, upload: Records, name: str, number: int) -> OwnColumn: ...
+
+def inert(text: str) -> str: ...
+
+ROW_COLUMN: str = 'peephole_row'
+
+USE_COLUMN: str = 'peephole_use'

@@ -5,12 +5,16 @@ import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from peephole import _core
 from peephole.agent import PathLike
+from peephole.designer.answers import require_saved
 from peephole.errors import Error, printable
 from peephole.provenance import note_of, train_command
+
+if TYPE_CHECKING:
+    from peephole.tables.loading import Loader, Wanted
 
 Names: TypeAlias = str | Sequence[str] | None
 
@@ -51,7 +55,11 @@ class Audit:
         _core.replace_file(path, audit_report(self.data))
 
     def __str__(self) -> str:
-        lines = [self.sentence]
+        lines = [f"The designer {sentence}" for sentence in self.data["answers"]]
+        for own in self.data["own_columns"]:
+            verdict = "passed" if own["significant"] else "did not pass"
+            lines.append(f"The designer's column {own['feature']} {verdict} on unseen units.")
+        lines.append(self.sentence)
         first = self.data["findings"][0] if self.findings and self.findings[0].significant else None
         for rule in first["rules"][:3] if first else []:
             where = f"where {rule['observation']}, " if rule["observation"] else ""
@@ -89,6 +97,9 @@ def audit(
     seed: int = 0,
     threads: int = 0,
     out: PathLike | None = None,
+    serve: bool = False,
+    answers: PathLike | None = None,
+    port: int = 0,
 ) -> Audit:
     """Finds what a log's observation is missing.
 
@@ -102,6 +113,8 @@ def audit(
     _check(decimal, propensity_of, seed, threads)
     if out is not None:
         _check_report_path(Path(out))
+    if answers is not None and not serve:
+        require_saved(Path(answers))
     if is_minari(log):
         episode, time = episode or ROLES["episode"], time or ROLES["time"]
         terminal = terminal or ROLES["terminal"]
@@ -135,7 +148,7 @@ def audit(
     )
     loader, files = _read(log, wanted, encoding)
     roles = {role: [loader.names[name.casefold()] for name in own] for role, own in roles.items()}
-    options = _core.AuditOptions(
+    chosen: dict[str, Any] = dict(
         **{role: "".join(roles[role]) for role in single},
         observation=roles["observation"],
         episode=roles["episode"],
@@ -145,20 +158,31 @@ def audit(
         discount=discount,
         min_gain=min_gain,
         seed=seed,
-        threads=threads,
     )
-    data: dict[str, Any] = _core.audit(loader.records, options)
-    data["warnings"][:0] = loader.warnings
-    data["files"] = [str(path) for path in files]
-    data["columns"] = {role: names for role, names in roles.items() if names}
-    data["command"] = _command(data, files[0]) if files and data["verdict"] == "remember" else None
-    result = Audit(data)
+    options = _core.AuditOptions(**chosen, threads=threads)
+
+    def describe(data: dict[str, Any]) -> dict[str, Any]:
+        data["warnings"][:0] = loader.warnings
+        data["files"] = [str(path) for path in files]
+        data["columns"] = {role: names for role, names in roles.items() if names}
+        remember = files and data["verdict"] == "remember"
+        data["command"] = _command(data, files[0]) if remember else None
+        return data | {"answers": [], "own_columns": []}
+
+    if serve or answers is not None:
+        from peephole.designer.reviewing import reviewed
+
+        path = Path(answers or Path("runs", f"{files[0].stem if files else 'log'}-answers.json"))
+        page = (port, decimal) if serve else None
+        result = Audit(reviewed(loader, options, chosen, describe, path, page))
+    else:
+        result = Audit(describe(_core.audit(loader.records, options)))
     if out is not None:
         result.save(out)
     return result
 
 
-def _read(log: Any, wanted: Any, encoding: str | None) -> tuple[Any, list[Path]]:
+def _read(log: Any, wanted: "Wanted", encoding: str | None) -> "tuple[Loader, list[Path]]":
     from peephole.tables import minari_log, sources
     from peephole.tables.database import database
     from peephole.tables.loading import Loader

@@ -1,14 +1,18 @@
 """Plain Gymnasium environments, made ready for the binding that steps them."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium
+import numpy as np
+from numpy.typing import NDArray
 
 from peephole.errors import Error, blamed
 from peephole.spaces import from_gymnasium
 
 Env = gymnasium.Env[Any, Any]
+LONGEST_PICTURE_SIDE = 200
 
 
 class Copies:
@@ -32,6 +36,17 @@ class Copies:
 
     def __len__(self) -> int:
         return len(self.envs)
+
+    def picture(self, number: int) -> NDArray[np.uint8]:
+        """A small one, or an empty one unless the environment renders arrays."""
+        env = self.envs[number]
+        if env.render_mode != "rgb_array":
+            return np.zeros((0, 0, 3), np.uint8)
+        with blamed("rendering the task"):
+            pixels: NDArray[np.uint8] = np.asarray(env.render(), np.uint8)
+            height, width, _ = pixels.shape
+            stride = math.ceil(max(height, width) / LONGEST_PICTURE_SIDE)
+            return np.ascontiguousarray(pixels[::stride, ::stride, [0, 1, 2]])
 
     def close(self) -> None:
         for env in self.envs if self._owned else []:

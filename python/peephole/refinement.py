@@ -5,22 +5,26 @@ import functools
 import json
 import os
 import random
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
 from peephole import _core
 from peephole.agent import PathLike
+from peephole.designer.answers import Answers, claimed, require_saved
+from peephole.designer.refining import KINDS, Ask, Replay, settings_for
 from peephole.errors import Error, printable
 from peephole.guard import Guard
 from peephole.progress import progress_display
-from peephole.settings import overrides
+from peephole.settings import Overrides, overrides
 from peephole.tasks import TaskLike, find_task
 
 RESULT = "refinement.json"
 REPORT = "report.html"
+ANSWERS = "answers.json"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,9 +94,11 @@ class Refinement:
 
 def refine(
     task: TaskLike,
-    designer: Designer | None = None,
+    designer: Designer | Literal["simulated", "web"] | None = None,
     *,
     out: PathLike | None = None,
+    answers: PathLike | None = None,
+    port: int = 0,
     config: PathLike | None = None,
     progress: bool = False,
     settings: Mapping[str, object] | None = None,
@@ -101,29 +107,74 @@ def refine(
     """Learns on coarse observations, and splits those that hide something worth knowing.
 
     `designer` answers each proposal with a question ("velocity > 0"), True for the first
-    suggestion, or None or False to decline. Without one, first suggestions are taken. Any setting
-    is a keyword (`episodes=100`, `refine_method="paper"`) or a key of `settings`.
+    suggestion, or None or False to decline. Without one, first suggestions are taken. With "web",
+    a person answers on a page at `port`, which keeps the file `answers`; with no designer, that
+    file is replayed. Any setting is a keyword (`episodes=100`, `refine_method="paper"`) or a key
+    of `settings`.
     """
-    if designer is not None and not callable(designer):
-        raise Error(f"the designer is {designer!r:.100}. It must be a function of a Proposal.")
+    if designer not in (None, "simulated", "web") and not callable(designer):
+        raise Error(f'the designer is {designer!r:.100}, not "web" or a function of a Proposal')
+    if answers is not None and designer not in (None, "web"):
+        raise Error("--answers are a person's: they go with --designer web, or with no designer")
     found = find_task(task)
     given = [] if config is None else _core.read_toml(config)
     given += overrides(found, settings, keywords, _core.refine_settings)
-    total = int(dict(_core.configure_refine(found, given).values)["episodes"])  # type: ignore[arg-type]
-    if out is not None:
-        _check_folder(Path(out))
-    guard = Guard()
-    with guard.use(), progress_display("episodes", 0, total, shown=progress) as show:
-
-        def observe(episodes: int, last_return: float) -> None:
-            guard.stop_if_ending()
-            show(episodes, lambda: f"return {last_return:.4g}")
-
-        ask = None if designer is None else functools.partial(_ask, designer)
-        result = Refinement(_core.refine(found, given, ask, observe))
-    if out is not None:
-        result.save(out)
+    folder = None if out is None else Path(out)
+    if designer == "web":
+        return _refine_on_the_page(found, given, folder, answers, port)
+    ask: Ask | None = functools.partial(_ask, designer) if callable(designer) else None
+    replay = None
+    if answers is not None:
+        require_saved(Path(answers))
+        saved = Answers(Path(answers), "refine", KINDS)
+        given = settings_for(saved, found, given)
+        ask = replay = Replay(saved)
+    total = int(str(dict(_core.configure_refine(found, given).values)["episodes"]))
+    if folder is not None:
+        _check_folder(folder)
+    with progress_display("episodes", 0, total, shown=progress) as show:
+        result = _run(
+            found, given, ask, lambda done, last: show(done, lambda: f"return {last:.4g}")
+        )
+    if replay is not None:
+        replay.check_all_used()
+    if folder is not None:
+        result.save(folder)
     return result
+
+
+def _run(
+    task: _core.Task, given: Overrides, ask: Ask | None, observe: Callable[[int, float], None]
+) -> Refinement:
+    guard = Guard()
+
+    def after_episode(episodes: int, last_return: float) -> None:
+        guard.stop_if_ending()
+        observe(episodes, last_return)
+
+    with guard.use():
+        return Refinement(_core.refine(task, given, ask, after_episode))
+
+
+def _refine_on_the_page(
+    task: _core.Task, given: Overrides, out: Path | None, answers: PathLike | None, port: int
+) -> Refinement:
+    from peephole.designer.refine_desk import RefineDesk
+    from peephole.designer.server import serving
+
+    if answers is None:
+        out = out or Path("runs", re.sub(r"[^\w.-]+", "-", Path(task.id).name) + "-designer")
+        answers = out / ANSWERS
+    _core.configure_refine(task, given)  # bad settings are found before a folder is made
+    if out is not None and not Path(answers).exists():
+        _check_folder(out)
+    with claimed(Path(answers)):
+        saved = Answers(Path(answers), "refine", KINDS)
+        given = settings_for(saved, task, given)
+        desk = RefineDesk(saved, out)
+        with serving(desk, port):
+            saved.replace(saved.given)
+            return desk.work(functools.partial(_run, task, given))
 
 
 def _check_folder(folder: Path) -> None:
@@ -137,7 +188,7 @@ def _check_folder(folder: Path) -> None:
 
 
 def _ask(designer: Designer, asked: _core.Proposal) -> str | None:
-    examples = [(state, (visits[0], visits[1])) for state, visits in asked.examples]
+    examples = [(dict(state), (visits[0], visits[1])) for state, visits in asked.examples]
     first, second = asked.actions
     answer = designer(
         Proposal(

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from peephole import auditing
-from peephole.cli.options import Json
+from peephole.cli.options import AnswerFile, Json, Port
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 from peephole.errors import printable
@@ -66,6 +66,12 @@ def audit(
     out: Annotated[
         Path | None, Option(metavar="FILE.html", help="Where to write a report.")
     ] = None,
+    serve: Annotated[
+        bool,
+        Option("--serve", help="Answer the findings, and test your own column, on a web page."),
+    ] = False,
+    answers: AnswerFile = None,
+    port: Port = 0,
     as_json: Json = False,
 ) -> None:
     """Find what a log's observation is missing, and what that is worth."""
@@ -92,6 +98,9 @@ def audit(
             seed=seed,
             threads=threads,
             out=out,
+            serve=serve,
+            answers=answers,
+            port=port,
         )
     where = "" if out is None else f"\nThe report is {printable(str(out))}"
     output.finish(result.data, f"{result}{where}")

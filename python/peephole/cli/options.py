@@ -13,6 +13,13 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON
 TaskName = Annotated[
     str, typer.Argument(help="A built-in name, a .pomdp file, or a Gymnasium id (or MODULE:ID).")
 ]
+AnswerFile = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Where the page saves your answers. Without the page, replay them."
+    ),
+]
+Port = Annotated[int, typer.Option(metavar="N", help="The page's port. 0 takes a free one.")]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in TOML.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any setting. Repeatable.")

@@ -6,7 +6,15 @@ from typing import Annotated, Literal
 from typer import Option
 
 from peephole import refinement
-from peephole.cli.options import Assignments, Config, Json, TaskName, parse_assignments
+from peephole.cli.options import (
+    AnswerFile,
+    Assignments,
+    Config,
+    Json,
+    Port,
+    TaskName,
+    parse_assignments,
+)
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 from peephole.errors import printable
@@ -17,8 +25,11 @@ def refine(
     episodes: Annotated[str | None, Option(metavar="N", help="Episodes to learn from.")] = None,
     seed: Annotated[str | None, Option(metavar="S", help="The seed of the whole run.")] = None,
     designer: Annotated[
-        Literal["simulated"], Option(help="Who answers the proposals.")
-    ] = "simulated",
+        Literal["simulated", "web"] | None,
+        Option(help="Who answers the proposals: by default a simulation, or you, on a web page."),
+    ] = None,
+    answers: AnswerFile = None,
+    port: Port = 0,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="A folder for the result and its report.")
     ] = None,
@@ -31,9 +42,18 @@ def refine(
     flags = {
         key: text for key, text in (("episodes", episodes), ("seed", seed)) if text is not None
     }
-    with stopping_with("Stopped."):
+    with stopping_with("Stopped. The same command goes on." if designer == "web" else "Stopped."):
         settings = flags | parse_assignments(assignments)
-        result = refinement.refine(task, out=out, config=config, progress=True, settings=settings)
+        result = refinement.refine(
+            task,
+            designer,
+            out=out,
+            answers=answers,
+            port=port,
+            config=config,
+            progress=True,
+            settings=settings,
+        )
     output.finish(result.data, _summary(result, out))
 
 

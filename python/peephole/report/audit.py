@@ -9,24 +9,34 @@ from matplotlib.axes import Axes
 from peephole.report.page import ACCENT, INK, picture, render
 
 MOST_PLOTTED = 12
-LONGEST_LABEL = 44
 
 
 def audit_report(data: dict[str, Any]) -> str:
-    plotted = data["findings"][:MOST_PLOTTED]
-    files = [PurePath(path).name for path in data["files"]]
     return render(
         "audit.html",
         data=data,
         log=data["log"],
-        name=files[0] if len(files) == 1 else f"{len(files)} files" if files else "the log",
+        name=log_name(data),
         found=[finding for finding in data["findings"] if finding["significant"]],
-        plotted=plotted,
-        gains=picture(functools.partial(_draw_gains, data, plotted), 8, 1.2 + 0.3 * len(plotted)),
+        plotted=data["findings"][:MOST_PLOTTED],
+        gains=gains_picture(data, 8, 44),
     )
 
 
-def _draw_gains(data: dict[str, Any], findings: list[dict[str, Any]], axes: Axes) -> None:
+def log_name(data: dict[str, Any]) -> str:
+    files = [PurePath(path).name for path in data["files"]]
+    return files[0] if len(files) == 1 else f"{len(files)} files" if files else "the log"
+
+
+def gains_picture(data: dict[str, Any], width: float, longest_label: int) -> str:
+    plotted = data["findings"][:MOST_PLOTTED]
+    draw = functools.partial(_draw_gains, data, plotted, longest_label)
+    return picture(draw, width, 1.2 + 0.3 * len(plotted))
+
+
+def _draw_gains(
+    data: dict[str, Any], findings: list[dict[str, Any]], longest: int, axes: Axes
+) -> None:
     labels = []
     for row, finding in enumerate(findings):
         colour = INK if finding["significant"] else "#999"
@@ -39,7 +49,7 @@ def _draw_gains(data: dict[str, Any], findings: list[dict[str, Any]], axes: Axes
             fillstyle="full" if finding["significant"] else "none",
         )
         name = finding["feature"]
-        short = name if len(name) <= LONGEST_LABEL else name[: LONGEST_LABEL - 1] + "…"
+        short = name if len(name) <= longest else name[: longest - 1] + "…"
         labels.append(short + ("" if finding["immediate"] else " (long run)"))
     axes.axvline(0, color="black", linewidth=0.8)
     axes.axvline(data["min_gain"], color=ACCENT, linestyle="--", linewidth=1)

@@ -8,19 +8,23 @@ import jinja2
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import imsave
+from numpy.typing import ArrayLike
 
 INK = "#1f4e79"
 ACCENT = "#b3401a"
 
 
-def render(template: str, **values: object) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("peephole.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    return environment.get_template(template).render(**values)
+_environment = jinja2.Environment(
+    loader=jinja2.PackageLoader("peephole.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+)
+
+
+def render(template: str, /, **values: object) -> str:
+    return _environment.get_template(template).render(**values)
 
 
 def picture(draw: Callable[[Axes], None], width: float, height: float) -> str:
@@ -34,3 +38,10 @@ def picture(draw: Callable[[Axes], None], width: float, height: float) -> str:
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def raster(pixels: ArrayLike) -> str:
+    """The address of a PNG image that holds these rows of red, green and blue bytes."""
+    png = io.BytesIO()
+    imsave(png, pixels, format="png", metadata={"Software": None})
+    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

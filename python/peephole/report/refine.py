@@ -23,7 +23,7 @@ def refine_report(data: dict[str, Any]) -> str:
         task=PurePath(data["settings"].get("task.id", "")).name,
         history=history,
         colours=[_colour(number) for number in range(len(data["rules"]))],
-        curve=picture(functools.partial(_draw_curve, data["returns"], history), 8, 3.2),
+        curve=picture(functools.partial(draw_curve, data["returns"], history), 8, 3.2),
         grid=plane and picture(functools.partial(_draw_grid, data, *plane), 6.4, 4),
     )
 
@@ -47,7 +47,7 @@ def _levels(feature: dict[str, Any]) -> int:
     return len(feature["edges"]) + 1 if feature["kind"] == "real" else len(feature["labels"])
 
 
-def _draw_curve(returns: list[float], history: list[dict[str, Any]], axes: Axes) -> None:
+def draw_curve(returns: list[float], history: list[dict[str, Any]], axes: Axes) -> None:
     axes.plot(range(1, len(returns) + 1), returns, color=INK, linewidth=1)
     for number, split in enumerate(history, 1):
         colour, style = ("grey", ":") if "merged" in split else (ACCENT, "--")

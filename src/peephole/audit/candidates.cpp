@@ -14,7 +14,6 @@ namespace peephole::audit {
 namespace {
 
 constexpr std::size_t kMostCandidates = 500;
-constexpr std::size_t kMostTexts = 1000;
 
 /// Those whose values are settled only by the decision or after it.
 std::map<std::string, std::string_view> outcome_roles(const Options& options) {

@@ -80,7 +80,7 @@ Tester::Search Tester::search(const LevelSums& sums, std::span<const Cut> cuts) 
     found.p = combined_p(found.each) * count;
     if (!best || found.p < best->p) best = std::move(found);
   }
-  return std::move(best).value();  // NOLINT(bugprone-unchecked-optional-access): there are cuts
+  return std::move(best).value();
 }
 
 double Tester::bound(const LevelSums& sums, std::span<const Cut> cuts) const {

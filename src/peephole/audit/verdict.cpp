@@ -52,6 +52,10 @@ void decide(Result& result) {
     result.verdict = "hidden";
     result.sentence = "Something is hidden that no column explains. A guess at it from the past " +
                       worth(*chosen, result);
+  } else if (findings.empty() && result.set_aside.empty()) {
+    result.verdict = "too_little_data";
+    result.sentence =
+        "There is nothing to test: no spare column varies, and there are no episodes.";
   } else if (result.bound <= result.min_gain) {
     result.verdict = "nothing";
     result.sentence = fmt::format(

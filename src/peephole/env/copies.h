@@ -42,6 +42,12 @@ concept MasksActions = requires(const T copy, std::span<std::uint8_t> mask) { co
 template <typename T>
 concept ListsState = requires(T copy, StateWords state) { copy.list_state(state); };
 
+/// A copy that can draw its scene.
+template <typename T>
+concept Draws = requires(const T copy) {
+  { copy.picture() } -> std::same_as<Picture>;
+};
+
 /// The Env that steps copies of a task one after another. Each has a generator of its own, so its
 /// episodes depend on its seed and actions alone, however the copies are shared out among Envs.
 template <TaskCopy Copy>
@@ -80,6 +86,11 @@ class Copies final : public Env {
       }
       show(row, batch);
     }
+  }
+
+  [[nodiscard]] Picture picture(std::size_t copy) const override {
+    if constexpr (Draws<Copy>) return slots_.at(copy).copy.picture();
+    return {};
   }
 
   [[nodiscard]] std::vector<std::uint64_t> save(std::size_t copy) const override {

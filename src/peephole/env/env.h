@@ -7,6 +7,7 @@
 
 #include "peephole/core/matrix.h"
 #include "peephole/core/space.h"
+#include "peephole/env/picture.h"
 
 namespace peephole {
 
@@ -54,6 +55,9 @@ class Env {
 
   /// What an episode's reported return is discounted by at each step.
   [[nodiscard]] virtual double discount() const { return 1; }
+
+  /// A copy's scene as it now stands, for `explain` and the designer's page.
+  [[nodiscard]] virtual Picture picture(std::size_t /*copy*/) const { return {}; }
 
   /// All that a copy needs to go on exactly as it would have, or nothing if it cannot be saved.
   [[nodiscard]] virtual std::vector<std::uint64_t> save(std::size_t /*copy*/) const { return {}; }

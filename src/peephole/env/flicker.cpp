@@ -27,6 +27,8 @@ class Flickering final : public Env {
   [[nodiscard]] bool resets_on_next_step() const override { return inner_->resets_on_next_step(); }
   [[nodiscard]] double discount() const override { return inner_->discount(); }
 
+  [[nodiscard]] Picture picture(std::size_t copy) const override { return inner_->picture(copy); }
+
   void reset(std::span<const std::uint64_t> seeds, Batch& batch) override {
     inner_->reset(seeds, batch);
     for (std::size_t copy = 0; copy < copies(); ++copy) {

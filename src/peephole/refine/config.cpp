@@ -51,6 +51,9 @@ std::vector<Setting> declared_settings(const Task& task) {
        "A cut of a known feature must add this share of what the present observations are worth "
        "over the best single action. A split that adds less is merged back.",
        0, 100},
+      {"refine.ask_again", false,
+       "Whether a declined proposal may come back at once. If not, it waits until its observation "
+       "has twice the visits. The default is true under the tree, unless a person answers."},
       {"refine.merge", true,
        "Whether the last eighth of the episodes goes to taking back splits that add nothing."},
       {"refine.gamma", 0.99, "The discount of the values. A task may have a default of its own.", 0,
@@ -100,6 +103,8 @@ Settings configure(const Task& task, const Overrides& overrides) {
   if (!given("refine.pseudo_count") && settings.text("refine.evaluator") != "features") {
     settings.set("refine.pseudo_count", 1);
   }
+  if (!given("refine.ask_again"))
+    settings.set("refine.ask_again", settings.text("refine.evaluator") == "tree");
   if (std::ranges::count(task.parameters, "task.reveal", &Setting::key) > 0) {
     if (given("task.reveal") && !asked.flag("task.reveal"))
       fail("refine needs task.reveal, as the designer reads the hidden features");
@@ -121,6 +126,7 @@ Config::Config(const Settings& settings)
       every(settings.size("refine.every")),
       max_splits(settings.size("refine.max_splits")),
       min_gain(settings.real("refine.min_gain")),
+      ask_again(settings.flag("refine.ask_again")),
       merge(settings.flag("refine.merge")),
       gamma(settings.real("refine.gamma")),
       pseudo_count(settings.real("refine.pseudo_count")),

@@ -32,6 +32,7 @@ struct Config {
   std::size_t every;
   std::size_t max_splits;
   double min_gain;
+  bool ask_again;
   bool merge;
   double gamma;
   double pseudo_count;

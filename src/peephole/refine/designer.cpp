@@ -15,16 +15,25 @@ double confusion(const std::array<double, 2>& visits) {
   return sum;
 }
 
-double confusion_left(const Question& question, std::span<const Example> examples) {
-  std::array<std::array<double, 2>, 2> by_answer{};
+double confusion_left(const Crossing& visits) {
+  return confusion(visits[0]) + confusion(visits[1]);
+}
+
+}  // namespace
+
+Crossing crossing_of(const Question& question, std::span<const Example> examples) {
+  Crossing by_answer{};
   for (const auto& [state, visits] : examples) {
     auto& sums = by_answer[question(state) ? 1 : 0];
     sums = {sums[0] + visits[0], sums[1] + visits[1]};
   }
-  return confusion(by_answer[0]) + confusion(by_answer[1]);
+  return by_answer;
 }
 
-}  // namespace
+double agreement(const Crossing& visits) {
+  const double all = confusion({visits[0][0] + visits[1][0], visits[0][1] + visits[1][1]});
+  return all > 0 ? std::max(0.0, 1 - (confusion_left(visits) / all)) : 0;
+}
 
 std::optional<Question> simulated_designer(const Proposal& proposal) {
   if (proposal.suggestions.empty()) return std::nullopt;
@@ -60,6 +69,12 @@ bool divides(const Question& question, std::span<const Example> examples) {
   return yes > 0 && yes < std::ssize(examples);
 }
 
+bool divide_alike(const Question& one, const Question& other, std::span<const Example> examples) {
+  const auto equal = std::ranges::count_if(
+      examples, [&](const Example& example) { return one(example.state) == other(example.state); });
+  return equal == 0 || equal == std::ssize(examples);
+}
+
 std::optional<Question> by_majority(std::span<const Example> examples,
                                     std::vector<std::size_t> features) {
   std::map<State, double> leads;
@@ -85,7 +100,7 @@ std::vector<Question> most_informative(std::span<const Example> examples,
   }
   std::multimap<double, const Question*> ranked;
   for (const Question& question : questions)
-    ranked.emplace(confusion_left(question, examples), &question);
+    ranked.emplace(confusion_left(crossing_of(question, examples)), &question);
   std::vector<Question> best;
   for (const auto& entry : ranked) best.push_back(*entry.second);
   return best;

@@ -4,6 +4,11 @@
 
 namespace peephole::refine {
 
+std::unique_ptr<Evaluator> make_evaluator(const Log& log, const Config& config) {
+  return config.evaluator == Config::Evaluator::kTree ? tree_evaluator(log, config)
+                                                      : model_evaluator(log, config);
+}
+
 TabularPolicy carried_over(const TabularPolicy& policy, const View& from, const View& to) {
   TabularPolicy result = uniform_policy(to.count, policy.columns());
   for (std::size_t state = from.of_state.size(); state-- > 0;) {

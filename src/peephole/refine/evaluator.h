@@ -52,6 +52,9 @@ class Evaluator {
 /// The paper's: stochastic policies on the trajectory tree, scored by KL divergence and bootstrap.
 [[nodiscard]] std::unique_ptr<Evaluator> tree_evaluator(const Log& log, const Config& config);
 
+/// The one that `config` names.
+[[nodiscard]] std::unique_ptr<Evaluator> make_evaluator(const Log& log, const Config& config);
+
 /// For each observation of `to`, the row of `policy` for an observation of `from` that overlaps it.
 [[nodiscard]] TabularPolicy carried_over(const TabularPolicy& policy, const View& from,
                                          const View& to);

@@ -14,6 +14,7 @@ constexpr std::size_t kMostActions = 256;
 constexpr std::size_t kMostFeatures = 64;
 constexpr std::size_t kMostLevels = 100'000;
 constexpr std::size_t kMostStates = 200'000;
+constexpr std::size_t kMostPictures = 1000;
 /// Tasks write the largest float, or some such number, for "no bound".
 constexpr double kWidestRange = 1e6;
 
@@ -136,12 +137,18 @@ std::uint32_t LiveTask::number(std::span<const float> observation) {
   return found->second;
 }
 
+Picture LiveTask::picture(std::uint32_t state) const {
+  const auto found = pictures_.find(state);
+  return found == pictures_.end() ? Picture{} : found->second;
+}
+
 double LiveTask::play(const Choose& choose, Log& log, Random& random) {
   reset(random);
   std::uint32_t state = number(batch_.observations[0]);
   double total = 0;
   double weight = 1;
   do {
+    if (state < kMostPictures && !pictures_.contains(state)) pictures_[state] = env_->picture(0);
     const std::uint32_t action = choose(state);
     step(action, random);
     log.add(state, action, batch_.rewards[0]);

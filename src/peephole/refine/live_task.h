@@ -35,6 +35,8 @@ class LiveTask {
   [[nodiscard]] std::int64_t first_action() const;
   /// Those met so far, by their numbers.
   [[nodiscard]] const std::vector<State>& states() const { return states_; }
+  /// Of the first step taken in a state. Empty if the task has none, and past the first 1,000.
+  [[nodiscard]] Picture picture(std::uint32_t state) const;
 
  private:
   void reset(Random& random);
@@ -53,6 +55,7 @@ class LiveTask {
   std::vector<std::string> actions_;
   std::vector<State> states_;
   std::map<State, std::uint32_t> numbers_;
+  std::map<std::uint32_t, Picture> pictures_;
   State levels_;
 };
 

@@ -5,8 +5,7 @@
 #include <map>
 
 #include "peephole/core/error.h"
-#include "peephole/refine/live_task.h"
-#include "peephole/refine/split_search.h"
+#include "peephole/refine/briefing.h"
 #include "peephole/refine/track_record.h"
 
 namespace peephole::refine {
@@ -19,6 +18,17 @@ constexpr std::size_t kMostSteps = std::size_t{1} << 24U;
 constexpr std::size_t kMostReserved = 200;
 constexpr std::size_t kTrialEpisodes = 2;
 
+struct Declined {
+  std::vector<Question> suggestions;
+  double visits = 0;
+};
+
+double visits_of(const Candidate& candidate) {
+  double visits = 0;
+  for (const Example& example : candidate.examples) visits += example.visits[0] + example.visits[1];
+  return visits;
+}
+
 class Refinement {
  public:
   Refinement(const Task& task, const Settings& settings)
@@ -26,8 +36,7 @@ class Refinement {
         task_(task, settings),
         log_(task_.actions().size()),
         representation_(config_.start, task_.features()),
-        evaluator_(config_.evaluator == Config::Evaluator::kTree ? tree_evaluator(log_, config_)
-                                                                 : model_evaluator(log_, config_)),
+        evaluator_(make_evaluator(log_, config_)),
         policy_(0, log_.action_count()),
         random_(config_.seed),
         result_{settings.values(), task_.features(), task_.actions(), task_.first_action()} {}
@@ -179,47 +188,75 @@ class Refinement {
     if (splits_.size() >= config_.max_splits) return;
     const Evidence evidence{log_, task_.states(), task_.features(), representation_};
     for (Candidate& candidate : find_splits(evidence, *evaluator_, policy_, config_, random_)) {
-      Proposal proposal = proposal_of(candidate);
-      double visits = 0;
-      for (const Example& example : proposal.examples)
-        visits += example.visits[0] + example.visits[1];
-      // What was declined comes back only once its observation has been visited twice as often.
-      double& declined_at = declined_[{
-          proposal.observation,
-          proposal.suggestions.empty() ? "" : proposal.suggestions[0].text(task_.features())}];
-      if (visits < 2 * declined_at && config_.evaluator != Config::Evaluator::kTree) continue;
+      const double before = visits_when_declined(candidate);
+      if (!config_.ask_again && visits_of(candidate) < 2 * before) continue;
       ++result_.proposals;
-      const std::optional<Question> answer = designer(proposal);
-      if (answer && divides(*answer, proposal.examples)) {
-        Representation finer =
-            representation_.split(candidate.observation, *answer, splits_.size(), task_.states());
-        policy_ = carried_over(policy_, view(), finer.view());
-        representation_ = std::move(finer);
-        record_.clear();
-        if (config_.splits == Config::Splits::kFeatures && *answer == proposal.suggestions[0]) {
-          policy_ = std::move(candidate.comparison.policy);
-        }
-        splits_.push_back(
-            {episodes(), proposal.observation, answer->text(task_.features()), proposal.gain});
+      const std::optional<Question> answer = ask(designer, candidate, evidence, before > 0);
+      if (answer && divides(*answer, candidate.examples)) {
+        split(candidate, *answer);
       } else {
-        declined_at = visits;
+        declined_[name_of(candidate)].push_back({candidate.suggestions, visits_of(candidate)});
       }
       return;
     }
   }
 
-  [[nodiscard]] Proposal proposal_of(Candidate& candidate) const {
-    const auto best_action = [&](std::size_t seen) {
-      const std::span<const double> chances = candidate.comparison.policy[seen];
-      return task_.actions()[std::ranges::max_element(chances) - chances.begin()];
+  [[nodiscard]] std::string name_of(const Candidate& candidate) const {
+    return representation_.observations()[candidate.observation].text(task_.features());
+  }
+
+  /// 0 if it never was. Other words for the same two groups do not make a proposal new, and an
+  /// observation has only one latent split.
+  [[nodiscard]] double visits_when_declined(const Candidate& candidate) {
+    double visits = 0;
+    for (const Declined& declined : declined_[name_of(candidate)]) {
+      if (config_.splits != Config::Splits::kFeatures ||
+          divide_alike(declined.suggestions[0], candidate.suggestions[0], candidate.examples))
+        visits = declined.visits;
+    }
+    return visits;
+  }
+
+  std::optional<Question> ask(const Designer& designer, const Candidate& candidate,
+                              const Evidence& evidence, bool repeated) const {
+    const TabularPolicy& best = candidate.comparison.policy;
+    Proposal proposal{.episode = episodes(),
+                      .observation = name_of(candidate),
+                      .gain = candidate.comparison.gain,
+                      .actions = {likeliest_action(best[candidate.observation], task_.actions()),
+                                  likeliest_action(best[view().count], task_.actions())},
+                      .features = task_.features(),
+                      .examples = candidate.examples,
+                      .suggestions = candidate.suggestions,
+                      .moments = moments_of(candidate, evidence, task_),
+                      .repeated = repeated};
+    for (std::size_t seen = 0; seen < view().count; ++seen) {
+      proposal.rules.push_back({representation_.observations()[seen].text(task_.features()),
+                                seen < policy_.rows()
+                                    ? likeliest_action(policy_[seen], task_.actions())
+                                    : "any action"});
+    }
+    // A copy of the proposal may outlive this call, and then has nothing left to refer to.
+    const auto pending = std::make_shared<bool>();
+    proposal.preview = [&, alive = std::weak_ptr(pending)](const Question& question) {
+      if (alive.expired()) fail("this proposal has been answered, so it gives no more previews");
+      return preview_of(question, candidate.observation, evidence, policy_, config_,
+                        task_.actions());
     };
-    return {episodes(),
-            representation_.observations()[candidate.observation].text(task_.features()),
-            candidate.comparison.gain,
-            {best_action(candidate.observation), best_action(view().count)},
-            task_.features(),
-            std::move(candidate.examples),
-            std::move(candidate.suggestions)};
+    return designer(proposal);
+  }
+
+  void split(Candidate& candidate, const Question& question) {
+    Representation finer =
+        representation_.split(candidate.observation, question, splits_.size(), task_.states());
+    splits_.push_back({episodes(), name_of(candidate), question.text(task_.features()),
+                       candidate.comparison.gain});
+    const bool as_valued =
+        config_.splits == Config::Splits::kFeatures && question == candidate.suggestions[0];
+    policy_ = as_valued ? std::move(candidate.comparison.policy)
+                        : carried_over(policy_, view(), finer.view());
+    representation_ = std::move(finer);
+    record_.clear();
   }
 
   void write_down() {
@@ -250,8 +287,8 @@ class Refinement {
   Random random_;
   /// All that were made, by their numbers.
   std::vector<Split> splits_;
-  /// The visits that an observation had when a suggestion for it was declined.
-  std::map<std::pair<std::string, std::string>, double> declined_;
+  /// By the observation's text, oldest first.
+  std::map<std::string, std::vector<Declined>> declined_;
   TrackRecord record_;
   Observer observer_;
   Result result_;

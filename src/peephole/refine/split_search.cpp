@@ -125,6 +125,8 @@ class SplitSearch {
       auto& visits = candidate.examples[places_[log_.state(row)]].visits;
       visits = {visits[0] - labels[row], visits[1] + labels[row]};
     });
+    candidate.rows =
+        sample_rows(log_, view_, seen, [&](std::size_t row) { return 2 * labels[row] > 1; });
     if (state_by_state) {
       std::vector<std::size_t> all(evidence_.features.size());
       std::iota(all.begin(), all.end(), 0);
@@ -182,14 +184,27 @@ class SplitSearch {
 
 }  // namespace
 
+SideRows sample_rows(const Log& log, const View& view, std::uint32_t observation,
+                     const std::function<bool(std::size_t row)>& on_second_side) {
+  constexpr std::size_t kEach = 3;
+  SideRows all;
+  log.each_step([&](std::size_t row) {
+    if (view(log, row) == observation) all[on_second_side(row) ? 1 : 0].push_back(row);
+  });
+  SideRows few;
+  for (const std::size_t side : {0, 1}) {
+    const std::size_t count = std::min(kEach, all[side].size());
+    for (std::size_t number = 0; number < count; ++number)
+      few[side].push_back(all[side][((2 * number) + 1) * all[side].size() / (2 * count)]);
+  }
+  return few;
+}
+
 std::vector<Candidate> find_splits(const Evidence& evidence, Evaluator& evaluator,
                                    const TabularPolicy& last, const Config& config,
                                    Random& random) {
   if (config.splits == Config::Splits::kNone) return {};
-  // A model's optimism also asks for the splits that only open a way to explore. Without them the
-  // maze's cheese is never found.
-  const Outlook outlook =
-      config.evaluator == Config::Evaluator::kTree ? Outlook::kPlain : Outlook::kOptimistic;
+  const Outlook outlook = outlook_for_splits(config);
   Plan plan = evaluator.plan(evidence.representation.view(), last, outlook, random);
   const SplitSearch search(evidence, evaluator, std::move(plan), outlook, config, random.next());
   if (config.splits == Config::Splits::kFeatures) return search.on_known_features();

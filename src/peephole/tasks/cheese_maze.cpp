@@ -51,6 +51,23 @@ class CheeseMaze {
     observation[2] = kCells[cell_].column;
   }
 
+  [[nodiscard]] Picture picture() const {
+    constexpr std::size_t kSide = 8;
+    Picture picture = Picture::filled((kRows * kSide) + 2, (kColumns * kSide) + 2, {90, 90, 90});
+    const auto square = [&](Cell cell, std::size_t margin, Picture::Colour colour) {
+      const std::size_t size = kSide - (2 * margin);
+      picture.paint(
+          {1 + (cell.row * kSide) + margin, 1 + (cell.column * kSide) + margin, size, size},
+          colour);
+    };
+    constexpr Cell kCheese{2, 2, 0};
+    for (const Cell& cell : kCells) square(cell, 0, {245, 245, 245});
+    square(kCheese, 0, {245, 245, 245});
+    square(kCheese, 1, {240, 190, 30});
+    square(kCells[cell_], 2, {31, 78, 121});
+    return picture;
+  }
+
   void list_state(StateWords& state) {
     state.whole(cell_, 0, kCells.size() - 1);
     state.whole(steps_, 0, kEpisodeSteps - 1);

@@ -44,6 +44,28 @@ class MountainCar {
     if (reveal_) observation[1] = static_cast<float>(velocity_);
   }
 
+  /// The hill, the car, and a trail that grows with its speed.
+  [[nodiscard]] Picture picture() const {
+    constexpr std::size_t kWidth = 90;
+    constexpr std::size_t kHeight = 48;
+    constexpr double kPixel = (kRightEnd - kLeftEnd) / kWidth;
+    Picture picture = Picture::filled(kHeight, kWidth, {240, 245, 250});
+    const auto paint = [&](double position, std::size_t size, Picture::Colour colour) {
+      const auto column = static_cast<std::size_t>(std::max(0.0, position - kLeftEnd) / kPixel);
+      const auto ground = static_cast<std::size_t>(26 - (18 * std::sin(3 * position)));
+      picture.paint(size == 0 ? Picture::Window{ground, column, kHeight, 1}
+                              : Picture::Window{ground - size, column - std::min(column, size / 2),
+                                                size, size},
+                    colour);
+    };
+    for (std::size_t column = 0; column < kWidth; ++column)
+      paint(kLeftEnd + ((static_cast<double>(column) + 0.5) * kPixel), 0, {150, 170, 140});
+    paint(0.5, 3, {240, 190, 30});
+    for (const double age : {6, 4, 2}) paint(position_ - (age * velocity_), 2, {130, 160, 190});
+    paint(position_, 5, {31, 78, 121});
+    return picture;
+  }
+
   void list_state(StateWords& state) {
     state.real(position_, kLeftEnd, kRightEnd);
     state.real(velocity_, -kTopSpeed, kTopSpeed);

@@ -36,6 +36,33 @@ TEST(Refine, EachEvaluatorAndSourceOfSplitsSolvesTheMazeAndNoSplittingDoesNot) {
   EXPECT_EQ(refined("cheese-maze", {{"refine.splits", "none"}}).final_return, -20);
 }
 
+TEST(Refine, APreviewLeavesTheRunAloneAndEndsWithTheAnswer) {
+  Proposal first;
+  const Result previewed = refined("cheese-maze", {}, [&](const Proposal& proposal) {
+    const Preview preview = proposal.preview(proposal.suggestions[0]);
+    if (first.episode == 0) {
+      first = proposal;
+      EXPECT_NEAR(preview.gain, proposal.gain, 0.01 * proposal.gain);
+      EXPECT_EQ(preview.actions, proposal.actions);
+    }
+    for (const bool side : {false, true}) {
+      EXPECT_FALSE(proposal.moments[side].empty());
+      for (const Moment& moment : proposal.moments[side])
+        EXPECT_EQ(proposal.suggestions[0](moment.steps.back().state), side);
+    }
+    return simulated_designer(proposal);
+  });
+  EXPECT_EQ(previewed.to_json(), refined("cheese-maze", {}).to_json());
+  EXPECT_THROW(first.preview(first.suggestions[0]), Error);
+}
+
+TEST(Refine, AgreementIsTheShareOfEntropyRemoved) {
+  EXPECT_EQ(agreement({{{5, 0}, {0, 9}}}), 1);
+  EXPECT_NEAR(agreement({{{2, 4}, {1, 2}}}), 0, 1e-12);
+  // One bit before, and H(1/4) = 0.8113 bits after.
+  EXPECT_NEAR(agreement({{{3, 1}, {1, 3}}}), 0.1887, 1e-4);
+}
+
 TEST(Refine, TheCarAsksForItsVelocity) {
   const Result result = refined("mountain-car", {});
   EXPECT_GE(result.final_return, -130);

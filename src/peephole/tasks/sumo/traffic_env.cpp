@@ -37,6 +37,19 @@ void TrafficEnv::show(std::size_t copy, std::span<float> observation) const {
   }
 }
 
+Picture TrafficEnv::picture(std::size_t copy) const {
+  const ImageView network = ImageView::of_network(14);
+  std::vector<float> shades(network.side * network.side);
+  network.draw(roads_[copy], shades);
+  Picture picture{.height = network.side, .width = network.side};
+  for (const float shade : shades)
+    picture.pixels.emplace_back().fill(static_cast<std::uint8_t>(shade));
+  // The cells reach a pixel or two past the junction's image.
+  picture.seen = image_ ? Picture::Window{10, 4, 14, 14} : Picture::Window{10, 3, 16, 16};
+  if (image_ && image_->metres == network.metres) picture.seen = {};
+  return picture;
+}
+
 void TrafficEnv::reset(std::span<const std::uint64_t> seeds, Batch& batch) {
   roads_.reset(seeds);
   for (std::size_t copy = 0; copy < copies(); ++copy) {

@@ -22,6 +22,8 @@ class TrafficEnv final : public Env {
   [[nodiscard]] std::size_t copies() const override { return roads_.size(); }
   void reset(std::span<const std::uint64_t> seeds, Batch& batch) override;
   void step(Matrix<const float> actions, Batch& batch) override;
+  /// The whole network, 28 pixels a side.
+  [[nodiscard]] Picture picture(std::size_t copy) const override;
 
   /// The whole state, of which an observation shows a part.
   [[nodiscard]] const Roads& roads() const { return roads_; }

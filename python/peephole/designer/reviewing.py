@@ -1,0 +1,183 @@
+"""An audit under a person's answers, which are a journal: an undo is one more entry."""
+
+import contextlib
+import dataclasses
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from peephole import _core
+from peephole.designer.answers import Answer, Answers, claimed
+from peephole.errors import Error
+from peephole.tables.database import database
+from peephole.tables.loading import Loader, Wanted
+from peephole.tables.sources import open_file
+
+KINDS: Mapping[str, Mapping[str, type]] = {
+    "accept": {"feature": str, "condition": str},
+    "accept_own": {"number": int},
+    "reject": {"feature": str},
+    "undo": {},
+    "upload": {"file": str, "decimal": str, "encoding": str},
+}
+MOST_NEW_COLUMNS = 20
+
+
+@dataclasses.dataclass
+class Tested:
+    column: _core.OwnColumn
+    warnings: list[str]
+    accepted: bool = False
+
+
+class Reviewing:
+    """`describe` adds to the library's result what Python knows of the log."""
+
+    def __init__(
+        self,
+        review: _core.Review,
+        answers: Answers,
+        columns: list[str],
+        describe: Callable[[dict[str, Any]], dict[str, Any]],
+    ) -> None:
+        self.review, self.answers = review, answers
+        self._describe = describe
+        self._sheet_columns = {
+            " ".join(spelling.split()).casefold()
+            for name in [*columns, _core.ROW_COLUMN, _core.USE_COLUMN]
+            for spelling in (name, _core.inert(name))  # a spreadsheet may drop the apostrophe
+        }
+        self.standing: list[Answer] = []
+        self.tested: list[Tested] = []
+        for number, answer in enumerate(answers.given, 1):
+            try:
+                self._apply(answer)
+            except Error as error:
+                raise Error(f"{answers.name}, answer {number}: {error}") from None
+
+    def data(self) -> dict[str, Any]:
+        data = self._describe(self.review.result)
+        if self.review.observation:
+            data["columns"] = data["columns"] | {"observation": self.review.observation}
+        data["answers"] = [self.sentence(answer) for answer in self.standing]
+        data["own_columns"] = [
+            own.column.finding
+            | {"level": own.column.level, "units": own.column.units, "accepted": own.accepted}
+            for own in self.tested
+        ]
+        return data
+
+    def rejected(self) -> set[str]:
+        return {answer["feature"] for answer in self.standing if answer["do"] == "reject"}
+
+    def sentence(self, answer: Answer) -> str:
+        if answer["do"] == "reject":
+            return f"rejected {answer['feature']}."
+        if answer["do"] == "accept":
+            return f"added ({answer['condition']}) to the observation."
+        return f"added {self.tested[answer['number']].column.sensor} to the observation."
+
+    def give(self, answer: Answer) -> None:
+        """Saves only what could be carried out, and carries out only what could be saved."""
+        take_back = self._apply(answer)
+        try:
+            self.answers.add(answer)
+        except Error:
+            take_back()
+            raise
+
+    def upload(self, contents: bytes, suffix: str, decimal: str, encoding: str) -> None:
+        path = self.answers.path
+        kept = path.with_name(f"{path.stem}.upload-{len(self.answers.given) + 1}{suffix}")
+        try:
+            with kept.open("wb") as file:
+                file.write(contents)
+                file.flush()
+                os.fsync(file.fileno())
+            self.give({"do": "upload", "file": kept.name, "decimal": decimal, "encoding": encoding})
+        except (Error, OSError) as error:
+            kept.unlink(missing_ok=True)
+            raise Error(str(error).replace(str(kept), "the upload")) from None
+
+    def _apply(self, answer: Answer) -> Callable[[], object]:
+        """Returns what takes it back."""
+        match answer["do"]:
+            case "upload":
+                before = self.tested
+                self.tested = before + self._test(answer)
+                return lambda: setattr(self, "tested", before)
+            case "undo":
+                last = self._undo()
+                return lambda: self._apply(last)
+            case "accept":
+                self.review.accept(_core.Choice(answer["feature"], answer["condition"]))
+            case "accept_own":
+                own = dict(enumerate(self.tested)).get(answer["number"])
+                if own is None or not own.column.finding["significant"]:
+                    raise Error("only a column that has passed its test can be accepted")
+                self.review.accept(own.column)
+                own.accepted = True
+        self.standing.append(answer)
+        return self._undo
+
+    def _undo(self) -> Answer:
+        if not self.standing:
+            raise Error("there is no answer to take back")
+        if self.standing[-1]["do"] != "reject":
+            self.review.undo()
+        if self.standing[-1]["do"] == "accept_own":
+            self.tested[self.standing[-1]["number"]].accepted = False
+        return self.standing.pop()
+
+    def _test(self, answer: Answer) -> list[Tested]:
+        path = self.answers.path.parent / Path(answer["file"]).name
+        if answer["decimal"] not in (".", ","):
+            raise Error("the decimal mark must be a point or a comma")
+        with database() as (connection, scratch):
+            source = open_file(
+                connection, path, {_core.ROW_COLUMN}, answer["encoding"] or None, scratch
+            )
+            header = [column[0] for column in source.columns]
+            if _core.ROW_COLUMN not in map(str.casefold, header):
+                raise Error(f"{path} has no column {_core.ROW_COLUMN}. Start from the download.")
+            new = [name for name in header if name and name.casefold() not in self._sheet_columns]
+            if not 0 < len(new) <= MOST_NEW_COLUMNS:
+                raise Error(
+                    f"{path} has {len(new)} columns that the download had not. Add from 1 to "
+                    f"{MOST_NEW_COLUMNS}, each with a new name in the header."
+                )
+            ids = [_core.ROW_COLUMN]
+            wanted = Wanted([*ids, *new], False, [], ids, "", None, answer["decimal"], None)
+            loader = Loader(connection, [source], wanted)
+            loader.names[_core.ROW_COLUMN] = _core.ROW_COLUMN
+            loader.load()
+        warnings = [warning.replace(str(path), "the upload") for warning in loader.warnings]
+        return [
+            Tested(self.review.test(loader.records, name, number), warnings)
+            for number, name in enumerate(new, len(self.tested) + 1)
+        ]
+
+
+def reviewed(
+    loader: Loader,
+    options: _core.AuditOptions,
+    about: dict[str, Any],
+    describe: Callable[[dict[str, Any]], dict[str, Any]],
+    path: Path,
+    page: tuple[int, str] | None,
+) -> dict[str, Any]:
+    """The audit after the answers at `path`, and any given on a page (a port, a decimal mark)."""
+    with claimed(path) if page else contextlib.nullcontext():
+        answers = Answers(path, "audit", KINDS)
+        review = _core.Review(loader.records, options)
+        answers.require_about(about | {"the log's checksum": review.mark})
+        reviewing = Reviewing(review, answers, list(loader.names.values()), describe)
+        if page:
+            from peephole.designer.audit_desk import AuditDesk
+            from peephole.designer.server import serving
+
+            desk = AuditDesk(reviewing, page[1])
+            with serving(desk, page[0]):
+                desk.work()
+        return reviewing.data()

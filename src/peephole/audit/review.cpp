@@ -1,0 +1,239 @@
+#include "peephole/audit/review.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "peephole/audit/candidates.h"
+#include "peephole/core/error.h"
+#include "peephole/refine/designer.h"
+
+namespace peephole::audit {
+namespace {
+
+using Entry = Inquiry::Entry;
+
+std::string condition_of(const Variable& variable, Cut cut, std::size_t side = 1) {
+  return side_text(variable, cut, side, ~std::uint64_t{0});
+}
+
+/// A guess at a latent state is nothing that a designer could add.
+std::vector<Cut> offered_cuts(const Entry& entry) {
+  if (!entry.counts || entry.variable.kind == Variable::Kind::kLatent) return {};
+  std::vector<Cut> cuts = cuts_of(entry.variable);
+  if (std::ranges::count(cuts, entry.trial.cut.second, &Cut::second) == 0)
+    cuts.push_back(entry.trial.cut);
+  return cuts;
+}
+
+const Entry& entry_of(const Inquiry& inquiry, std::string_view feature) {
+  for (const Entry& entry : inquiry.entries()) {
+    if (entry.variable.name == feature) return entry;
+  }
+  fail("\"{}\" is not among the candidates", feature);
+}
+
+Cut find_cut(const Entry& entry, std::string_view condition) {
+  for (const Cut cut : offered_cuts(entry)) {
+    if (condition_of(entry.variable, cut) == condition) return cut;
+  }
+  fail("\"{}\" is not among the cuts of {}", condition, entry.variable.name);
+}
+
+/// `place` gives the row of the column for a row of the inquiry's table.
+Column sensor_of(const Inquiry& inquiry, const Entry& entry, Cut cut, std::size_t rows,
+                 const std::function<std::size_t(std::size_t)>& place) {
+  Column sensor{fmt::format("({})", condition_of(entry.variable, cut)),
+                Column::Kind::kText,
+                std::vector(rows, std::nan("")),
+                {"false", "true"}};
+  const std::vector<std::uint32_t>& order = inquiry.log().order.rows;
+  for (std::size_t step = 0; step < order.size(); ++step)
+    sensor.values[place(order[step])] = static_cast<double>(cut.side(entry.variable.levels[step]));
+  return sensor;
+}
+
+Column column_at(const Column& column, std::span<const std::uint32_t> rows) {
+  Column part{column.name, column.kind, std::vector<double>(rows.size()), column.labels};
+  std::ranges::transform(rows, part.values.begin(),
+                         [&](std::uint32_t row) { return column.values[row]; });
+  return part;
+}
+
+/// `rows` ascend.
+Records records_at(const Records& records, std::span<const std::uint32_t> rows) {
+  Records part{.sources = records.sources};
+  for (const Column& column : records.columns) part.columns.push_back(column_at(column, rows));
+  for (std::size_t end = 0; Records::Source & source : part.sources) {
+    end += source.rows;
+    source.rows = static_cast<std::size_t>(std::ranges::lower_bound(rows, end) - rows.begin());
+    rows = rows.subspan(source.rows);
+  }
+  return part;
+}
+
+}  // namespace
+
+Review::Review(Records records, Options options, std::function<void()> pulse)
+    : records_(std::move(records)),
+      options_(std::move(options)),
+      pulse_(std::move(pulse)),
+      inquiry_(std::make_unique<Inquiry>(records_, options_, pulse_)),
+      worksheet_(std::make_unique<Worksheet>(records_, inquiry_->log().order, options_.seed)),
+      columns_(records_.columns.size()),
+      outcomes_{options_.action, options_.reward, options_.terminal, options_.propensity} {
+  inquiry_->run(worksheet_->shown());
+  for (const Entry& entry : inquiry_->entries()) {
+    cuts_ += offered_cuts(entry).size();
+    if (!entry.leak.empty()) outcomes_.push_back(entry.variable.name);
+  }
+  // A duplicate would differ from its original in an accepted column, and count again.
+  std::vector<bool> kept(records_.rows());
+  for (const std::uint32_t row : inquiry_->log().order.rows) kept[row] = true;
+  for (Column& column : records_.columns) {
+    for (std::size_t row = 0; row < kept.size(); ++row) {
+      if (!kept[row]) column.values[row] = std::nan("");
+    }
+  }
+}
+
+std::vector<Choice> Review::choices(std::string_view finding) const {
+  const Decisions& log = inquiry_->log();
+  const Entry* proposed = finding.empty() ? nullptr : &entry_of(*inquiry_, finding);
+  if (proposed != nullptr && !proposed->trial.finding.significant)
+    fail("{} is no finding", finding);
+  std::vector<Choice> all;
+  for (const Finding& ranked : result().findings) {
+    const Entry& entry = entry_of(*inquiry_, ranked.feature);
+    std::vector<std::array<double, 2>> sides(entry.variable.count());
+    log.each([&](std::size_t step) {
+      if (proposed == nullptr ||
+          log.observation.levels[step] != proposed->trial.rules[0].observation)
+        return;
+      ++sides[entry.variable.levels[step]]
+             [proposed->trial.cut.side(proposed->variable.levels[step])];
+    });
+    std::vector<Cut> cuts = offered_cuts(entry);
+    std::ranges::stable_partition(cuts,
+                                  [&](Cut cut) { return cut.second == entry.trial.cut.second; });
+    for (const Cut cut : cuts) {
+      refine::Crossing crossing{};
+      for (std::size_t level = 0; level < sides.size(); ++level) {
+        for (const std::size_t side : {0, 1}) crossing[cut.side(level)][side] += sides[level][side];
+      }
+      all.push_back(
+          {ranked.feature, condition_of(entry.variable, cut), refine::agreement(crossing)});
+    }
+  }
+  std::ranges::stable_sort(all, std::greater(), [&](const Choice& choice) {
+    return std::pair(choice.agreement, choice.feature == finding);
+  });
+  return all;
+}
+
+Finding Review::value(const Choice& choice) const {
+  const Entry& entry = entry_of(*inquiry_, choice.feature);
+  const Cut cut = find_cut(entry, choice.condition);
+  if (entry.trial.finding.significant && cut.second == entry.trial.cut.second)
+    return entry.trial.finding;
+  Variable answer{.name = fmt::format("({})", choice.condition),
+                  .kind = entry.variable.kind,
+                  .levels = entry.variable.levels,
+                  .labels = {"false", "true"},
+                  .sources = entry.variable.sources};
+  for (std::uint16_t& level : answer.levels) level = static_cast<std::uint16_t>(cut.side(level));
+  Finding finding = inquiry_->tester()(answer).finding;
+  finding.feature = choice.feature;
+  finding.leak = entry.leak;
+  finding.significant = !finding.rules.empty() &&
+                        finding.p * static_cast<double>(choices("").size()) <= Tester::kLevel;
+  for (Rule& rule : finding.rules) {
+    for (const std::size_t side : {0, 1})
+      rule.sides[side].condition = condition_of(entry.variable, cut, side);
+  }
+  return finding;
+}
+
+void Review::accept(const Choice& choice) {
+  const Entry& entry = entry_of(*inquiry_, choice.feature);
+  observe(sensor_of(*inquiry_, entry, find_cut(entry, choice.condition), records_.rows(),
+                    std::identity()));
+}
+
+void Review::observe(Column sensor) {
+  if (std::ranges::count(records_.columns, sensor.name, &Column::name) > 0)
+    fail("{} has been accepted already", sensor.name);
+  options_.observation.push_back(sensor.name);
+  records_.columns.push_back(std::move(sensor));
+  try {
+    audit_again();
+  } catch (...) {
+    options_.observation.pop_back();
+    records_.columns.pop_back();
+    throw;
+  }
+}
+
+void Review::undo() {
+  if (records_.columns.size() == columns_) fail("nothing has been accepted");
+  Column sensor = std::move(records_.columns.back());
+  records_.columns.pop_back();
+  options_.observation.pop_back();
+  try {
+    audit_again();
+  } catch (...) {
+    options_.observation.push_back(sensor.name);
+    records_.columns.push_back(std::move(sensor));
+    throw;
+  }
+}
+
+void Review::audit_again() {
+  auto next = std::make_unique<Inquiry>(records_, options_, pulse_);
+  next->run(worksheet_->shown());
+  inquiry_ = std::move(next);
+}
+
+std::string Review::download(char decimal) const {
+  return worksheet_->csv(records_, columns_, outcomes_, decimal);
+}
+
+OwnColumn Review::test(const Records& upload, const std::string& name, std::size_t number) const {
+  upload.validate();
+  const std::vector<std::uint32_t>& rows = worksheet_->held_out();
+  if (rows.empty()) fail("the log has one unit, so none is left to test a column on");
+  const std::vector<std::uint32_t> matched = worksheet_->match(upload);
+  const Column& column = upload.column(name);
+  if (column.labels.size() > kMostTexts)
+    fail("{} has {} different texts, and the limit is {}. Is it an id?", name, column.labels.size(),
+         kMostTexts);
+  if (variable_of(column, matched).count() < 2) {
+    fail(
+        "{} has the same value, or none, in all the test rows. Fill it in there too: the example "
+        "rows cannot test it.",
+        name);
+  }
+  if (std::ranges::count(records_.columns, name, &Column::name) > 0)
+    fail("the log has a column called {} already", name);
+  Records part = records_at(records_, rows);
+  part.columns.push_back(column_at(column, matched));
+  // The other candidates stay, as the logger may have chosen its actions by them.
+  Options options = options_;
+  if (options.candidates) options.candidates->push_back(name);
+  Inquiry inquiry(part, options, pulse_);
+  inquiry.run();
+  const Entry& entry = entry_of(inquiry, name);
+  // The designer has seen what each cut of the log's own columns is worth on all the units, and
+  // could hand the luckiest back.
+  const auto turn = static_cast<double>(number);
+  OwnColumn own{entry.trial.finding,
+                Tester::kLevel / (turn * (turn + 1)) / static_cast<double>(cuts_ + 1),
+                inquiry.result().units,
+                sensor_of(inquiry, entry, entry.trial.cut, records_.rows(),
+                          [&](std::size_t row) { return rows[row]; })};
+  own.finding.significant =
+      own.finding.significant && own.finding.p <= own.level && entry.leak.empty();
+  own.finding.examples.clear();
+  return own;
+}
+
+}  // namespace peephole::audit

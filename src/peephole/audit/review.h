@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "peephole/audit/inquiry.h"
+#include "peephole/audit/worksheet.h"
+
+namespace peephole::audit {
+
+/// A yes or no that could join the observation.
+struct Choice {
+  std::string feature;
+  /// What holds where it is yes, as in "age > 40".
+  std::string condition;
+  /// With a finding's two sides, as in refine::agreement.
+  double agreement = 0;
+};
+
+/// A designer's own column, tested on units that the designer was not shown.
+struct OwnColumn {
+  /// It is significant only if its p-value is at most `level`.
+  Finding finding;
+  double level = 0;
+  std::size_t units = 0;
+  /// Its best cut, as the observation would get it. It is missing outside the rows held out.
+  Column sensor;
+};
+
+/// An audit that a designer steers: each accepted cut joins the observation, and the log is then
+/// audited again. A call that throws changes nothing.
+class Review {
+ public:
+  Review(Records records, Options options, std::function<void()> pulse = {});
+
+  [[nodiscard]] const Result& result() const { return inquiry_->result(); }
+  [[nodiscard]] const Worksheet& worksheet() const { return *worksheet_; }
+  [[nodiscard]] const std::vector<std::string>& observation() const { return options_.observation; }
+
+  /// The cuts of every column and memory that counts, in the order of their agreement with the
+  /// sides of this significant finding's first rule. For "", in the order of the findings.
+  [[nodiscard]] std::vector<Choice> choices(std::string_view finding) const;
+  /// What one of them is worth. Its significance allows for all that the designer could have tried.
+  [[nodiscard]] Finding value(const Choice& choice) const;
+  void accept(const Choice& choice);
+  void accept(const OwnColumn& own) { observe(own.sensor); }
+  /// Takes back the last acceptance.
+  void undo();
+
+  [[nodiscard]] std::string download(char decimal) const;
+  /// Tests one column of a download that has come back. `number` counts the columns tested on this
+  /// log, from 1: over any number of them, the chance of one false pass stays below 5%.
+  [[nodiscard]] OwnColumn test(const Records& upload, const std::string& name,
+                               std::size_t number) const;
+
+ private:
+  void observe(Column sensor);
+  void audit_again();
+
+  Records records_;
+  Options options_;
+  std::function<void()> pulse_;
+  std::unique_ptr<Inquiry> inquiry_;
+  std::unique_ptr<Worksheet> worksheet_;
+  /// Of the log as it was given.
+  std::size_t columns_;
+  std::size_t cuts_ = 0;
+  std::vector<std::string> outcomes_;
+};
+
+}  // namespace peephole::audit

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace peephole {
+
+/// A task's whole scene as a person would be shown it, hidden parts included.
+struct Picture {
+  using Colour = std::array<std::uint8_t, 3>;
+
+  struct Window {
+    std::size_t top = 0, left = 0, height = 0, width = 0;
+
+    [[nodiscard]] bool holds(std::size_t row, std::size_t column) const {
+      return row >= top && row < top + height && column >= left && column < left + width;
+    }
+  };
+
+  std::size_t height = 0;
+  std::size_t width = 0;
+  /// Row by row. Empty if the task has no picture.
+  std::vector<Colour> pixels;
+  /// Where the agent sees a part of the scene and nothing else, that part.
+  Window seen;
+
+  static Picture filled(std::size_t height, std::size_t width, Colour colour) {
+    return {height, width, std::vector(height * width, colour)};
+  }
+
+  /// What lies outside the picture is left out.
+  void paint(const Window& box, Colour colour) {
+    for (std::size_t row = box.top; row < std::min(height, box.top + box.height); ++row) {
+      for (std::size_t column = box.left; column < std::min(width, box.left + box.width); ++column)
+        pixels[(row * width) + column] = colour;
+    }
+  }
+};
+
+}  // namespace peephole

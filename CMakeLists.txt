@@ -29,6 +29,7 @@ peephole_library(nn SUBFOLDERS kernels PUBLIC peephole::core
 peephole_library(policy PUBLIC peephole::nn)
 peephole_library(ppo PUBLIC peephole::policy peephole::env PRIVATE Boost::headers)
 peephole_library(run PUBLIC peephole::ppo)
+peephole_library(study PUBLIC peephole::run)
 peephole_library(log PUBLIC peephole::core)
 peephole_library(refine PUBLIC peephole::log peephole::env PRIVATE nlohmann_json::nlohmann_json)
 peephole_library(audit PUBLIC peephole::log PRIVATE peephole::refine Boost::headers)

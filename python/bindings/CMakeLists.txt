@@ -2,9 +2,9 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
-                    module.cpp core.cpp env.cpp policy.cpp run.cpp refine.cpp audit.cpp
+                    module.cpp core.cpp env.cpp policy.cpp run.cpp study.cpp refine.cpp audit.cpp
                     errors.cpp numbers.cpp values.cpp gymnasium_copies.cpp gymnasium_vector.cpp gymnasium_workers.cpp)
-target_link_libraries(_core PRIVATE peephole::run peephole::refine peephole::audit peephole::tasks)
+target_link_libraries(_core PRIVATE peephole::study peephole::refine peephole::audit peephole::tasks)
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
 install(TARGETS _core LIBRARY DESTINATION peephole)

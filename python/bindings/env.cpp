@@ -93,6 +93,8 @@ void bind_env(nb::module_& module) {
       .def_ro("id", &Task::id)
       .def_ro("summary", &Task::summary)
       .def_ro("parameters", &Task::parameters)
+      .def_ro("baselines", &Task::baselines)
+      .def_ro("actions", &Task::actions)
       .def_ro("open_parameters", &Task::open_parameters)
       .def(
           "make",

@@ -9,6 +9,7 @@ NB_MODULE(_core, module) {
   peephole::python::bind_env(module);
   peephole::python::bind_policy(module);
   peephole::python::bind_run(module);
+  peephole::python::bind_study(module);
   peephole::python::bind_refine(module);
   peephole::python::bind_audit(module);
 }

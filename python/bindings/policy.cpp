@@ -99,7 +99,9 @@ class Predictor {
 }  // namespace
 
 void bind_policy(nb::module_& module) {
-  nb::class_<Policy>(module, "Policy").def_static("load", &Policy::load, "path"_a);
+  nb::class_<Policy>(module, "Policy")
+      .def_static("load", &Policy::load, "path"_a)
+      .def_prop_ro("spaces", &Policy::spaces, nb::rv_policy::copy);
   nb::class_<Predictor>(module, "Predictor")
       .def(nb::init<const Policy&, std::uint64_t>(), "policy"_a, "seed"_a, nb::keep_alive<1, 2>())
       .def("predict", &Predictor::predict, "observation"_a.none(), "state"_a.none(),

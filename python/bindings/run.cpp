@@ -103,15 +103,20 @@ void bind_run(nb::module_& module) {
       .def_ro("returns", &Evaluation::returns)
       .def_ro("mean_return", &Evaluation::mean_return)
       .def_ro("interval", &Evaluation::interval)
+      .def_ro("statistics", &Evaluation::statistics)
       .def_ro("mean_length", &Evaluation::mean_length);
   nb::class_<Preset>(module, "Preset")
       .def_ro("name", &Preset::name)
       .def_ro("summary", &Preset::summary)
       .def_ro("values", &Preset::values)
       .def_ro("by_memory", &Preset::by_memory);
+  module.def(
+      "mean_interval", [](const std::vector<double>& values) { return mean_interval(values); },
+      "values"_a);
   module.def("presets", &presets);
   module.def("declared_settings", &declared_settings, "task"_a);
   module.def("configure", &configure, "task"_a, "overrides"_a);
+  module.def("fixed_difference", &fixed_difference, "stored"_a, "wanted"_a);
   module.def("stored_settings", &stored_settings, "folder"_a);
   module.def("task_id", &task_id, "overrides"_a);
   module.def("evaluate", &evaluate_policy, "policy"_a, "task"_a, "settings"_a, "on_progress"_a);

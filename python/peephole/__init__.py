@@ -6,19 +6,25 @@ Importing it registers the built-in tasks with Gymnasium, as peephole/TMaze-v0 a
 from peephole import builtin_env as _builtin_env
 from peephole.agent import Agent, Evaluation
 from peephole.auditing import Audit, Finding, audit
+from peephole.comparing import Comparison, compare
 from peephole.errors import Error
+from peephole.explaining import Explanation, explain
 from peephole.recording import record
 from peephole.refinement import Proposal, Refinement, refine
 
 __all__ = [
     "Agent",
     "Audit",
+    "Comparison",
     "Error",
     "Evaluation",
+    "Explanation",
     "Finding",
     "Proposal",
     "Refinement",
     "audit",
+    "compare",
+    "explain",
     "record",
     "refine",
 ]

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import logging
 import os
+import statistics
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -24,6 +25,12 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 
 @dataclasses.dataclass(frozen=True)
+class Measure:
+    mean: float
+    interval: tuple[float, float]
+
+
+@dataclasses.dataclass(frozen=True)
 class Evaluation:
     episodes: int
     mean_return: float
@@ -31,6 +38,8 @@ class Evaluation:
     """Student's 95% interval for the mean return. NaN from one episode."""
     mean_length: float
     returns: list[float] = dataclasses.field(repr=False)
+    statistics: dict[str, Measure] = dataclasses.field(default_factory=dict)
+    """The task's own measures of an episode, if it has any."""
 
 
 class Agent:
@@ -198,8 +207,9 @@ class Agent:
                 returns = result.returns
                 observe(len(returns))
         low, high = result.interval
+        measures = {name: _measure(values) for name, values in result.statistics.items()}
         return Evaluation(
-            len(returns), result.mean_return, (low, high), result.mean_length, returns
+            len(returns), result.mean_return, (low, high), result.mean_length, returns, measures
         )
 
     def save(self, folder: PathLike) -> None:
@@ -298,6 +308,11 @@ class Agent:
             for key, value in stored.items()
             if _bears_on_evaluation(key) and (same or not key.startswith("task."))
         ]
+
+
+def _measure(values: list[float]) -> Measure:
+    low, high = _core.mean_interval(values)
+    return Measure(statistics.fmean(values), (low, high))
 
 
 def _bears_on_evaluation(key: str) -> bool:

@@ -50,7 +50,7 @@ class Audit:
         """Writes the report, one HTML file."""
         from peephole.report.audit import audit_report
 
-        _check_report_path(Path(path))
+        check_report_path(Path(path))
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         _core.replace_file(path, audit_report(self.data))
 
@@ -112,7 +112,7 @@ def audit(
 
     _check(decimal, propensity_of, seed, threads)
     if out is not None:
-        _check_report_path(Path(out))
+        check_report_path(Path(out))
     if answers is not None and not serve:
         require_saved(Path(answers))
     if is_minari(log):
@@ -218,7 +218,7 @@ def _check(decimal: str, propensity_of: str | None, seed: int, threads: int) -> 
         raise Error(f"--threads must be from 0 to 256, not {threads}")
 
 
-def _check_report_path(path: Path) -> None:
+def check_report_path(path: Path) -> None:
     """So that a slip of the hand cannot write the report over the log."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise Error(f"the report's name must end in .html, not {printable(str(path))}")

@@ -1,6 +1,7 @@
 """The tasks of the C++ library, by name."""
 
 import importlib
+from types import ModuleType
 
 from peephole import _core
 from peephole.errors import Error
@@ -15,12 +16,24 @@ def builtin_names() -> list[str]:
 def builtin_task(name: str) -> _core.Task:
     if name != TRAFFIC:
         return next(task for task in _core.builtin_tasks() if task.id == name)
+    task: _core.Task = _sumo(TRAFFIC).traffic_task()
+    return task
+
+
+def names_a_junction(task: str) -> bool:
+    return task.lower().endswith((".sumocfg", ".sumo.cfg"))
+
+
+def junction_task(path: str) -> _core.Task:
+    task: _core.Task = _sumo("a .sumocfg").junction_task(path)
+    return task
+
+
+def _sumo(purpose: str) -> ModuleType:
     try:
-        sumo = importlib.import_module("peephole._sumo")  # it loads some 220 libraries
+        return importlib.import_module("peephole._sumo")  # it loads some 220 libraries
     except ImportError as error:
         raise Error(
-            "traffic needs SUMO: install it (apt install sumo), then build Peephole again "
-            f"(make setup). {error}"
+            f"{purpose} needs SUMO: install it (apt install sumo), then build Peephole again "
+            f"(make setup, or pip install from the source). {error}"
         ) from error
-    task: _core.Task = sumo.traffic_task()
-    return task

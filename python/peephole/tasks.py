@@ -10,7 +10,7 @@ from gymnasium.vector import VectorEnv
 
 from peephole import _core
 from peephole.atari import atari_task, is_atari
-from peephole.builtin import builtin_names, builtin_task
+from peephole.builtin import builtin_names, builtin_task, junction_task, names_a_junction
 from peephole.copies import Copies, Env, make_one
 from peephole.errors import Error, printable
 from peephole.registry import find_spec
@@ -35,10 +35,10 @@ PROCESSES = _core.Setting(
 def find_task(task: TaskLike) -> _core.Task:
     if isinstance(task, str | os.PathLike):
         task = os.fspath(task)
-        if _core.names_a_model(printable(task)):
+        if _core.names_a_model(printable(task)) or names_a_junction(task):
             if printable(os.path.abspath(task)) != os.path.abspath(task):  # noqa: PTH100
                 raise Error(f"the path of {printable(task)} is not UTF-8, so a run cannot name it")
-            return _core.model_task(task)
+            return junction_task(task) if names_a_junction(task) else _core.model_task(task)
         if task in builtin_names():
             return builtin_task(task)
         if task == OBJECT_ID:

@@ -1,6 +1,7 @@
 """The `peephole` command."""
 
 import io
+import logging
 import os
 import sys
 from typing import Annotated
@@ -9,7 +10,9 @@ import typer
 
 from peephole.cli import signals
 from peephole.cli.audit import audit
+from peephole.cli.compare import compare
 from peephole.cli.evaluate import evaluate
+from peephole.cli.explain import explain
 from peephole.cli.record import record
 from peephole.cli.refine import refine
 from peephole.cli.settings import settings
@@ -28,6 +31,8 @@ app = typer.Typer(
 )
 app.command()(train)
 app.command("eval")(evaluate)
+app.command()(explain)
+app.command()(compare)
 app.command()(record)
 app.command()(audit)
 app.command()(refine)
@@ -59,6 +64,10 @@ def main() -> None:
     # For MODULE:ID. It comes last, so that no file here hides an installed package.
     sys.path.append(os.curdir)
     signals.install()
+    logger = logging.getLogger("peephole")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -1,26 +1,27 @@
 """`peephole eval`."""
 
 import dataclasses
-from pathlib import Path
+import math
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from peephole import _core
-from peephole.agent import Agent
-from peephole.cli.options import Json, TaskAssignments, parse_assignments
+from peephole.agent import Agent, Evaluation
+from peephole.cli.options import Json, RunFolder, Sample, TaskAssignments, parse_assignments
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 from peephole.errors import Error
+from peephole.tasks import find_task
 
 
 def evaluate(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A run folder.")],
-    episodes: Annotated[int, Option(metavar="N", help="How many to play.")] = 100,
+    folder: RunFolder,
+    episodes: Annotated[
+        int | None, Option(metavar="N", help="How many to play: 100, or 8 of a .sumocfg.")
+    ] = None,
     seed: Annotated[int, Option(metavar="S", help="The seed of the episodes.")] = 0,
-    sample: Annotated[
-        bool, Option("--sample", help="Draw actions as training does, not the likeliest.")
-    ] = False,
+    sample: Sample = False,
     best: Annotated[
         bool, Option("--best", help="Play the best policy that eval.every has found.")
     ] = False,
@@ -29,17 +30,40 @@ def evaluate(
 ) -> None:
     """Play whole episodes with a trained policy, and print the mean return."""
     output = Output(as_json)
-    _core.stored_settings(folder)  # says so if this is no run folder
+    task_id = _core.task_id(_core.stored_settings(folder))  # says so if this is no run folder
     if best and not (folder / _core.BEST_POLICY).exists():
         raise Error(f"{folder} has no best policy: a run keeps one with --set eval.every=STEPS")
     with stopping_with("Stopped."):
         agent = Agent.load(folder / _core.BEST_POLICY if best else folder)
-        result = agent.evaluate(
-            episodes, seed, sample=sample, progress=True, settings=parse_assignments(assignments)
-        )
+        baselines = find_task(task_id).baselines
+        if episodes is None:
+            episodes = 8 if baselines else 100
+        changes = parse_assignments(assignments)
+        results = {
+            name: agent.evaluate(
+                episodes, seed, sample=sample, progress=True, settings=changes | dict(own)
+            )
+            for name, own in [("agent", []), *baselines]
+        }
+    table = _table(results)
+    result = results.pop("agent")
     low, high = result.interval
     spread = f"{episodes:,} episodes (95% interval {low:.4g} to {high:.4g})"
+    played = spread if episodes > 1 else "1 episode"
+    others = {name: dataclasses.asdict(own) for name, own in results.items()}
     output.finish(
-        dataclasses.asdict(result),
-        f"Mean return {result.mean_return:.4g} over {spread if episodes > 1 else '1 episode'}",
+        dataclasses.asdict(result) | {"baselines": others},
+        f"Mean return {result.mean_return:.4g} over {played}{table}",
     )
+
+
+def _table(results: dict[str, Evaluation]) -> str:
+    """The task's own measures, with a column for each player. Empty if it has none."""
+    rows = [["", *results]]
+    for key in results["agent"].statistics:
+        rows.append([key.replace("_", " ")])
+        for measure in (result.statistics[key] for result in results.values()):
+            half = measure.interval[1] - measure.mean
+            rows[-1].append(f"{measure.mean:,.1f}" + ("" if math.isnan(half) else f" ± {half:.1f}"))
+    lines = [f"\n{row[0]:16}" + "".join(f"{cell:>18}" for cell in row[1:]) for row in rows]
+    return "".join(lines) if len(rows) > 1 else ""

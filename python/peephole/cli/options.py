@@ -11,7 +11,10 @@ from peephole.settings import toml_value
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 TaskName = Annotated[
-    str, typer.Argument(help="A built-in name, a .pomdp file, or a Gymnasium id (or MODULE:ID).")
+    str,
+    typer.Argument(
+        help="A built-in name, a .pomdp or .sumocfg file, or a Gymnasium id (or MODULE:ID)."
+    ),
 ]
 AnswerFile = Annotated[
     Path | None,
@@ -21,6 +24,19 @@ AnswerFile = Annotated[
 ]
 Port = Annotated[int, typer.Option(metavar="N", help="The page's port. 0 takes a free one.")]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in TOML.")]
+Remember = Annotated[
+    str | None, typer.Option(metavar="LIST", help="What manual memory reads, as in 13,14,28-29.")
+]
+Steps = Annotated[
+    str | None, typer.Option(metavar="N", help="A run's total, as in 50000, 500k, 2M or 1e6.")
+]
+Preset = Annotated[
+    str | None, typer.Option(metavar="NAME", help="One that `peephole settings` lists.")
+]
+Sample = Annotated[
+    bool, typer.Option("--sample", help="Draw actions as training does, not the likeliest.")
+]
+RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any setting. Repeatable.")
 ]
@@ -37,7 +53,9 @@ def parse_assignments(assignments: list[str] | None) -> dict[str, object]:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not equals:
             raise Error(f'--set takes KEY=VALUE, not "{assignment}"')
-        settings[key] = _task_value(text) if key.startswith("task.") else text
+        settings[key] = (
+            _task_value(text) if key.startswith("task.") and key != "task.signal" else text
+        )
     return settings
 
 

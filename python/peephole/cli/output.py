@@ -1,10 +1,11 @@
 """A command's result on standard output."""
 
 import json
-import math
 import os
 import sys
 from collections.abc import Mapping
+
+from peephole.plain_json import without_nan
 
 
 class Output:
@@ -21,15 +22,4 @@ class Output:
             print(text, flush=True)
             return
         with os.fdopen(self._json_descriptor, "w") as stream:
-            print(json.dumps(_without_nan(result), allow_nan=False), file=stream)
-
-
-def _without_nan(value: object) -> object:
-    match value:
-        case float() if not math.isfinite(value):
-            return None
-        case Mapping():
-            return {key: _without_nan(item) for key, item in value.items()}
-        case list() | tuple():
-            return [_without_nan(item) for item in value]
-    return value
+            print(json.dumps(without_nan(result), allow_nan=False), file=stream)

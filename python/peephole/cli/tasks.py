@@ -15,15 +15,15 @@ from peephole.tasks import find_task
 
 
 def tasks(
-    task: Annotated[
-        str | None, typer.Argument(help="Describe this task or .pomdp file instead.")
-    ] = None,
+    task: Annotated[str | None, typer.Argument(help="Describe this task or file instead.")] = None,
     as_json: Json = False,
 ) -> None:
     """List the built-in tasks."""
     output = Output(as_json)
     facts = [*map(_facts_if_available, builtin_names())] if task is None else [_facts(task)]
-    footer = ["A .pomdp file or any Gymnasium id is a task too, as is MODULE:ID."] * (task is None)
+    footer = ["A .pomdp or .sumocfg file or any Gymnasium id is a task too, as is MODULE:ID."] * (
+        task is None
+    )
     output.finish({"tasks": facts}, "\n\n".join([*map(_paragraph, facts), *footer]))
 
 

@@ -9,7 +9,16 @@ from typing import Annotated
 from typer import Option
 
 from peephole.agent import Agent
-from peephole.cli.options import Assignments, Config, Json, TaskName, parse_assignments
+from peephole.cli.options import (
+    Assignments,
+    Config,
+    Json,
+    Preset,
+    Remember,
+    Steps,
+    TaskName,
+    parse_assignments,
+)
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 from peephole.errors import printable
@@ -22,17 +31,11 @@ def train(
     memory: Annotated[
         str | None, Option(metavar="KIND", help="none, stack, full, manual, linear or attention.")
     ] = None,
-    remember: Annotated[
-        str | None, Option(metavar="LIST", help="What manual memory reads, as in 13,14,28-29.")
-    ] = None,
-    steps: Annotated[
-        str | None, Option(metavar="N", help="The run's total, as in 50000, 500k, 2M or 1e6.")
-    ] = None,
+    remember: Remember = None,
+    steps: Steps = None,
     seed: Annotated[str | None, Option(metavar="S", help="The seed of the whole run.")] = None,
     threads: Annotated[str | None, Option(metavar="T", help="0 chooses by itself.")] = None,
-    preset: Annotated[
-        str | None, Option(metavar="NAME", help="One that `peephole settings` lists.")
-    ] = None,
+    preset: Preset = None,
     config: Config = None,
     assignments: Assignments = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in the folder.")] = False,

@@ -1,6 +1,7 @@
 """Fills a template, with Matplotlib figures as images inside it."""
 
 import base64
+import hashlib
 import io
 from collections.abc import Callable
 
@@ -24,7 +25,12 @@ _environment = jinja2.Environment(
 
 
 def render(template: str, /, **values: object) -> str:
-    return _environment.get_template(template).render(**values)
+    return _environment.get_template(template).render(script_hash=_script_hash, **values)
+
+
+def _script_hash(template: str) -> str:
+    """Lets a page run that one script, and no other."""
+    return "sha256-" + base64.b64encode(hashlib.sha256(render(template).encode()).digest()).decode()
 
 
 def picture(draw: Callable[[Axes], None], width: float, height: float) -> str:

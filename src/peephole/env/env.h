@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "peephole/core/matrix.h"
@@ -10,6 +12,9 @@
 #include "peephole/env/picture.h"
 
 namespace peephole {
+
+/// A task's own measures of an episode, by name.
+using Statistics = std::vector<std::pair<std::string, double>>;
 
 /// What an Env writes: one row for each copy of the task.
 struct Batch {
@@ -56,6 +61,8 @@ class Env {
   /// What an episode's reported return is discounted by at each step.
   [[nodiscard]] virtual double discount() const { return 1; }
 
+  /// Of the episode that a copy has just ended. Every episode has the same names.
+  [[nodiscard]] virtual Statistics statistics(std::size_t /*copy*/) const { return {}; }
   /// A copy's scene as it now stands, for `explain` and the designer's page.
   [[nodiscard]] virtual Picture picture(std::size_t /*copy*/) const { return {}; }
 

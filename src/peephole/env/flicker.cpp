@@ -28,6 +28,9 @@ class Flickering final : public Env {
   [[nodiscard]] double discount() const override { return inner_->discount(); }
 
   [[nodiscard]] Picture picture(std::size_t copy) const override { return inner_->picture(copy); }
+  [[nodiscard]] Statistics statistics(std::size_t copy) const override {
+    return inner_->statistics(copy);
+  }
 
   void reset(std::span<const std::uint64_t> seeds, Batch& batch) override {
     inner_->reset(seeds, batch);

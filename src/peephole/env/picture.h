@@ -31,6 +31,8 @@ struct Picture {
     return {height, width, std::vector(height * width, colour)};
   }
 
+  static double grey(Colour colour) { return (colour[0] + colour[1] + colour[2]) / 3.0; }
+
   /// What lies outside the picture is left out.
   void paint(const Window& box, Colour colour) {
     for (std::size_t row = box.top; row < std::min(height, box.top + box.height); ++row) {

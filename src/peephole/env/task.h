@@ -29,6 +29,9 @@ struct Task {
   std::string preset;
   /// Its own defaults for settings of `train` and `refine`. They win over a preset.
   Overrides defaults;
+  /// Optional: what `eval` sets beside a policy. Each has a name, and the parameters under which
+  /// the task plays by itself.
+  std::vector<std::pair<std::string, Overrides>> baselines;
   /// Optional: one for each value of the observation. With `task.reveal`, what the agent sees comes
   /// first, and what is otherwise hidden after it.
   std::function<std::vector<Feature>(const Settings& settings)> features;

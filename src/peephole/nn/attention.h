@@ -45,6 +45,9 @@ class Attention {
   /// One time step, whose images start at `first_row`.
   void read(const Weights& weights, std::size_t first_row, Matrix<const float> hidden);
 
+  /// For each row that has been read, each head's weight at each position.
+  [[nodiscard]] Matrix<const float> weights() const { return weights_; }
+
   /// A backward pass is one `begin_backward`, a `read_backward` for each step, and `end_backward`.
   /// It adds to the map's gradient, and overwrites its slots of `gradients`.
   void begin_backward(std::span<float> gradients);

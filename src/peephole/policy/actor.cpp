@@ -115,8 +115,8 @@ Actor::Decision Actor::act_unchecked(const Situation& situation, Matrix<float> s
     log_probabilities_[row] = distribution_->log_probability(row, choices_[row]);
   }
   copy_rows(actions_, state.slice_columns(state.columns() - width, width));
-  return {actions_,       choices_,         log_probabilities_,
-          outputs.values, frames_.values(), frames_.pixels()};
+  return {actions_,         choices_,         log_probabilities_, outputs.values,
+          frames_.values(), frames_.pixels(), outputs.insides};
 }
 
 std::span<const float> Actor::values(const Situation& situation, Matrix<const float> state) {

@@ -39,6 +39,7 @@ class Actor {
     /// What the network read of the observations, as in Inputs.
     Matrix<const float> observations;
     Matrix<const std::uint8_t> pixels;
+    Network::Insides insides;
   };
 
   explicit Actor(const Policy& policy);
@@ -58,6 +59,9 @@ class Actor {
 
   /// The values of a checked situation, without a step being taken.
   std::span<const float> values(const Situation& situation, Matrix<const float> state);
+
+  /// From now on, the memory does not get these features.
+  void withhold(std::vector<Withheld> withheld) { network_.withhold(std::move(withheld)); }
 
  private:
   void check(const Situation& situation, Matrix<const float> state, std::size_t randoms) const;

@@ -3,11 +3,19 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "peephole/nn/weights.h"
 #include "peephole/policy/encoder.h"
 
 namespace peephole {
+
+/// A feature that the memory gets a fixed value in place of. The encoder's features are counted
+/// first, and then those of the previous action and reward.
+struct Withheld {
+  std::size_t feature = 0;
+  float value = 0;
+};
 
 /// The part of the network between the encoded observation and the heads, where the kinds of
 /// memory differ. It follows the rules of the layers in nn/.
@@ -30,6 +38,24 @@ class Body {
   /// Adds to the encoder's gradient.
   virtual void backward(const nn::Weights& weights, Matrix<float> output_gradient,
                         std::span<float> gradients) = 0;
+
+  /// Of the last forward pass: each head's weight at each position. Empty without attention.
+  [[nodiscard]] virtual Matrix<const float> attention() const { return {}; }
+  /// For acting only: a backward pass knows nothing of it.
+  void withhold(std::vector<Withheld> withheld) { withheld_ = std::move(withheld); }
+
+ protected:
+  [[nodiscard]] bool withholds() const { return !withheld_.empty(); }
+  /// The columns of `rows` are the features from `first` on.
+  void overwrite_withheld(Matrix<float> rows, std::size_t first) const {
+    for (const auto& [feature, value] : withheld_) {
+      if (feature < first || feature - first >= rows.columns()) continue;
+      for (std::size_t row = 0; row < rows.rows(); ++row) rows[row][feature - first] = value;
+    }
+  }
+
+ private:
+  std::vector<Withheld> withheld_;
 };
 
 /// `none` and `stack`: a feed-forward branch on the last observations. `encoder` must outlive it.

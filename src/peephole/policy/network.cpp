@@ -37,13 +37,14 @@ Network::Outputs Network::forward(const nn::Weights& weights, const Normalizer& 
                                   const Inputs& inputs, Matrix<float> state) {
   const nn::FlushDenormals flush;
   const std::size_t rows = inputs.starts.size();
-  const Matrix<const float> summary =
-      body_->forward(weights, encoder_.forward(weights, normalizer, inputs), inputs, state);
+  const Matrix<const float> features = encoder_.forward(weights, normalizer, inputs);
+  const Matrix<const float> summary = body_->forward(weights, features, inputs, state);
   // A stride of 0 repeats them in every row.
   const Matrix<const float> log_deviations(log_deviations_.values(weights.values()).data(), rows,
                                            log_deviations_.size(), 0);
   return {join_columns(policy_head_.forward(weights, summary), log_deviations, parameters_),
-          value_head_.forward(weights, summary).values()};
+          value_head_.forward(weights, summary).values(),
+          {features, summary, body_->attention()}};
 }
 
 void Network::backward(const nn::Weights& weights, Matrix<float> parameter_gradient,

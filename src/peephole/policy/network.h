@@ -13,11 +13,22 @@ namespace peephole {
 /// has its own. It allocates on the first pass and when the number of rows changes.
 class Network {
  public:
+  /// What `explain` looks at, with a row for each row of the inputs.
+  struct Insides {
+    /// The encoder's.
+    Matrix<const float> features;
+    /// What the heads read: the cell's output, then the branch's.
+    Matrix<const float> summary;
+    /// Each head's weight at each position. Empty without attention.
+    Matrix<const float> attention;
+  };
+
   /// Views that hold until the next forward pass.
   struct Outputs {
     /// For each row, the parameters of its action Distribution.
     Matrix<const float> parameters;
     std::span<const float> values;
+    Insides insides;
   };
 
   Network(const Spaces& spaces, const NetworkConfig& config);
@@ -36,6 +47,8 @@ class Network {
   /// From the gradients of the last outputs, which it spends, to those of all the weights.
   void backward(const nn::Weights& weights, Matrix<float> parameter_gradient,
                 std::span<float> value_gradient, std::span<float> gradients);
+
+  void withhold(std::vector<Withheld> withheld) { body_->withhold(std::move(withheld)); }
 
  private:
   nn::Layout layout_;

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "peephole/nn/recurrent.h"
 #include "peephole/policy/body.h"
 #include "peephole/policy/selector.h"
@@ -41,15 +43,23 @@ class RecurrentBody final : public Body {
     return attention_ ? attention_->bytes_per_image() : 0;
   }
 
+  [[nodiscard]] Matrix<const float> attention() const override {
+    return attention_ ? attention_->weights() : Matrix<const float>();
+  }
+
   Matrix<const float> forward(const nn::Weights& weights, Matrix<const float> features,
                               const Inputs& inputs, Matrix<float> state) override {
-    Matrix<const float> read = selector_.forward(weights, features);
+    if (withholds()) overwrite_withheld(without_gaps(features, allowed_), 0);
+    Matrix<const float> read =
+        selector_.forward(weights, withholds() ? std::as_const(allowed_).view() : features);
     if (const std::size_t feedback = encoder_->feedback_width(); attended_ + feedback > 0) {
       cell_input_.reshape(features.rows(), attended_ + read.columns() + feedback);
       const Matrix<float> all = cell_input_;
       if (attention_) attention_->begin(weights, all.slice_columns(0, attended_));
       copy_rows(read, all.slice_columns(attended_, read.columns()));
-      encoder_->encode_feedback(inputs, all.slice_columns(attended_ + read.columns(), feedback));
+      const Matrix<float> fed_back = all.slice_columns(attended_ + read.columns(), feedback);
+      encoder_->encode_feedback(inputs, fed_back);
+      overwrite_withheld(fed_back, features.columns());
       read = all;
     }
     const Matrix<const float> memory = cell_.forward(weights, read, inputs.starts, state);
@@ -85,7 +95,7 @@ class RecurrentBody final : public Body {
   Selector selector_;
   nn::Recurrent cell_;
   nn::Perceptron branch_;
-  Table<float> cell_input_, values_, output_, branch_gradient_;
+  Table<float> allowed_, cell_input_, values_, output_, branch_gradient_;
 };
 
 }  // namespace

@@ -40,7 +40,11 @@ class StackBody final : public Body {
                           stacks_[row].begin());
       }
     }
+    // The present observation is no memory, but the action and reward beside it are.
+    overwrite_withheld(present.slice_columns(features.columns(), encoder_->feedback_width()),
+                       features.columns());
     copy_rows(newest.slice_rows(rows - sequences, sequences), state);
+    if (history_ > 0) overwrite_withheld(state.slice_columns(history_ - frame_, frame_), 0);
     return branch_.forward(weights, stacks_);
   }
 

@@ -4,14 +4,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "peephole/env/env.h"
-#include "peephole/policy/policy.h"
+#include "peephole/policy/actor.h"
 
 namespace peephole {
+
+class Player;
 
 struct EvaluationOptions {
   std::size_t episodes = 100;
@@ -22,14 +26,20 @@ struct EvaluationOptions {
   std::uint64_t max_steps = 1'000'000;
   /// Called every few steps with the episodes finished. It may throw Interrupted.
   std::function<void(std::size_t)> on_progress;
+  /// Called between each decision and its step, with the copies whose steps count.
+  std::function<void(const Player&, const Actor::Decision&, std::span<const std::size_t>)> watch;
+  std::vector<Withheld> withheld;
 };
 
 struct Evaluation {
+  /// Copy by copy, so that two evaluations from one seed pair up.
   std::vector<double> returns;
   double mean_return = 0;
   /// Student's 95% interval for the mean. NaN from one episode.
   std::array<double, 2> interval{};
   double mean_length = 0;
+  /// For each of the task's own measures, its value in each episode.
+  std::map<std::string, std::vector<double>> statistics;
 };
 
 /// Plays whole episodes, with the memory carried and the normaliser frozen. Each copy plays a set
@@ -37,7 +47,10 @@ struct Evaluation {
 [[nodiscard]] Evaluation evaluate(const Policy& policy, std::unique_ptr<Env> env,
                                   const EvaluationOptions& options);
 
-/// Student's 95% interval for the mean of independent values. NaN from fewer than two.
-[[nodiscard]] std::array<double, 2> mean_interval(std::span<const double> values);
+/// Student's interval for the mean of independent values, which misses it with the chance `alpha`.
+/// NaN from fewer than two.
+[[nodiscard]] std::array<double, 2> mean_interval(std::span<const double> values,
+                                                  double alpha = 0.05);
+[[nodiscard]] double student_quantile(double degrees, double chance);
 
 }  // namespace peephole

@@ -21,6 +21,8 @@ class alignas(64) Player {
 
   [[nodiscard]] std::size_t first() const { return first_; }
   [[nodiscard]] std::size_t copies() const { return env_->copies(); }
+  [[nodiscard]] const Env& env() const { return *env_; }
+  void withhold(std::vector<Withheld> withheld) { actor_.withhold(std::move(withheld)); }
 
   /// Starts new episodes. A copy's seeds depend on `seed` and its number alone.
   void restart(std::uint64_t seed);

@@ -10,7 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(peephole_sumo STATIC ${sources})
 add_library(peephole::sumo ALIAS peephole_sumo)
 # The headers of libsumo and libtraci cannot be in one file.
-set_source_files_properties(in_child.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(in_process.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(peephole_sumo PUBLIC PEEPHOLE_HAS_SUMO)
 target_include_directories(peephole_sumo SYSTEM PUBLIC ${SUMO_INCLUDE_DIR})
 target_link_libraries(peephole_sumo PUBLIC peephole::tasks PRIVATE ${SUMO_LIBRARY} ${TRACI_LIBRARY})

@@ -84,6 +84,15 @@ void Program::finish() {
 
 std::string Program::output() const { return read_file(output_.path(), kMostOutput); }
 
+std::string Program::account() const {
+  constexpr std::size_t kMostQuoted = 2000;
+  std::string text = output();
+  text.erase(0, text.size() - std::min(text.size(), kMostQuoted));
+  if (status_ && WIFSIGNALED(*status_))
+    text += fmt::format("It was ended by signal {}.", WTERMSIG(*status_));
+  return text.substr(0, text.find_last_not_of('\n') + 1);
+}
+
 void Program::reap(int options) {
   while (!status_) {
     int status = 0;

@@ -27,6 +27,8 @@ class Program {
   void finish();
   /// All that it has written to standard output and standard error.
   [[nodiscard]] std::string output() const;
+  /// The end of that, and the signal that killed it if one did.
+  [[nodiscard]] std::string account() const;
 
  private:
   Program(std::vector<std::string> command, std::array<int, 2> pipe);

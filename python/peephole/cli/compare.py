@@ -1,0 +1,69 @@
+"""`peephole compare`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from peephole import comparing
+from peephole.cli.options import (
+    Assignments,
+    Config,
+    Json,
+    Preset,
+    Remember,
+    Steps,
+    TaskName,
+    parse_assignments,
+)
+from peephole.cli.output import Output
+from peephole.cli.signals import stopping_with
+from peephole.errors import Error, printable
+
+
+def compare(
+    task: TaskName,
+    memory: Annotated[str, Option(metavar="KIND,KIND...", help="The kinds to compare.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder of the runs and the report.")],
+    seeds: Annotated[int, Option(metavar="N", help="Runs of each kind.")] = 5,
+    steps: Steps = None,
+    remember: Remember = None,
+    preset: Preset = None,
+    episodes: Annotated[int, Option(metavar="N", help="Episodes that judge each run.")] = 100,
+    tune: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=A,B...", help="Values that every kind tries first. Repeatable."),
+    ] = None,
+    tune_seeds: Annotated[int, Option(metavar="N", help="Runs for each of those.")] = 1,
+    jobs: Annotated[int, Option(metavar="N", help="Runs at once. 0 is one for each core.")] = 0,
+    config: Config = None,
+    assignments: Assignments = None,
+    as_json: Json = False,
+) -> None:
+    """Train several kinds of memory alike, over several seeds."""
+    output = Output(as_json)
+    flags = {"steps": steps, "remember": remember, "preset": preset}
+    given = {key: text for key, text in flags.items() if text is not None}
+    with stopping_with("Stopped and saved. The same command goes on."):
+        result = comparing.compare(
+            task,
+            memory,
+            out=out,
+            seeds=seeds,
+            episodes=episodes,
+            tune=dict(map(_choices, tune or [])),
+            tune_seeds=tune_seeds,
+            jobs=jobs,
+            config=config,
+            settings=given | parse_assignments(assignments),
+        )
+    output.finish(result.data, f"{result}\nThe report is {printable(str(out / comparing.REPORT))}")
+
+
+def _choices(text: str) -> tuple[str, list[str]]:
+    """A value that is itself a list goes in brackets."""
+    key, equals, values = text.partition("=")
+    if not equals:
+        raise Error(f'--tune takes KEY=VALUE,VALUE, not "{printable(text)}"')
+    return key.strip(), [own.strip("[] ") for own in re.findall(r"\s*\[.*?\]|[^,]+", values)]

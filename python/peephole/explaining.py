@@ -1,0 +1,143 @@
+"""Looks into a trained agent: what it attends to, what its memory needs, and what that holds."""
+
+import dataclasses
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from peephole import _core
+from peephole.agent import PathLike
+from peephole.auditing import check_report_path
+from peephole.errors import Error, printable
+from peephole.metrics import Metrics, read_metrics
+from peephole.saved import SavedRun
+from peephole.settings import Value, overrides
+from peephole.tasks import TaskLike, find_task
+
+REPORT = "explanation.html"
+FILM_STEPS = 300
+STEPS_FOR_EACH_INPUT = 12_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Findings:
+    """All that the report is drawn from."""
+
+    settings: dict[str, Value]
+    task: _core.Task
+    metrics: Metrics
+    film: list[_core.Shot]
+    episodes: int
+    withholding: _core.Withholding | None
+    decoding: _core.Decoding | None
+
+
+class Explanation:
+    """`str` gives it in short, and `data` its figures, as `--json` does."""
+
+    def __init__(self, findings: Findings, report: Path) -> None:
+        withholding, decoding = findings.withholding, findings.decoding
+        self.data: dict[str, Any] = {
+            "report": printable(str(report)),
+            "memory": findings.settings["memory"],
+            "withholding": withholding
+            and {
+                "episodes": findings.episodes,
+                "mean_return": withholding.mean_return,
+                "everything": _loss(withholding.everything),
+                "each": [_loss(loss) for loss in withholding.each],
+            },
+            "d_set": withholding
+            and sorted(n for loss in withholding.each if loss.matters for n in loss.inputs),
+            "decoder": decoding
+            and {
+                key: getattr(decoding, key)
+                for key in ("with_memory", "without_memory", "interval", "memory_wins")
+            },
+        }
+
+    def __str__(self) -> str:
+        lines = []
+        if withholding := self.data["withholding"]:
+            needed = [loss["name"] for loss in withholding["each"] if loss["matters"]]
+            lines.append(
+                f"The memory needs: {', '.join(needed)}."
+                if needed
+                else "No single input was shown to be needed by the memory."
+            )
+        if decoder := self.data["decoder"]:
+            lines.append(
+                f"Memory {'clearly helps' if decoder['memory_wins'] else 'does not clearly help'} "
+                f"to decode what is hidden: an error of {decoder['with_memory']:.3g} with it, and "
+                f"{decoder['without_memory']:.3g} without."
+            )
+        return "\n".join([*lines, f"The report is {self.data['report']}"])
+
+
+def explain(
+    folder: PathLike,
+    out: PathLike | None = None,
+    *,
+    task: "TaskLike | None" = None,
+    episodes: int | None = None,
+    decoder_steps: int = 30_000,
+    seed: int = 0,
+    sample: bool = False,
+    settings: Mapping[str, object] | None = None,
+) -> Explanation:
+    """Writes one HTML report on the run in `folder`.
+
+    `episodes` are played for each input that is withheld, and the decoder learns from
+    `decoder_steps`. With 0, either part is left out. `settings` may change the task's parameters.
+    """
+    from peephole.report.explain import explain_report
+
+    report = Path(folder, REPORT) if out is None else Path(out)
+    check_report_path(report)
+    if not 0 <= decoder_steps <= 10**7 or 0 < decoder_steps < 1000:
+        raise Error(f"--decoder-steps must be 0, or from 1,000 to 10 million, not {decoder_steps}")
+    if episodes is not None and (episodes < 0 or episodes == 1):
+        raise Error(f"--episodes must be 0, or at least 2, not {episodes}")
+    _core.stored_settings(folder)  # says so if this is no run folder
+    run, metrics = SavedRun(Path(folder)), read_metrics(Path(folder))
+    stored = run.settings()
+    found = find_task(str(stored.get("task.id", "")) if task is None else task)
+    if episodes is None:
+        length = (metrics[-1].get("mean_length") if metrics else None) or STEPS_FOR_EACH_INPUT
+        episodes = max(8, min(400, round(STEPS_FOR_EACH_INPUT / length)))
+    changes = overrides(found, settings, {})
+    if fixed := [key for key, _ in changes if not key.startswith(("task.", "ppo.envs"))]:
+        raise Error(f"{fixed[0]} cannot change here; only the task's parameters and ppo.envs can")
+    asked = {
+        "task.id": found.id,
+        "eval.episodes": episodes or 1,
+        "seed": seed,
+        "eval.sample": sample,
+    }
+    played = [(k, v) for k, v in stored.items() if k.startswith(("task.", "ppo.envs", "eval."))]
+    subject = (
+        run.policy,
+        found,
+        _core.configure(found, played + changes + overrides(found, asked, {})),
+    )
+    report.parent.mkdir(parents=True, exist_ok=True)
+
+    say = logging.getLogger("peephole").info
+    remembers = stored.get("memory") != "none"
+    pixels = any(part.kind == _core.Kind.IMAGE for part in run.policy.spaces.observation)
+    film, withholding, decoding = _core.film(*subject, FILM_STEPS), None, None
+    if remembers and not pixels and episodes > 0:
+        say("Withholding each input for %d episodes. --episodes 0 leaves this out.", episodes)
+        withholding = _core.withhold_each(*subject)
+    if remembers and film[0].scene.pixels.size > 0 and decoder_steps > 0:
+        say("Training the decoder on %s steps.", f"{decoder_steps:,}")
+        decoding = _core.decode(*subject, decoder_steps)
+    whole = dict(_core.configure(found, [*stored.items(), ("task.id", found.id)]).values)
+    findings = Findings(whole, found, metrics, film, episodes, withholding, decoding)
+    _core.replace_file(report, explain_report(findings))
+    return Explanation(findings, report)
+
+
+def _loss(loss: _core.Loss) -> dict[str, Any]:
+    return {key: getattr(loss, key) for key in ("name", "inputs", "loss", "interval", "matters")}

@@ -1,0 +1,70 @@
+"""The report of `explain`."""
+
+import functools
+from pathlib import PurePath
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter
+
+from peephole import _core
+from peephole.explaining import Findings
+from peephole.metrics import Metrics, series
+from peephole.report.page import ACCENT, INK, picture, raster, render
+
+MOST_LOSSES = 16
+CURVES = {
+    "mean_return": "mean return of the last 100 episodes",
+    "entropy": "entropy of the actions",
+    "explained_variance": "variance explained by the value",
+}
+
+
+def explain_report(findings: Findings) -> str:
+    losses = findings.withholding.each[:MOST_LOSSES] if findings.withholding else []
+    return render(
+        "explain.html",
+        findings=findings,
+        settings=findings.settings,
+        task=PurePath(findings.task.id).name,
+        last=findings.metrics[-1] if findings.metrics else {},
+        curves={
+            label: picture(functools.partial(_draw_metric, findings.metrics, key), *size)
+            for (key, label), size in zip(CURVES.items(), [(8, 2.8), (4, 2), (4, 2)], strict=True)
+        },
+        film=[(shot, _action(findings.task, shot), _panels(shot)) for shot in findings.film],
+        losses=losses and picture(functools.partial(_draw_losses, losses), 8, 1 + len(losses) / 4),
+        raster=raster,
+    )
+
+
+def _action(task: _core.Task, shot: _core.Shot) -> str:
+    names = dict(enumerate(task.actions))
+    return ", ".join(names.get(int(value), f"{value:.3g}") for value in shot.action[:8])
+
+
+def _panels(shot: _core.Shot) -> list[tuple[str, _core.Picture]]:
+    panels = [("the whole scene", shot.scene), ("what the agent sees", shot.frame)]
+    for number, (head, peak) in enumerate(zip(shot.heads, shot.peaks, strict=True), 1):
+        panels.append((f"head {number}, largest weight {peak:.2f}", head))
+    return [(caption, image) for caption, image in panels if image.pixels.size > 0]
+
+
+def _draw_metric(metrics: Metrics, key: str, axes: Axes) -> None:
+    axes.plot(*series(metrics, "steps", key), color=INK, linewidth=1)
+    if key == "mean_return" and (evaluations := series(metrics, "steps", "eval_return"))[0]:
+        axes.plot(*evaluations, "o", color=ACCENT, markersize=3, label="evaluation")
+        axes.legend(frameon=False)
+    if key == "explained_variance":
+        axes.set_ylim(-0.05, 1.05)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.set_title(CURVES[key], loc="left", fontsize="medium")
+    axes.set_xlabel("steps")
+
+
+def _draw_losses(losses: list[_core.Loss], axes: Axes) -> None:
+    for row, loss in enumerate(losses):
+        axes.barh(row, loss.loss, color=INK if loss.matters else "#bbb")
+        axes.plot(loss.interval, [row, row], color="black", linewidth=1)
+    axes.axvline(0, color="black", linewidth=0.8)
+    axes.set_yticks(range(len(losses)), [loss.name[:44] for loss in losses])
+    axes.set(xlabel="fall in the return", ylim=(len(losses) - 0.4, -0.6))

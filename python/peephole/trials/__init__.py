@@ -1,0 +1,1 @@
+"""The runs of a comparison, and the ways to get them done."""

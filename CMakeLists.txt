@@ -8,6 +8,7 @@ option(PEEPHOLE_PYTHON "Build the Python extension modules" OFF)
 option(PEEPHOLE_SUMO "Build the traffic task where libsumo is found" ON)
 option(PEEPHOLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
+include(GNUInstallDirs)
 include(cmake/toolchain.cmake)
 include(cmake/libraries.cmake)
 
@@ -37,6 +38,7 @@ peephole_library(audit PUBLIC peephole::log PRIVATE peephole::refine Boost::head
 if(PEEPHOLE_SUMO)
   add_subdirectory(src/peephole/tasks/sumo)
 endif()
+include(cmake/package.cmake)
 if(PEEPHOLE_EXAMPLES)
   add_subdirectory(examples)
 endif()

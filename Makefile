@@ -10,7 +10,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
 # Lets clones in different folders share compiled objects.
 export CCACHE_BASEDIR := $(CURDIR)
 
-.PHONY: setup demo test lint sanitize bench results fuzz format
+.PHONY: setup demo test test-all extras wheel test-packages lint sanitize bench results fuzz format
 
 setup:
 	scripts/install-packages.sh build
@@ -18,14 +18,14 @@ setup:
 	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")' \
 	  | $(BIN)/pip install --quiet -r /dev/stdin
 	@echo "Building Peephole. The first time takes a few minutes."
-	$(BIN)/pip install --quiet --no-build-isolation --editable '.$(EXTRAS)' -Cbuild-dir=build \
+	$(BIN)/pip install --quiet --no-compile --no-build-isolation --editable '.$(EXTRAS)' -Cbuild-dir=build \
 	  -Ccmake.define.PEEPHOLE_EXAMPLES=ON -Ccmake.define.PEEPHOLE_TESTS=$(TESTS) \
 	  -Ccmake.define.PEEPHOLE_BENCHMARKS=$(BENCHMARKS)
 
 demo: setup
 	$(BIN)/python examples/demo.py
 
-test lint: EXTRAS := [dev]
+test: EXTRAS := [dev]
 test lint: TESTS := ON
 bench results: BENCHMARKS := ON
 test: setup
@@ -33,7 +33,28 @@ test: setup
 	ctest --test-dir build --output-on-failure --no-tests=error --parallel $(CMAKE_BUILD_PARALLEL_LEVEL)
 	$(BIN)/pytest
 
-lint: setup
+# Also PyTorch, MPI and Ray, which are several gigabytes to download.
+test-all: test extras
+	$(BIN)/pytest tests/python/extras
+
+extras: | setup
+	scripts/install-packages.sh extras
+	$(BIN)/python -c 'import tomllib; groups = tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]; print(*groups["mpi"], *groups["ray"], *groups["torch"], sep="\n")' \
+	  | $(BIN)/pip install --quiet --no-compile -r /dev/stdin
+
+# libsumo links some 220 libraries, so it stays the system's.
+wheel: setup
+	$(BIN)/pip install --quiet auditwheel patchelf
+	rm -rf build/wheel
+	$(BIN)/pip wheel --quiet --no-build-isolation --no-deps --wheel-dir build/wheel -Cbuild-dir=build .
+	PATH=$(abspath $(BIN)):$$PATH auditwheel repair --wheel-dir dist \
+	  --exclude 'libsumocpp.so*' --exclude 'libtracicpp.so*' build/wheel/*.whl
+
+test-packages: wheel
+	tests/packages.sh
+
+lint: EXTRAS := [dev]
+lint: setup extras
 	scripts/install-packages.sh lint
 	clang-format-19 --dry-run --Werror $(CXX_FILES)
 	$(BIN)/ruff check

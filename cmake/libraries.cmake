@@ -1,3 +1,10 @@
+# Adds a library to the CMake package, which the Python package leaves out.
+function(peephole_install name)
+  set_target_properties(peephole_${name} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS peephole_${name} EXPORT peephole-targets COMPONENT library
+          INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+endfunction()
+
 # Makes the target peephole::NAME from src/peephole/NAME.
 #
 # Its include path is a folder that holds a link to that one source folder, so a file can include
@@ -25,4 +32,5 @@ function(peephole_library name)
   target_compile_features(peephole_${name} PUBLIC cxx_std_20)
   target_include_directories(peephole_${name} PUBLIC $<BUILD_INTERFACE:${includes}>)
   target_link_libraries(peephole_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  peephole_install(${name})
 endfunction()

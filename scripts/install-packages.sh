@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the missing system packages of one group, `build`, `test` or `lint`. Without apt it names them.
+# Installs the missing system packages of one group, named below. Without apt it names them.
 set -euo pipefail
 
 case "${1:-}" in
@@ -7,9 +7,10 @@ case "${1:-}" in
     packages=(g++ cmake ninja-build ccache python3-dev python3-venv
       libdnnl-dev ocl-icd-opencl-dev libhwy-dev libfmt-dev nlohmann-json3-dev libtomlplusplus-dev
       libboost-dev zlib1g-dev sumo libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev) ;;
-  test) packages=(chromium) ;;
+  test) packages=(chromium procps) ;;
+  extras) packages=(openmpi-bin) ;;
   lint) packages=(clang-format-19 clang-tidy-19 libomp-19-dev) ;;
-  *) echo "usage: $0 build|test|lint" >&2; exit 2 ;;
+  *) echo "usage: $0 build|test|extras|lint" >&2; exit 2 ;;
 esac
 
 if ! command -v apt-get >/dev/null; then

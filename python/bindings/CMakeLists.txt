@@ -3,11 +3,12 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
                     module.cpp core.cpp env.cpp policy.cpp run.cpp study.cpp refine.cpp audit.cpp
-                    errors.cpp numbers.cpp values.cpp gymnasium_copies.cpp gymnasium_vector.cpp gymnasium_workers.cpp)
+                    blueprint.cpp pytorch_engine.cpp mpi_peers.cpp errors.cpp numbers.cpp values.cpp
+                    gymnasium_copies.cpp gymnasium_vector.cpp gymnasium_workers.cpp)
 target_link_libraries(_core PRIVATE peephole::study peephole::refine peephole::audit peephole::tasks)
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
-install(TARGETS _core LIBRARY DESTINATION peephole)
+install(TARGETS _core LIBRARY DESTINATION peephole COMPONENT python)
 
 # The stub goes beside the Python sources, where mypy and editors look for it.
 nanobind_add_stub(_core_stub MODULE _core DEPENDS _core PYTHON_PATH $<TARGET_FILE_DIR:_core>
@@ -16,5 +17,5 @@ nanobind_add_stub(_core_stub MODULE _core DEPENDS _core PYTHON_PATH $<TARGET_FIL
 if(TARGET peephole::sumo)
   nanobind_add_module(_sumo NB_SUPPRESS_WARNINGS sumo.cpp)
   target_link_libraries(_sumo PRIVATE peephole::sumo)
-  install(TARGETS _sumo LIBRARY DESTINATION peephole)
+  install(TARGETS _sumo LIBRARY DESTINATION peephole COMPONENT python)
 endif()

@@ -44,7 +44,14 @@ void bind_spaces(nb::module_& module) {
       .def_ro("path", &Part::path)
       .def_ro("shape", &Part::shape)
       .def_ro("low", &Part::low)
-      .def_ro("high", &Part::high);
+      .def_ro("high", &Part::high)
+      .def_prop_ro(
+          "geometry",
+          [](const Part& image) {
+            const Part::Geometry own = image.geometry();
+            return std::tuple(own.planes, own.height, own.width, own.interleaved);
+          },
+          "An image's planes, height and width, and how many planes are interleaved.");
   nb::class_<Spaces>(module, "Spaces")
       .def(nb::init<std::vector<Part>, Part, bool>(), "observation"_a, "action"_a, "masked"_a)
       .def_ro("observation", &Spaces::observation)
@@ -62,6 +69,12 @@ void bind_core(nb::module_& module) {
   bind_settings(module);
   bind_spaces(module);
   module.def("replace_file", &replace_file, "path"_a, "text"_a);
+  module.def(
+      "replace_file",
+      [](const std::filesystem::path& path, const nb::bytes& bytes) {
+        replace_file(path, {bytes.c_str(), bytes.size()});
+      },
+      "path"_a, "bytes"_a);
 }
 
 }  // namespace peephole::python

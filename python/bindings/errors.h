@@ -30,4 +30,15 @@ auto call_back(const Work& work) {
   }
 }
 
+/// Runs Python that does part of the library's work. What it raises is blamed on `place`.
+template <typename Work>
+auto call_out(std::string_view place, const Work& work) {
+  const nb::gil_scoped_acquire gil;
+  try {
+    return work();
+  } catch (const nb::python_error& error) {
+    blame_task(error, place);
+  }
+}
+
 }  // namespace peephole::python

@@ -1,8 +1,10 @@
 #include <algorithm>
 
 #include "bindings.h"
+#include "blueprint.h"
 #include "peephole/core/error.h"
 #include "peephole/policy/actor.h"
+#include "runtime.h"
 #include "values.h"
 
 namespace peephole::python {
@@ -35,9 +37,18 @@ class Predictor {
     const Actor::Decision decision =
         actor_.act({observations_, starts_, masks_, rewards_}, state_,
                    std::span(randoms_).first(deterministic ? 0 : rows));
+    outputs_ = {decision.parameters, decision.values};
     const nb::object actions = values_.write_actions(decision.actions, nb::str(action_dtype()));
     return {batch ? actions : nb::object(actions[0]),
             State(state_.values().data(), {rows, state_.columns()})};
+  }
+
+  /// Of the last prediction: the parameters of the actions' distributions, and the values.
+  [[nodiscard]] auto outputs() const {
+    using Array = nb::ndarray<nb::numpy, const float>;
+    const Matrix<const float> parameters = outputs_.parameters;
+    return std::pair(Array(parameters.data(), {parameters.rows(), parameters.columns()}),
+                     Array(outputs_.values.data(), {outputs_.values.size()}));
   }
 
  private:
@@ -87,6 +98,7 @@ class Predictor {
   }
 
   Actor actor_;
+  Engine::Outputs outputs_;
   Values values_;
   std::uint64_t seed_;
   std::vector<Random> randoms_;
@@ -100,10 +112,43 @@ class Predictor {
 
 void bind_policy(nb::module_& module) {
   nb::class_<Policy>(module, "Policy")
-      .def_static("load", &Policy::load, "path"_a)
+      .def_static(
+          "load",
+          [](const std::filesystem::path& path, const std::string& device,
+             const nb::object& engines) {
+            return Policy::load(path, device, pytorch_engines(engines));
+          },
+          "path"_a, "device"_a = "cpu", "engines"_a.none() = nb::none())
+      .def_prop_ro("encoder", [](const Policy& policy) { return policy.config().encoder; })
+      .def_prop_ro("blueprint",
+                   [](const Policy& policy) {
+                     return Blueprint(policy.spaces(), policy.config(),
+                                      *policy.engine(Engine::Purpose::kActing));
+                   })
+      .def_prop_ro("weights",
+                   [](const Policy& policy) {
+                     const std::span<const float> values = policy.weights().values();
+                     return nb::ndarray<nb::numpy, const float>(values.data(), {values.size()});
+                   })
+      .def_prop_ro(
+          "standardization",
+          [](const Policy& policy) {
+            const auto listed = [](std::span<const float> own) {
+              return std::vector(own.begin(), own.end());
+            };
+            return std::tuple(listed(policy.normalizer().means()),
+                              listed(policy.normalizer().scales()), Normalizer::kLimit);
+          },
+          "The means, the factors and the limit.")
+      .def_prop_ro("pixel_scale",
+                   [](const Policy& policy) {
+                     const nn::PixelScale scale = policy.normalizer().pixel_scale();
+                     return std::pair(scale.factor, scale.offset);
+                   })
       .def_prop_ro("spaces", &Policy::spaces, nb::rv_policy::copy);
   nb::class_<Predictor>(module, "Predictor")
       .def(nb::init<const Policy&, std::uint64_t>(), "policy"_a, "seed"_a, nb::keep_alive<1, 2>())
+      .def("outputs", &Predictor::outputs, nb::rv_policy::copy)
       .def("predict", &Predictor::predict, "observation"_a.none(), "state"_a.none(),
            "starts"_a.none(), "deterministic"_a, "masks"_a.none(), "rewards"_a.none(),
            nb::rv_policy::copy);

@@ -6,6 +6,7 @@
 #include "peephole/run/configuration.h"
 #include "peephole/run/presets.h"
 #include "peephole/run/recording.h"
+#include "runtime.h"
 
 namespace peephole::python {
 namespace {
@@ -50,21 +51,30 @@ void copy_run(const Policy& policy, const path& source, const std::vector<std::s
 
 /// `close` can take back only what was handed to Python as a unique_ptr.
 template <auto open>
-std::unique_ptr<Agent> on_heap(const Task& task, const Overrides& overrides, const path& folder) {
-  return std::make_unique<Agent>(open(task, overrides, folder));
+std::unique_ptr<Agent> on_heap(const Task& task, const Overrides& overrides, const path& folder,
+                               const Runtime& runtime) {
+  return std::make_unique<Agent>(open(task, overrides, folder, runtime));
 }
 
 void bind_agent(nb::module_& module) {
+  nb::class_<Runtime>(module, "Runtime")
+      .def(
+          "__init__",
+          [](Runtime* place, const nb::object& engines, const nb::object& communicator) {
+            new (place) Runtime{pytorch_engines(engines), mpi_peers(communicator)};
+          },
+          "engines"_a.none(), "communicator"_a.none());
   nb::class_<Agent>(module, "Agent")
       .def_static(
           "create",
-          [](const Task& task, const Overrides& overrides) {
-            return std::make_unique<Agent>(task, overrides);
+          [](const Task& task, const Overrides& overrides, const Runtime& runtime) {
+            return std::make_unique<Agent>(task, overrides, runtime);
           },
-          "task"_a, "overrides"_a)
-      .def_static("start", &on_heap<Agent::start>, "task"_a, "overrides"_a, "folder"_a)
-      .def_static("resume", &on_heap<Agent::resume>, "task"_a, "overrides"_a, "folder"_a)
-      .def_static("load", &on_heap<Agent::load>, "task"_a, "overrides"_a, "folder"_a)
+          "task"_a, "overrides"_a, "runtime"_a)
+      .def_static("start", &on_heap<Agent::start>, "task"_a, "overrides"_a, "folder"_a, "runtime"_a)
+      .def_static("resume", &on_heap<Agent::resume>, "task"_a, "overrides"_a, "folder"_a,
+                  "runtime"_a)
+      .def_static("load", &on_heap<Agent::load>, "task"_a, "overrides"_a, "folder"_a, "runtime"_a)
       .def("learn", &learn, "total_steps"_a, "observer"_a)
       .def("start_new_episodes", &Agent::start_new_episodes)
       .def("save", &Agent::save, "folder"_a)

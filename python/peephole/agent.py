@@ -15,8 +15,10 @@ from numpy.typing import ArrayLike, NDArray
 from peephole import _core
 from peephole.errors import Error
 from peephole.events import event_writer
+from peephole.export import write_onnx
 from peephole.guard import Guard
 from peephole.progress import progress_display, training_remark
+from peephole.runtime import EncoderLike, encoder_name, engines
 from peephole.saved import SavedRun
 from peephole.settings import Overrides, Value, overrides
 from peephole.tasks import TaskLike, find_task, instance_size
@@ -49,6 +51,9 @@ class Agent:
     that makes one. Any setting is a keyword (`ppo_gamma=0.9`) or a key of `settings`
     (`{"ppo.gamma": 0.9}`); both win over the TOML file `config`. With `out`, that run folder is
     kept up to date and locked until `close`, and `resume` goes on with the run that is in it.
+
+    `encoder` makes a PyTorch module from the observation space. `ranks` is an mpi4py communicator
+    whose members all make the same calls, and train one policy.
     """
 
     def __init__(
@@ -63,6 +68,9 @@ class Agent:
         config: PathLike | None = None,
         out: PathLike | None = None,
         resume: bool = False,
+        device: str | None = None,
+        encoder: EncoderLike | None = None,
+        ranks: Any = None,
         settings: Mapping[str, object] | None = None,
         **keywords: object,
     ) -> None:
@@ -75,6 +83,8 @@ class Agent:
             "seed": seed,
             "threads": threads,
             "preset": preset,
+            "device": device,
+            "net_encoder": None if encoder is None else encoder_name(encoder),
         }
         keywords |= {name: value for name, value in named.items() if value is not None}
 
@@ -82,10 +92,12 @@ class Agent:
         given = [] if config is None else _core.read_toml(config)
         given += overrides(found, settings, keywords)
         given += _fitted_to_instance(task, found, given)
+        runtime = _core.Runtime(engines(encoder, trusted=True), ranks)
         if out is None:
-            self._attach(_core.Agent.create(found, given))
+            self._attach(_core.Agent.create(found, given, runtime))
         else:
-            self._attach((_core.Agent.resume if resume else _core.Agent.start)(found, given, out))
+            begin = _core.Agent.resume if resume else _core.Agent.start
+            self._attach(begin(found, given, out, runtime))
 
     def _begin(self, task: "TaskLike | None", saved: SavedRun | None, out: Path | None) -> None:
         self._task = task
@@ -100,14 +112,22 @@ class Agent:
         self._closed = False
 
     @classmethod
-    def load(cls, path: PathLike, task: "TaskLike | None" = None) -> Self:
+    def load(
+        cls,
+        path: PathLike,
+        task: "TaskLike | None" = None,
+        *,
+        device: str | None = None,
+        encoder: EncoderLike | None = None,
+    ) -> Self:
         """The agent in a run folder or a policy file, which is left as it is.
 
         Only the policy is read, and no code is run, until `learn` or `evaluate` needs the task:
-        `task` if it is given, and otherwise the one that the run names.
+        `task` if it is given, and otherwise the one that the run names. It acts and learns on
+        `device`, by default the CPU. A policy with its own `encoder` needs that given again.
         """
         agent = cls.__new__(cls)
-        agent._begin(task, SavedRun(Path(path)), None)
+        agent._begin(task, SavedRun(Path(path), device or "cpu", encoder), None)
         return agent
 
     def learn(
@@ -220,6 +240,11 @@ class Agent:
             else:
                 self._open_trainer().save(folder)
 
+    def export(self, path: PathLike) -> None:
+        """Writes one step of the policy as an ONNX model."""
+        with self._guard.use():
+            write_onnx(self._current_policy(), Path(path))
+
     def close(self) -> None:
         """Lets go of the run folder and the task's copies. `predict` and `evaluate` still work."""
         with self._guard.use(changing=True):
@@ -266,7 +291,8 @@ class Agent:
         if self._trainer is None and self._saved is not None:
             folder, task = self._saved.folder_to_train(), self._find_task()
             _fitted_to_instance(self._task, task, list(self._saved.settings().items()))
-            self._attach(_core.Agent.load(task, [], folder))
+            runtime = _core.Runtime(self._saved.engines, None)
+            self._attach(_core.Agent.load(task, [("device", self._saved.device)], folder, runtime))
         assert self._trainer is not None
         return self._trainer
 

@@ -34,6 +34,6 @@ def _sumo(purpose: str) -> ModuleType:
         return importlib.import_module("peephole._sumo")  # it loads some 220 libraries
     except ImportError as error:
         raise Error(
-            f"{purpose} needs SUMO: install it (apt install sumo), then build Peephole again "
-            f"(make setup, or pip install from the source). {error}"
+            f"{purpose} needs SUMO: install it (apt install sumo). If Peephole was built without "
+            f"it or with another version, build it again with pip install from the source. {error}"
         ) from error

@@ -20,6 +20,7 @@ from peephole.metrics import read_metrics, series
 from peephole.plain_json import without_nan
 from peephole.settings import Value, overrides
 from peephole.tasks import TaskLike, find_task, instance_size
+from peephole.trials.cluster import connected, run_on_ray
 from peephole.trials.local import run_here
 from peephole.trials.trial import Trial
 
@@ -61,6 +62,7 @@ def compare(
     tune: Mapping[str, Sequence[object]] | None = None,
     tune_seeds: int = 1,
     jobs: int = 0,
+    ray: str | None = None,
     config: PathLike | None = None,
     settings: Mapping[str, object] | None = None,
     **keywords: object,
@@ -68,8 +70,9 @@ def compare(
     """Trains each kind of `memory` from each seed, for the same steps, and plays it for `episodes`.
 
     With `tune`, each kind first tries every combination of those values on `tune_seeds` other
-    seeds, and keeps its best. `jobs` runs go at once, by default one for each core. Runs that
-    `out` holds already are not repeated. Settings are given as to an Agent.
+    seeds, and keeps its best. `jobs` runs go at once, by default one for each core, unless
+    `ray` is the address of a cluster. Runs that `out` holds already are not repeated. Settings are
+    given as to an Agent.
     """
     from peephole.report.compare import compare_report
 
@@ -84,13 +87,15 @@ def compare(
     given += overrides(found, settings, keywords | {"eval_episodes": episodes})
     plan = _Plan(task, found, dict(given), Path(out), tune or {})
     kinds = plan.checked_kinds(memory, seeds, tune_seeds)
-    run = functools.partial(run_here, jobs=jobs or len(os.sched_getaffinity(0)))
+    here = functools.partial(run_here, jobs=jobs or len(os.sched_getaffinity(0)))
+    run: Runner = here if ray is None else run_on_ray
 
-    scores = plan.tuning_scores(kinds, tune_seeds, run)
-    chosen = {kind: max(scores[kind], key=scores[kind].__getitem__, default="") for kind in kinds}
-    finals = {k: [plan.final(k, chosen[k], seed, episodes) for seed in range(seeds)] for k in kinds}
-    # Seed by seed, so that a change in the machine's load falls on all kinds alike.
-    plan.finish([trial for row in zip(*finals.values(), strict=True) for trial in row], run)
+    with contextlib.nullcontext() if ray is None else connected(ray):
+        scores = plan.tuning_scores(kinds, tune_seeds, run)
+        chosen = {k: max(scores[k], key=scores[k].__getitem__, default="") for k in kinds}
+        finals = {k: [plan.final(k, chosen[k], s, episodes) for s in range(seeds)] for k in kinds}
+        # Seed by seed, so that a change in the machine's load falls on all kinds alike.
+        plan.finish([trial for row in zip(*finals.values(), strict=True) for trial in row], run)
     summaries = [
         {"memory": k, "tuned": plan.grid[chosen[k]], "tuning": scores[k]} | _summary(finals[k])
         for k in kinds
@@ -114,7 +119,9 @@ class _Plan:
         out: Path,
         tune: Mapping[str, Sequence[object]],
     ) -> None:
-        self._task, self._found, self._out = task, found, out
+        # A file's id is its absolute path, which a worker in another folder needs.
+        self._task = found.id if isinstance(task, str | os.PathLike) else task
+        self._found, self._out = found, out
         self._given: dict[str, Value] = {"threads": 1} | given
         configured = dict(_core.configure(found, [*self._given.items()]).values)
         self.steps, self._first_seed = configured["steps"], int(str(configured["seed"]))
@@ -138,7 +145,8 @@ class _Plan:
         kinds: list[str] = []
         for name in memory.split(",") if isinstance(memory, str) else memory:
             settings = self._settings(printable(name.strip()), next(iter(self.grid)), 0)
-            with Agent(self._task, settings=settings) as agent:
+            # Only a cluster's workers need have the GPU.
+            with Agent(self._task, settings=settings | {"device": "cpu"}) as agent:
                 kinds.append(str(agent.settings["memory"]))
         if not kinds or len(set(kinds)) < len(kinds):
             raise Error(f"--memory must list each kind once, not {', '.join(kinds) or 'nothing'}")

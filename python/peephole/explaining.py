@@ -11,7 +11,7 @@ from peephole.agent import PathLike
 from peephole.auditing import check_report_path
 from peephole.errors import Error, printable
 from peephole.metrics import Metrics, read_metrics
-from peephole.saved import SavedRun
+from peephole.saved import SavedRun, named_encoder
 from peephole.settings import Value, overrides
 from peephole.tasks import TaskLike, find_task
 
@@ -99,7 +99,8 @@ def explain(
         raise Error(f"--decoder-steps must be 0, or from 1,000 to 10 million, not {decoder_steps}")
     if episodes is not None and (episodes < 0 or episodes == 1):
         raise Error(f"--episodes must be 0, or at least 2, not {episodes}")
-    _core.stored_settings(folder)  # says so if this is no run folder
+    if encoder := named_encoder(Path(folder)):  # it also says so if this is no run folder
+        raise Error(f"explain cannot look into a network with the PyTorch encoder {encoder}")
     run, metrics = SavedRun(Path(folder)), read_metrics(Path(folder))
     stored = run.settings()
     found = find_task(str(stored.get("task.id", "")) if task is None else task)

@@ -13,7 +13,7 @@ from peephole.errors import Error, printable
 from peephole.guard import Guard
 from peephole.progress import progress_display
 from peephole.provenance import note_of, write_note
-from peephole.saved import SavedRun
+from peephole.saved import SavedRun, named_encoder
 from peephole.settings import Overrides, overrides
 from peephole.tasks import OBJECT_ID, TaskLike, find_task
 
@@ -45,7 +45,7 @@ def record(
         raise Error(f"{path} exists already. Choose another name.")
     policy, stored = None, {}
     if isinstance(task, str | os.PathLike) and os.path.exists(Path(task, _core.CONFIG)):  # noqa: PTH110
-        run = SavedRun(Path(task))
+        run = SavedRun(Path(task), encoder=named_encoder(Path(task)))
         policy, stored = run.policy, run.settings()
         task = str(stored.get("task.id", ""))
     found = find_task(task)

@@ -3,16 +3,24 @@
 from pathlib import Path
 
 from peephole import _core
-from peephole.errors import Error
+from peephole.errors import Error, printable
+from peephole.runtime import EncoderLike, engines
 from peephole.settings import Value
+
+
+def named_encoder(folder: Path) -> str | None:
+    """For commands that run a folder's task anyway, and so trust what its settings name."""
+    return str(dict(_core.stored_settings(folder)).get("net.encoder", "")) or None
 
 
 class SavedRun:
     """Reads the policy at once, and the other files only when they are needed."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, device: str = "cpu", encoder: EncoderLike | None = None) -> None:
         self._whole = path.is_dir()
-        self.policy = _core.Policy.load(path / _core.POLICY if self._whole else path)
+        self.device, self.engines = printable(device), engines(encoder, trusted=False)
+        file = path / _core.POLICY if self._whole else path
+        self.policy = _core.Policy.load(file, self.device, self.engines)
         self._folder = (path if self._whole else path.parent).absolute()
 
     def settings(self) -> dict[str, Value]:

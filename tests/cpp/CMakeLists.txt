@@ -22,7 +22,7 @@ target_sources(test_tasks PRIVATE sumo_leaks.cpp)
 peephole_test(nn peephole::nn hwy::hwy)
 peephole_test(policy peephole::policy)
 peephole_test(ppo peephole::ppo peephole::tasks)
-peephole_test(run peephole::run peephole::tasks)
+peephole_test(run peephole::study peephole::tasks)
 peephole_test(refine peephole::refine peephole::tasks)
 peephole_test(audit peephole::audit)
 
@@ -36,6 +36,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_test(NAME Products.On${isa} COMMAND test_nn --gtest_filter=Products.*)
     set_tests_properties(Products.On${isa} PROPERTIES ENVIRONMENT DNNL_MAX_CPU_ISA=${isa})
   endforeach()
+endif()
+
+if(NOT PEEPHOLE_SANITIZE)
+  add_test(NAME Package.ServesAnOutsideProject
+           COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/installed_package.sh ${PROJECT_BINARY_DIR}
+                   ${PROJECT_SOURCE_DIR}/examples)
 endif()
 
 if(PEEPHOLE_EXAMPLES)

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -7,6 +8,9 @@ from pathlib import Path
 import pytest
 
 import peephole
+
+# ONNX Runtime reports to its makers unless it is told not to.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 HERE = Path(__file__).parent
 # A rollout of 32 steps and a tiny network, so that an update takes under a millisecond.
@@ -37,6 +41,14 @@ def data():
     if not folder.is_dir():
         pytest.skip("PEEPHOLE_TEST_DATA names no folder of public data sets")
     return folder.absolute()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 def wait_until(condition):

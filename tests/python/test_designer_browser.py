@@ -1,20 +1,13 @@
 """The designer's page in Chromium, driven as a person would."""
 
 import json
-import shutil
 
 import pandas as pd
 import pytest
 from designer_pages import Page, rain, write_trial
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Gymnasium tasks whose every step is known, for the tests."""
 
+import contextlib
 import os
 import time
 from pathlib import Path
@@ -156,6 +157,21 @@ class Keywords(Scripted):
         print("keywords:", sorted(keywords.items()))
 
 
+class Once(Walk):
+    """The first process to step it writes its id to the file `mark`, and hangs."""
+
+    def __init__(self, mark=""):
+        super().__init__()
+        self.mark = mark
+
+    def step(self, action):
+        with contextlib.suppress(FileExistsError), Path(self.mark).open("x") as file:
+            print(os.getpid(), file=file, flush=True)
+            time.sleep(600)
+        return super().step(action)
+
+
+gymnasium.register("Once-v0", Once)
 gymnasium.register("Walk-v0", Walk)
 gymnasium.register("Faulty-v0", Faulty)
 gymnasium.register("Keywords-v0", Keywords)

@@ -13,6 +13,7 @@ from peephole.cli.audit import audit
 from peephole.cli.compare import compare
 from peephole.cli.evaluate import evaluate
 from peephole.cli.explain import explain
+from peephole.cli.export import export
 from peephole.cli.record import record
 from peephole.cli.refine import refine
 from peephole.cli.settings import settings
@@ -33,6 +34,7 @@ app.command()(train)
 app.command("eval")(evaluate)
 app.command()(explain)
 app.command()(compare)
+app.command()(export)
 app.command()(record)
 app.command()(audit)
 app.command()(refine)

@@ -37,6 +37,9 @@ def compare(
     ] = None,
     tune_seeds: Annotated[int, Option(metavar="N", help="Runs for each of those.")] = 1,
     jobs: Annotated[int, Option(metavar="N", help="Runs at once. 0 is one for each core.")] = 0,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster: HOST:PORT or auto.")
+    ] = None,
     config: Config = None,
     assignments: Assignments = None,
     as_json: Json = False,
@@ -55,6 +58,7 @@ def compare(
             tune=dict(map(_choices, tune or [])),
             tune_seeds=tune_seeds,
             jobs=jobs,
+            ray=ray,
             config=config,
             settings=given | parse_assignments(assignments),
         )

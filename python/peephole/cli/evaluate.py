@@ -8,10 +8,19 @@ from typer import Option
 
 from peephole import _core
 from peephole.agent import Agent, Evaluation
-from peephole.cli.options import Json, RunFolder, Sample, TaskAssignments, parse_assignments
+from peephole.cli.options import (
+    Best,
+    Device,
+    Json,
+    RunFolder,
+    Sample,
+    TaskAssignments,
+    parse_assignments,
+    policy_of,
+)
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
-from peephole.errors import Error
+from peephole.saved import named_encoder
 from peephole.tasks import find_task
 
 
@@ -22,19 +31,18 @@ def evaluate(
     ] = None,
     seed: Annotated[int, Option(metavar="S", help="The seed of the episodes.")] = 0,
     sample: Sample = False,
-    best: Annotated[
-        bool, Option("--best", help="Play the best policy that eval.every has found.")
-    ] = False,
+    best: Best = False,
+    device: Device = None,
     assignments: TaskAssignments = None,
     as_json: Json = False,
 ) -> None:
     """Play whole episodes with a trained policy, and print the mean return."""
     output = Output(as_json)
     task_id = _core.task_id(_core.stored_settings(folder))  # says so if this is no run folder
-    if best and not (folder / _core.BEST_POLICY).exists():
-        raise Error(f"{folder} has no best policy: a run keeps one with --set eval.every=STEPS")
     with stopping_with("Stopped."):
-        agent = Agent.load(folder / _core.BEST_POLICY if best else folder)
+        agent = Agent.load(
+            policy_of(folder, best=best), device=device, encoder=named_encoder(folder)
+        )
         baselines = find_task(task_id).baselines
         if episodes is None:
             episodes = 8 if baselines else 100

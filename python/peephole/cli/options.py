@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from peephole import _core
 from peephole.errors import Error
 from peephole.settings import toml_value
 
@@ -33,9 +34,14 @@ Steps = Annotated[
 Preset = Annotated[
     str | None, typer.Option(metavar="NAME", help="One that `peephole settings` lists.")
 ]
+Device = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="cpu, or through PyTorch: cuda, cuda:N or torch (the CPU)."),
+]
 Sample = Annotated[
     bool, typer.Option("--sample", help="Draw actions as training does, not the likeliest.")
 ]
+Best = Annotated[bool, typer.Option("--best", help="Take the best policy that eval.every found.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any setting. Repeatable.")
@@ -44,6 +50,12 @@ TaskAssignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="task.KEY=VALUE", help="Change a task's parameter. Repeatable."),
 ]
+
+
+def policy_of(folder: Path, *, best: bool) -> Path:
+    if best and not (folder / _core.BEST_POLICY).exists():
+        raise Error(f"{folder} has no best policy: a run keeps one with --set eval.every=STEPS")
+    return folder / _core.BEST_POLICY if best else folder
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, object]:

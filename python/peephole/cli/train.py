@@ -12,6 +12,7 @@ from peephole.agent import Agent
 from peephole.cli.options import (
     Assignments,
     Config,
+    Device,
     Json,
     Preset,
     Remember,
@@ -23,6 +24,7 @@ from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 from peephole.errors import printable
 from peephole.events import require_tensorboard
+from peephole.runtime import launched_ranks
 
 
 def train(
@@ -36,6 +38,10 @@ def train(
     seed: Annotated[str | None, Option(metavar="S", help="The seed of the whole run.")] = None,
     threads: Annotated[str | None, Option(metavar="T", help="0 chooses by itself.")] = None,
     preset: Preset = None,
+    device: Device = None,
+    encoder: Annotated[
+        str | None, Option(metavar="MODULE:CLASS", help="A PyTorch module that reads observations.")
+    ] = None,
     config: Config = None,
     assignments: Assignments = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in the folder.")] = False,
@@ -53,17 +59,26 @@ def train(
         "seed": seed,
         "threads": threads,
         "preset": preset,
+        "device": device,
+        "net.encoder": encoder,
     }
     given = {key: text for key, text in flags.items() if text is not None}
     if tensorboard:
         require_tensorboard()
-    with stopping_with("Stopped before training began."):
-        settings = given | parse_assignments(assignments)
-        agent = Agent(task, config=config, out=out, resume=resume, settings=settings)
+    settings = given | parse_assignments(assignments)
     again = shlex.join(["peephole", *sys.argv[1:], *([] if resume else ["--resume"])])
-    with stopping_with(f"Stopped and saved. To go on:\n  {again}"), agent:
-        agent.learn(progress=True, tensorboard=tensorboard)
-    output.finish(agent.metrics, _summary(agent.metrics, out))
+    with launched_ranks() as ranks:
+        leads = ranks is None or ranks.rank == 0
+        if ranks is not None:
+            again = f"mpirun -n {ranks.size} {again}"
+        with stopping_with("Stopped before training began."):
+            agent = Agent(
+                task, config=config, out=out, resume=resume, ranks=ranks, settings=settings
+            )
+        with stopping_with(f"Stopped and saved. To go on:\n  {again}" if leads else ""), agent:
+            agent.learn(progress=leads, tensorboard=tensorboard and leads)
+    if leads:
+        output.finish(agent.metrics, _summary(agent.metrics, out))
 
 
 def _summary(metrics: dict[str, float], out: Path) -> str:

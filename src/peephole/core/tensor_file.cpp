@@ -32,6 +32,13 @@ std::size_t bytes_per_value(std::string_view type) {
 TensorFile::TensorFile(const std::string& kind, int version)
     : texts_{{"kind", kind}, {"format", std::to_string(version)}} {}
 
+TensorFile TensorFile::from_bytes(std::string_view bytes, std::string source) {
+  TensorFile file;
+  file.source_ = std::move(source);
+  file.parse(bytes);
+  return file;
+}
+
 TensorFile TensorFile::load(const std::filesystem::path& path, const std::string& kind,
                             int newest_version) {
   TensorFile file;

@@ -21,6 +21,8 @@ class TensorFile {
   static TensorFile load(const std::filesystem::path& path, const std::string& kind,
                          int newest_version);
   [[nodiscard]] std::string bytes() const;
+  /// From what `bytes` gave. `source` names it in messages.
+  static TensorFile from_bytes(std::string_view bytes, std::string source);
 
   void set_text(const std::string& key, std::string text) { texts_[key] = std::move(text); }
   [[nodiscard]] const std::string& text(const std::string& key) const;

@@ -31,6 +31,15 @@ Adam::Adam(std::size_t size, std::size_t workers, float epsilon)
       squares_(size),
       epsilon_(epsilon) {}
 
+void Adam::pool(const Peers& peers) {
+  if (peers.size() == 1) return;
+  for (Buffer<float>& other : std::span(gradients_).subspan(1)) {
+    add(other, gradients_[0]);
+    std::ranges::fill(other, 0.0F);
+  }
+  peers.sum(std::span(gradients_[0]));
+}
+
 double Adam::step(Weights& weights, double learning_rate, double max_norm) {
   const std::size_t workers = gradients_.size();
   // Each worker sums one part, into its own gradient, where that part stays in its cache.

@@ -35,7 +35,7 @@ bool within(const Part& part, std::span<const float> values) {
 Actor::Actor(const Policy& policy)
     : policy_(&policy),
       frames_(policy.spaces(), policy.config()),
-      network_(policy.spaces(), policy.config()),
+      engine_(policy.engine(Engine::Purpose::kActing)),
       distribution_(make_distribution(policy.spaces().action)) {}
 
 void Actor::check(const Situation& situation, Matrix<const float> state,
@@ -66,7 +66,7 @@ void Actor::check(const Situation& situation, Matrix<const float> state,
     }
     const std::span<const float> last_action = state[row].last(spaces.action.width());
     const std::span<const float> history =
-        state[row].subspan(network_.state_width(), frames_.history_width());
+        state[row].subspan(engine_->state_width(), frames_.history_width());
     if (!all_finite(state[row]) ||
         !std::ranges::all_of(history, [](float pixel) { return pixel >= 0 && pixel <= 255; }) ||
         (config.remember_action && !within(spaces.action, last_action))) {
@@ -78,14 +78,14 @@ void Actor::check(const Situation& situation, Matrix<const float> state,
   }
 }
 
-Network::Outputs Actor::forward(const Situation& situation, Matrix<float> state) {
-  const std::size_t memory = network_.state_width();
+Engine::Outputs Actor::forward(const Situation& situation, Matrix<float> state) {
+  const std::size_t memory = engine_->state_width();
   const std::size_t history = frames_.history_width();
   frames_.take(situation.observations, situation.starts, state.slice_columns(memory, history));
   const Inputs inputs{frames_.values(), situation.starts,
                       state.slice_columns(memory + history, policy_->spaces().action.width()),
                       situation.rewards, frames_.pixels()};
-  return network_.forward(policy_->weights(), policy_->normalizer(), inputs,
+  return engine_->forward(policy_->weights(), policy_->normalizer(), inputs,
                           state.slice_columns(0, memory));
 }
 
@@ -99,7 +99,7 @@ Actor::Decision Actor::act_unchecked(const Situation& situation, Matrix<float> s
                                      std::span<Random> randoms) {
   const std::size_t rows = state.rows();
   const std::size_t width = policy_->spaces().action.width();
-  const Network::Outputs outputs = forward(situation, state);
+  const Engine::Outputs outputs = forward(situation, state);
   if (!all_finite(outputs.parameters.values())) {
     fail(
         "the network's output is not finite. Lower ppo.learning_rate, or set net.normalize=true "
@@ -115,8 +115,8 @@ Actor::Decision Actor::act_unchecked(const Situation& situation, Matrix<float> s
     log_probabilities_[row] = distribution_->log_probability(row, choices_[row]);
   }
   copy_rows(actions_, state.slice_columns(state.columns() - width, width));
-  return {actions_,         choices_,         log_probabilities_, outputs.values,
-          frames_.values(), frames_.pixels(), outputs.insides};
+  return {actions_,           choices_,         log_probabilities_, outputs.values,
+          outputs.parameters, frames_.values(), frames_.pixels(),   outputs.insides};
 }
 
 std::span<const float> Actor::values(const Situation& situation, Matrix<const float> state) {

@@ -8,7 +8,6 @@
 #include "peephole/core/random.h"
 #include "peephole/policy/distribution.h"
 #include "peephole/policy/frames.h"
-#include "peephole/policy/network.h"
 #include "peephole/policy/policy.h"
 
 namespace peephole {
@@ -36,10 +35,12 @@ class Actor {
     Matrix<const float> choices;
     std::span<const float> log_probabilities;
     std::span<const float> values;
+    /// The logits, or the means and then the logarithms of the deviations.
+    Matrix<const float> parameters;
     /// What the network read of the observations, as in Inputs.
     Matrix<const float> observations;
     Matrix<const std::uint8_t> pixels;
-    Network::Insides insides;
+    Engine::Insides insides;
   };
 
   explicit Actor(const Policy& policy);
@@ -47,7 +48,7 @@ class Actor {
   /// What each environment carries from step to step: its memory, any stacked pixels, and then
   /// its last action.
   [[nodiscard]] std::size_t state_width() const {
-    return network_.state_width() + frames_.history_width() + policy_->spaces().action.width();
+    return engine_->state_width() + frames_.history_width() + policy_->spaces().action.width();
   }
 
   /// Advances `state`. With a generator for each row it samples, and with none it takes the
@@ -61,15 +62,15 @@ class Actor {
   std::span<const float> values(const Situation& situation, Matrix<const float> state);
 
   /// From now on, the memory does not get these features.
-  void withhold(std::vector<Withheld> withheld) { network_.withhold(std::move(withheld)); }
+  void withhold(std::vector<Withheld> withheld) { engine_->withhold(std::move(withheld)); }
 
  private:
   void check(const Situation& situation, Matrix<const float> state, std::size_t randoms) const;
-  Network::Outputs forward(const Situation& situation, Matrix<float> state);
+  Engine::Outputs forward(const Situation& situation, Matrix<float> state);
 
   const Policy* policy_;
   Frames frames_;
-  Network network_;
+  std::unique_ptr<Engine> engine_;
   std::unique_ptr<Distribution> distribution_;
   Table<float> choices_, actions_, spare_state_;
   Buffer<float> log_probabilities_;

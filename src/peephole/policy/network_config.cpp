@@ -22,9 +22,9 @@ Kind parse(const std::string& name, const std::vector<std::string>& names) {
   return static_cast<Kind>(std::ranges::find(names, name) - names.begin());
 }
 
-MemoryKind parse_memory(const std::string& name, const Spaces& spaces) {
+MemoryKind parse_memory(const std::string& name, bool has_a_map) {
   if (name != "auto") return parse<MemoryKind>(name, memory_kinds());
-  return spaces.pixel_width() > 0 ? MemoryKind::kAttention : MemoryKind::kLinear;
+  return has_a_map ? MemoryKind::kAttention : MemoryKind::kLinear;
 }
 
 }  // namespace
@@ -43,6 +43,11 @@ std::vector<Setting> network_settings() {
        "The observation values that `manual` memory reads, counted from 0. With an image, the "
        "patches of the CNN's last map come first, row by row, then the other values.",
        0},
+      {"device", "cpu",
+       "`cpu` is the library's own engine. `cuda`, or `cuda:N`, is PyTorch on a GPU, and `torch` "
+       "is PyTorch on the CPU."},
+      {"net.encoder", "",
+       "A PyTorch module of your own in place of the CNN and the flattening, as MODULE:CLASS."},
       {"net.hidden", Integers{64},
        "The widths of the feed-forward branch's layers. `full` memory has no such branch.", 1,
        kWidest},
@@ -96,7 +101,9 @@ std::vector<Setting> network_settings() {
 }
 
 NetworkConfig::NetworkConfig(const Settings& settings, const Spaces& spaces)
-    : kind(parse_memory(settings.text("memory"), spaces)),
+    : device(settings.text("device")),
+      encoder(settings.text("net.encoder")),
+      kind(parse_memory(settings.text("memory"), spaces.pixel_width() > 0 && encoder.empty())),
       remember(settings.sizes("remember")),
       hidden(settings.sizes("net.hidden")),
       head(settings.sizes("net.head")),
@@ -131,7 +138,9 @@ NetworkConfig::NetworkConfig(const Settings& settings, const Spaces& spaces)
   }
   if (hidden.empty() && cnn.image.planes > 0 && kind != MemoryKind::kFull)
     fail("with an image, net.hidden needs at least one layer");
-  if (kind == MemoryKind::kAttention && cnn.image.planes == 0) {
+  if (kind == MemoryKind::kStack && !encoder.empty())
+    fail("stack memory cannot follow net.encoder. Stack in the task, or use another kind.");
+  if (kind == MemoryKind::kAttention && cnn.image.planes == 0 && encoder.empty()) {
     fail("attention memory needs an image, and the task has {}. Use linear or manual memory.",
          spaces.describe());
   }

@@ -17,7 +17,7 @@ enum class MemoryKind : std::uint8_t { kNone, kStack, kFull, kManual, kLinear, k
 /// As the `memory` setting spells it.
 [[nodiscard]] std::string memory_name(MemoryKind kind);
 
-/// `memory`, `remember` and the `net.` settings.
+/// `device`, `memory`, `remember` and the `net.` settings.
 [[nodiscard]] std::vector<Setting> network_settings();
 
 /// Those settings, typed. Their meanings are in the declarations.
@@ -32,6 +32,11 @@ struct NetworkConfig {
     return kind != MemoryKind::kNone && kind != MemoryKind::kStack;
   }
 
+  /// Whether the library's own engine computes it.
+  [[nodiscard]] bool native() const { return device == "cpu" && encoder.empty(); }
+
+  std::string device;
+  std::string encoder;
   MemoryKind kind;
   std::vector<std::size_t> remember;
   std::vector<std::size_t> hidden;

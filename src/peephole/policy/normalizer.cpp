@@ -7,32 +7,49 @@ namespace peephole {
 Normalizer::Normalizer(std::size_t width)
     : means_(width), variances_(width, 1), rounded_means_(width), scales_(width, 1) {}
 
-void Normalizer::update(Matrix<const float> rows, std::span<const std::uint8_t> counted) {
+void Normalizer::update(Matrix<const float> rows, std::span<const std::uint8_t> counted,
+                        const Peers& peers) {
   const std::size_t width = means_.size();
-  const auto added = static_cast<double>(std::ranges::count(counted, 1));
-  if (added == 0) return;
+  batch_.assign(1 + (2 * width), 0);
+  const double added = batch_[0] = static_cast<double>(std::ranges::count(counted, 1));
+  const std::span<double> sums = std::span(batch_).subspan(1, width);
+  const std::span<double> squares = std::span(batch_).last(width);
   // Sums are taken around the first row, so that a large offset cancels exactly.
-  const std::span<const float> origin = rows[0];
-  sums_.assign(width, 0);
-  square_sums_.assign(width, 0);
   for (std::size_t row = 0; row < rows.rows(); ++row) {
     if (counted[row] == 0) continue;
     const std::span<const float> values = rows[row];
+    const std::span<const float> origin = rows[0];
     for (std::size_t i = 0; i < width; ++i) {
       const double value = static_cast<double>(values[i]) - origin[i];
-      sums_[i] += value;
-      square_sums_[i] += value * value;
+      sums[i] += value;
+      squares[i] += value * value;
     }
   }
-  count_ += added;
-  const double weight = added / count_;
+  for (std::size_t i = 0; added > 0 && i < width; ++i) {
+    const double mean = sums[i] / added;
+    squares[i] = std::max(0.0, (squares[i] / added) - (mean * mean));
+    sums[i] = rows[0][i] + mean;
+  }
+  if (peers.size() == 1) {
+    merge(batch_);
+    return;
+  }
+  const std::vector<double> all = peers.gathered(batch_);
+  for (std::size_t rank = 0; rank < peers.size(); ++rank) {
+    merge(std::span(all).subspan(rank * batch_.size(), batch_.size()));
+  }
+}
+
+void Normalizer::merge(std::span<const double> batch) {
+  if (batch[0] == 0) return;
+  const std::size_t width = means_.size();
+  count_ += batch[0];
+  const double weight = batch[0] / count_;
   for (std::size_t i = 0; i < width; ++i) {
-    const double mean = sums_[i] / added;
-    const double variance = std::max(0.0, (square_sums_[i] / added) - (mean * mean));
-    const double shift = origin[i] + mean - means_[i];
+    const double shift = batch[1 + i] - means_[i];
     means_[i] += weight * shift;
-    variances_[i] =
-        ((1 - weight) * (variances_[i] + (weight * shift * shift))) + (weight * variance);
+    variances_[i] = ((1 - weight) * (variances_[i] + (weight * shift * shift))) +
+                    (weight * batch[1 + width + i]);
   }
   derive();
 }
@@ -44,12 +61,16 @@ void Normalizer::derive() {
   }
 }
 
-void Normalizer::update_pixels(Matrix<const std::uint8_t> frames) {
+void Normalizer::update_pixels(Matrix<const std::uint8_t> frames, const Peers& peers) {
   // A prime, so that the sample falls on all the places of an image in turn.
   constexpr std::size_t kEvery = 13;
-  if (std::ranges::max(shades_) > 0) return;
+  if (frames.empty() || std::ranges::max(shades_) > 0) return;
   const std::span<const std::uint8_t> pixels = frames.values();
-  for (std::size_t i = 0; i < pixels.size(); i += kEvery) ++shades_.at(pixels[i]);
+  std::vector<double> counts(shades_.size());
+  for (std::size_t i = 0; i < pixels.size(); i += kEvery) ++counts[pixels[i]];
+  peers.sum(std::span(counts));
+  std::ranges::transform(counts, shades_.begin(),
+                         [](double count) { return static_cast<std::uint64_t>(count); });
   derive_pixel_scale();
 }
 

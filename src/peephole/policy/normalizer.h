@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "peephole/core/matrix.h"
+#include "peephole/core/peers.h"
 #include "peephole/core/tensor_file.h"
 #include "peephole/nn/kernels/lookup.h"
 
@@ -22,11 +23,12 @@ class Normalizer {
 
   explicit Normalizer(std::size_t width);
 
-  /// Counts the rows whose flag in `counted` is set.
-  void update(Matrix<const float> rows, std::span<const std::uint8_t> counted);
+  /// Counts the rows whose flag in `counted` is set, here and at all the peers.
+  void update(Matrix<const float> rows, std::span<const std::uint8_t> counted,
+              const Peers& peers = Peers::alone());
 
   /// Fixes the pixels' scale by the first frames given. Later ones could flip the commonest shade.
-  void update_pixels(Matrix<const std::uint8_t> frames);
+  void update_pixels(Matrix<const std::uint8_t> frames, const Peers& peers = Peers::alone());
   /// One for all pixels, so that equal patches stay equal wherever they lie. The commonest shade,
   /// which is the background of a rendered scene, becomes 0, and the root mean square 1. Before
   /// the first frames, bytes become 0 to 1.
@@ -40,12 +42,14 @@ class Normalizer {
   void restore(const TensorFile& file, const std::string& name);
 
  private:
+  /// `batch` is a count, then the means, then the variances.
+  void merge(std::span<const double> batch);
   void derive();
   void derive_pixel_scale();
 
   double count_ = 0;
   std::vector<double> means_, variances_;
-  std::vector<double> sums_, square_sums_;
+  std::vector<double> batch_;
   std::vector<float> rounded_means_, scales_;
   /// How often each shade was seen.
   std::array<std::uint64_t, 256> shades_{};

@@ -6,7 +6,6 @@
 #include "peephole/core/files.h"
 #include "peephole/core/memory.h"
 #include "peephole/core/toml.h"
-#include "peephole/policy/network.h"
 
 namespace peephole {
 namespace {
@@ -19,11 +18,12 @@ const Spaces& validated(const Spaces& spaces) {
   return spaces;  // NOLINT(bugprone-return-const-ref-from-parameter): it is given a member
 }
 
-nn::Layout checked_layout(const Spaces& spaces, const NetworkConfig& config) {
-  if (!nn::supports(config.precision)) {
+nn::Layout checked_layout(const Spaces& spaces, const NetworkConfig& config,
+                          const EngineMaker& foreign) {
+  if (config.native() && !nn::supports(config.precision)) {
     fail("this processor cannot multiply in bf16. Use net.precision=f32.");
   }
-  nn::Layout layout = Network(spaces, config).layout();
+  nn::Layout layout = make_engine(spaces, config, Engine::Purpose::kActing, foreign)->layout();
   // The weights, and the copy that acting packs.
   require_memory(2.0 * sizeof(float) * static_cast<double>(layout.size()),
                  fmt::format("a network of {} weights", layout.size()),
@@ -33,19 +33,22 @@ nn::Layout checked_layout(const Spaces& spaces, const NetworkConfig& config) {
 
 }  // namespace
 
-Policy::Policy(Spaces spaces, const Settings& settings, std::uint64_t seed)
+Policy::Policy(Spaces spaces, const Settings& settings, std::uint64_t seed, EngineMaker foreign)
     : spaces_(std::move(spaces)),
       config_(settings, validated(spaces_)),
-      layout_(checked_layout(spaces_, config_)),
+      foreign_(std::move(foreign)),
+      layout_(checked_layout(spaces_, config_, foreign_)),
       weights_(layout_, Random(seed)),
       normalizer_(spaces_.value_width()) {
   for (const Setting& setting : network_settings()) {
+    if (setting.key == "device") continue;
     settings_.emplace_back(setting.key, setting.key == "memory" ? memory_name(config_.kind)
                                                                 : settings.value(setting.key));
   }
 }
 
-Policy Policy::load(const std::filesystem::path& path) {
+Policy Policy::load(const std::filesystem::path& path, const std::string& device,
+                    const EngineMaker& foreign) {
   const TensorFile file = TensorFile::load(path, kKind, kFormat);
   const std::string& spaces = file.text("spaces");
   const Overrides stored = parse_toml(file.text("network"), file.source());
@@ -53,8 +56,9 @@ Policy Policy::load(const std::filesystem::path& path) {
     try {
       Settings settings(network_settings());
       settings.set(stored);
+      settings.set("device", device);
       if (!nn::supports(nn::Precision::kBf16)) settings.set("net.precision", "f32");
-      return Policy(Spaces::from_json(spaces), settings, 0);
+      return Policy(Spaces::from_json(spaces), settings, 0, foreign);
     } catch (const Error& error) {
       fail("{}: {}", file.source(), error.what());
     }
@@ -92,11 +96,11 @@ void Policy::restore_arrays(const TensorFile& file) {
 }
 
 void Policy::observe(Matrix<const float> observations, std::span<const std::uint8_t> counted,
-                     Matrix<const std::uint8_t> frames) {
-  if (config_.normalize) normalizer_.update_pixels(frames);
+                     Matrix<const std::uint8_t> frames, const Peers& peers) {
+  if (config_.normalize) normalizer_.update_pixels(frames, peers);
   const auto is_real = [](const Part& part) { return part.kind == Part::Kind::kBox; };
   if (config_.normalize && std::ranges::any_of(spaces_.observation, is_real)) {
-    normalizer_.update(observations, counted);
+    normalizer_.update(observations, counted, peers);
   }
 }
 

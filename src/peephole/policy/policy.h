@@ -9,6 +9,7 @@
 #include "peephole/core/space.h"
 #include "peephole/core/tensor_file.h"
 #include "peephole/nn/weights.h"
+#include "peephole/policy/engine.h"
 #include "peephole/policy/network_config.h"
 #include "peephole/policy/normalizer.h"
 
@@ -19,10 +20,12 @@ namespace peephole {
 class Policy {
  public:
   /// With random weights. `settings` holds at least those of `network_settings`.
-  Policy(Spaces spaces, const Settings& settings, std::uint64_t seed);
+  Policy(Spaces spaces, const Settings& settings, std::uint64_t seed, EngineMaker foreign = {});
 
   /// Runs no code from the file. A policy trained in bf16 acts in f32 on a processor without it.
-  static Policy load(const std::filesystem::path& path);
+  /// The file names no device: it acts on the `device` given.
+  static Policy load(const std::filesystem::path& path, const std::string& device = "cpu",
+                     const EngineMaker& foreign = {});
   void save(const std::filesystem::path& path) const;
   /// The contents of that file.
   [[nodiscard]] std::string bytes() const;
@@ -30,6 +33,10 @@ class Policy {
   /// The weights and statistics alone, as part of another file.
   void save_arrays(TensorFile& file) const;
   void restore_arrays(const TensorFile& file);
+
+  [[nodiscard]] std::unique_ptr<Engine> engine(Engine::Purpose purpose) const {
+    return make_engine(spaces_, config_, purpose, foreign_);
+  }
 
   [[nodiscard]] const Spaces& spaces() const { return spaces_; }
   [[nodiscard]] const NetworkConfig& config() const { return config_; }
@@ -40,12 +47,13 @@ class Policy {
   /// Counts the flagged observations' values, and their frames, into the statistics if any are
   /// used.
   void observe(Matrix<const float> observations, std::span<const std::uint8_t> counted,
-               Matrix<const std::uint8_t> frames = {});
+               Matrix<const std::uint8_t> frames = {}, const Peers& peers = Peers::alone());
 
  private:
   Spaces spaces_;
   Overrides settings_;
   NetworkConfig config_;
+  EngineMaker foreign_;
   nn::Layout layout_;
   nn::Weights weights_;
   Normalizer normalizer_;

@@ -1,6 +1,8 @@
 #include "peephole/ppo/advantages.h"
 
+#include <array>
 #include <cmath>
+#include <tuple>
 
 #include "peephole/ppo/moments.h"
 
@@ -20,6 +22,12 @@ void estimate_advantages(Rollout& rollout, float gamma, float lambda) {
   }
 }
 
+void subtract_previous_rewards(Rollout& rollout) {
+  for (std::size_t row = 0; row < rollout.rewards.size(); ++row) {
+    if (rollout.starts[row] == 0) rollout.rewards[row] -= rollout.previous_rewards[row];
+  }
+}
+
 double explained_variance(const Rollout& rollout) {
   Moments returns;
   Moments errors;
@@ -31,7 +39,9 @@ double explained_variance(const Rollout& rollout) {
   return returns.variance() > 0 ? 1 - (errors.variance() / returns.variance()) : std::nan("");
 }
 
-void RewardScaler::scale(Rollout& rollout, float gamma) {
+void RewardScaler::scale(Rollout& rollout, float gamma, const Peers& peers) {
+  // The totals so far are every peer's, and must be counted once.
+  if (peers.rank() > 0) count_ = past_squares_ = coming_squares_ = 0;
   for (std::size_t env = 0, row = 0; env < discounted_.size(); ++env) {
     double& discounted = discounted_[env];
     for (std::size_t step = 0; step < rollout.horizon; ++step, ++row) {
@@ -48,6 +58,9 @@ void RewardScaler::scale(Rollout& rollout, float gamma) {
     coming = (gamma * coming) + rollout.rewards[row];
     if (rollout.real[row] != 0) coming_squares_ += coming * coming;
   }
+  std::array totals{count_, past_squares_, coming_squares_};
+  peers.sum(std::span<double>(totals));
+  std::tie(count_, past_squares_, coming_squares_) = std::tuple_cat(totals);
   if (past_squares_ == 0) return;
   const double factor = std::sqrt(count_ / std::max(past_squares_, coming_squares_));
   for (float& reward : rollout.rewards) reward = static_cast<float>(reward * factor);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "peephole/core/peers.h"
 #include "peephole/core/tensor_file.h"
 #include "peephole/ppo/rollout.h"
 
@@ -10,6 +11,10 @@ namespace peephole {
 
 /// Generalised advantage estimation. Writes the advantages and the returns.
 void estimate_advantages(Rollout& rollout, float gamma, float lambda);
+
+/// Replaces each reward by its change since the step before. The discounted sum of those is
+/// (1 - gamma) times that of the rewards, less the previous reward, which no action can change.
+void subtract_previous_rewards(Rollout& rollout);
 
 /// The share of the returns' variance that the values account for. NaN if they have none.
 [[nodiscard]] double explained_variance(const Rollout& rollout);
@@ -25,7 +30,7 @@ class RewardScaler {
  public:
   explicit RewardScaler(std::size_t envs) : discounted_(envs) {}
 
-  void scale(Rollout& rollout, float gamma);
+  void scale(Rollout& rollout, float gamma, const Peers& peers = Peers::alone());
   /// For when the episodes under way are abandoned.
   void forget_episodes() { std::ranges::fill(discounted_, 0.0); }
 

@@ -1,26 +1,36 @@
 #include "peephole/ppo/learner.h"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
 #include "peephole/core/error.h"
 #include "peephole/core/threads.h"
-#include "peephole/policy/network.h"
 #include "peephole/ppo/moments.h"
 
 namespace peephole {
 
+namespace {
+
+Losses pooled(const Losses& own, const Peers& peers) {
+  std::array sums{own.policy, own.value, own.entropy, own.approximate_kl, own.clip_fraction};
+  peers.sum(std::span<double>(sums));
+  return {sums[0], sums[1], sums[2], sums[3], sums[4]};
+}
+
+}  // namespace
+
 struct alignas(64) Learner::Worker {
   Worker(const Policy& policy, const Rollout& rollout, Share own)
       : share(own),
-        network(policy.spaces(), policy.config()),
+        engine(policy.engine(Engine::Purpose::kLearning)),
         distribution(make_distribution(policy.spaces().action)),
         batch(policy.spaces(), rollout, own.count),
         parameter_gradient(batch.starts.size(), distribution->parameter_width()),
         value_gradient(batch.starts.size()) {}
 
   Share share;
-  Network network;
+  std::unique_ptr<Engine> engine;
   std::unique_ptr<Distribution> distribution;
   Minibatch batch;
   Table<float> parameter_gradient;
@@ -29,8 +39,9 @@ struct alignas(64) Learner::Worker {
 };
 
 Learner::Learner(Policy& policy, const PpoConfig& config, const Rollout& rollout,
-                 std::size_t threads)
+                 std::size_t threads, const Peers& peers)
     : policy_(&policy),
+      peers_(&peers),
       config_(config),
       workers_(std::min(threads, config.sequences_per_minibatch())),
       optimizer_(policy.layout().size(), workers_.size(), config.adam_epsilon) {
@@ -56,13 +67,15 @@ UpdateSummary Learner::update(const Rollout& rollout, double done, Random& rando
     for (std::size_t first = 0; first < order_.size(); first += each) {
       const auto sequences = std::span(order_).subspan(first, each);
       const Objective objective = objective_for(rollout, sequences, done);
-      if (objective.row_weight == 0) continue;
-      const Losses latest = compute_gradients(rollout, sequences, objective);
+      if (objective.row_weight == 0 && peers_->size() == 1) continue;
+      Losses latest = compute_gradients(rollout, sequences, objective);
       losses.add(latest);
       ++minibatches;
+      if (config_.target_kl > 0) peers_->sum(std::span(&latest.approximate_kl, 1));
       moved_too_far = config_.target_kl > 0 && latest.approximate_kl > 1.5 * config_.target_kl;
       if (moved_too_far) break;
 
+      optimizer_.pool(*peers_);
       const double norm =
           optimizer_.step(policy_->weights(), learning_rate, config_.max_gradient_norm);
       if (!std::isfinite(norm)) {
@@ -72,6 +85,11 @@ UpdateSummary Learner::update(const Rollout& rollout, double done, Random& rando
       }
       norms.add(norm);
     }
+  }
+  if (peers_->size() > 1) {
+    // Processors with different instruction sets round Adam's step differently.
+    peers_->broadcast(std::as_writable_bytes(policy_->weights().change()));
+    losses = pooled(losses, *peers_);
   }
   UpdateSummary summary{.gradient_norm = norms.mean(), .learning_rate = learning_rate};
   summary.losses.add(losses, 1 / std::max(minibatches, 1.0));
@@ -99,7 +117,10 @@ Objective Learner::objective_for(const Rollout& rollout, std::span<const std::si
       .clip = static_cast<float>(config_.clip.at(done)),
       .value_weight = config_.value_weight,
       .entropy_weight = static_cast<float>(config_.entropy.at(done)),
-      .row_weight = advantages.count() > 0 ? static_cast<float>(1 / advantages.count()) : 0};
+      .row_weight =
+          advantages.count() > 0
+              ? static_cast<float>(1 / (advantages.count() * static_cast<double>(peers_->size())))
+              : 0};
   if (config_.normalize_advantages && advantages.count() > 1) {
     objective.advantage_mean = static_cast<float>(advantages.mean());
     objective.advantage_scale = static_cast<float>(1 / (std::sqrt(advantages.variance()) + 1e-8));
@@ -113,12 +134,12 @@ Losses Learner::compute_gradients(const Rollout& rollout, std::span<const std::s
   in_parallel(workers_.size(), [&](std::size_t index) {
     Worker& worker = *workers_[index];
     worker.batch.gather(rollout, sequences.subspan(worker.share.first, worker.share.count));
-    const Network::Outputs outputs = worker.network.forward(
+    const Engine::Outputs outputs = worker.engine->forward(
         policy.weights(), policy.normalizer(), worker.batch.inputs(), worker.batch.states);
     worker.distribution->set(outputs.parameters, worker.batch.masks);
     worker.losses = objective.evaluate(worker.batch, *worker.distribution, outputs.values,
                                        worker.parameter_gradient, worker.value_gradient);
-    worker.network.backward(policy.weights(), worker.parameter_gradient, worker.value_gradient,
+    worker.engine->backward(policy.weights(), worker.parameter_gradient, worker.value_gradient,
                             optimizer_.gradient(index));
   });
   Losses losses;

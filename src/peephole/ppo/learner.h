@@ -19,11 +19,13 @@ struct UpdateSummary {
 };
 
 /// PPO's epochs over a rollout. Each thread takes its own sequences of each minibatch through
-/// its own Network.
+/// its own Engine. With peers, each has a rollout of its own, and every step follows the mean of
+/// their gradients.
 class Learner {
  public:
-  /// `policy` must outlive it.
-  Learner(Policy& policy, const PpoConfig& config, const Rollout& rollout, std::size_t threads);
+  /// `policy` and `peers` must outlive it.
+  Learner(Policy& policy, const PpoConfig& config, const Rollout& rollout, std::size_t threads,
+          const Peers& peers = Peers::alone());
   ~Learner();
 
   /// `done` is the part of the run that is over, for the schedules. Throws if a gradient is not
@@ -43,6 +45,7 @@ class Learner {
                            const Objective& objective);
 
   Policy* policy_;
+  const Peers* peers_;
   PpoConfig config_;
   std::vector<std::unique_ptr<Worker>> workers_;
   nn::Adam optimizer_;

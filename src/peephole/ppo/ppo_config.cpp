@@ -63,6 +63,9 @@ std::vector<Setting> ppo_settings() {
        "Rewards are clipped to this, either side of 0, for learning. Returns are reported whole. 0 "
        "turns that off.",
        0, 1e30},
+      {"ppo.reward_differences", false,
+       "Whether to learn from each reward less the one before. For rewards that measure a level, "
+       "such as a queue, this takes out what the agent inherited. Not for rewards at an ending."},
       {"ppo.normalize_advantages", true, "Whether advantages are standardised in each minibatch."},
       {"ppo.normalize_rewards", true,
        "Whether rewards are divided by the running root mean square of the discounted return."},
@@ -85,6 +88,7 @@ PpoConfig::PpoConfig(const Settings& settings)
       target_kl(settings.real("ppo.target_kl")),
       adam_epsilon(static_cast<float>(settings.real("ppo.adam_epsilon"))),
       reward_clip(static_cast<float>(settings.real("ppo.reward_clip"))),
+      reward_differences(settings.flag("ppo.reward_differences")),
       normalize_advantages(settings.flag("ppo.normalize_advantages")),
       normalize_rewards(settings.flag("ppo.normalize_rewards")) {
   for (const auto& [key, size] :

@@ -46,6 +46,7 @@ struct PpoConfig {
   double target_kl;
   float adam_epsilon;
   float reward_clip;
+  bool reward_differences;
   bool normalize_advantages;
   bool normalize_rewards;
 };

@@ -27,12 +27,21 @@ struct Progress {
   double explained_variance = std::nan("");
 };
 
+/// What a run may borrow from outside the library. Neither is needed.
+struct Runtime {
+  /// For a `device` other than `cpu`, and for `net.encoder`.
+  EngineMaker foreign;
+  /// Each peer has `ppo.envs` copies of the task and a `ppo.minibatch` of its own.
+  std::shared_ptr<const Peers> peers = std::make_shared<Peers>();
+};
+
 /// Recurrent PPO on one task. It knows nothing of folders or of when to stop.
 class Trainer {
  public:
   /// `settings` holds the task's parameters and the network and PPO settings. Throws before it
   /// allocates if the sizes need more memory than there is.
-  Trainer(const Task& task, const Settings& settings, std::uint64_t seed, std::size_t threads);
+  Trainer(const Task& task, const Settings& settings, std::uint64_t seed, std::size_t threads,
+          const Runtime& runtime = {});
 
   /// Collects one rollout and learns from it. `done`, from 0 to 1, drives the schedules. If the
   /// task throws, the weights are as they were, and the next call starts new episodes.
@@ -47,14 +56,17 @@ class Trainer {
 
   void save(TensorFile& file) const;
   void restore(const TensorFile& file);
-  /// False before the first rollout, and when restored from a task whose state cannot be saved.
+  /// False before the first rollout, and when restored with peers or on a task whose state cannot
+  /// be saved.
   [[nodiscard]] bool episodes_under_way() const { return under_way_; }
 
  private:
   Trainer(std::vector<std::unique_ptr<Env>> envs, const Settings& settings, std::uint64_t seed,
-          std::size_t threads);
+          std::size_t threads, const Runtime& runtime);
+  void count_with_peers(std::span<const Episode> episodes, std::uint64_t steps);
   void count(std::span<const Episode> episodes);
 
+  std::shared_ptr<const Peers> peers_;
   PpoConfig config_;
   Policy policy_;
   Rollout rollout_;

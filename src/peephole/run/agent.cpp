@@ -1,6 +1,8 @@
 #include "peephole/run/agent.h"
 
+#include <array>
 #include <chrono>
+#include <tuple>
 
 #include "peephole/core/error.h"
 #include "peephole/core/memory.h"
@@ -31,11 +33,17 @@ Overrides continued_settings(const Task& task, const Overrides& overrides,
   if (const std::string change = fixed_difference(stored, configure(task, merged));
       !change.empty()) {
     fail(
-        "in the run in {}, {}. A run that goes on may change only steps, threads and the "
+        "in the run in {}, {}. A run that goes on may change only steps, threads, device and the "
         "checkpoint and eval settings.",
         folder.string(), change);
   }
   return merged;
+}
+
+/// Peers often share a machine, so each takes one thread unless it is told otherwise.
+Settings configure_among(const Task& task, Overrides overrides, const Peers& peers) {
+  if (peers.size() > 1) overrides.insert(overrides.begin(), {"threads", 1});
+  return configure(task, overrides);
 }
 
 bool crossed(std::uint64_t before, std::uint64_t after, std::uint64_t every) {
@@ -44,11 +52,12 @@ bool crossed(std::uint64_t before, std::uint64_t after, std::uint64_t every) {
 
 }  // namespace
 
-Agent::Agent(Task task, const Overrides& overrides)
+Agent::Agent(Task task, const Overrides& overrides, const Runtime& runtime)
     : task_(std::move(task)),
-      settings_(configure(task_, overrides)),
+      peers_(runtime.peers),
+      settings_(configure_among(task_, overrides, *peers_)),
       trainer_(std::make_unique<Trainer>(with_flicker(task_), settings_, settings_.size("seed"),
-                                         settings_.size("threads"))) {
+                                         settings_.size("threads"), runtime)) {
   settings_.set("memory", memory_name(policy().config().kind));
   // Given with another kind of memory, the list would be ignored in silence.
   const bool listed = std::ranges::count(overrides, "remember", &Overrides::value_type::first) > 0;
@@ -59,43 +68,68 @@ Agent::Agent(Task task, const Overrides& overrides)
   }
 }
 
-Agent Agent::start(Task task, const Overrides& overrides, const std::filesystem::path& folder) {
+Agent Agent::start(Task task, const Overrides& overrides, const std::filesystem::path& folder,
+                   const Runtime& runtime) {
+  if (runtime.peers->rank() > 0) return follow(std::move(task), runtime);
   // Bad settings are found before the folder is made.
-  Agent agent(std::move(task), overrides);
+  Agent agent(std::move(task), overrides, runtime);
   auto claimed = std::make_unique<RunFolder>(folder);
   if (RunFolder::holds_a_run(folder)) {
     fail("{} already holds a run. Pass --resume to go on with it, or choose another folder.",
          folder.string());
   }
   agent.attach(std::move(claimed));
+  agent.lead();
   return agent;
 }
 
-Agent Agent::resume(Task task, const Overrides& overrides, const std::filesystem::path& folder) {
+Agent Agent::resume(Task task, const Overrides& overrides, const std::filesystem::path& folder,
+                    const Runtime& runtime) {
+  if (runtime.peers->rank() > 0) return follow(std::move(task), runtime);
   if (!RunFolder::holds_a_run(folder)) {
-    Agent agent = start(std::move(task), overrides, folder);
+    Agent agent = start(std::move(task), overrides, folder, runtime);
     agent.notices_.push_back(
         fmt::format("{} holds no run yet, so one is started.", folder.string()));
     return agent;
   }
   auto claimed = std::make_unique<RunFolder>(folder);
   const Overrides settings = continued_settings(task, overrides, folder);
-  Agent agent(std::move(task), settings);
+  Agent agent(std::move(task), settings, runtime);
   // The first checkpoint is written before the first policy, so without either nothing is lost.
   if (RunFolder::has(folder, RunFolder::kCheckpoint) ||
       RunFolder::has(folder, RunFolder::kPolicy)) {
     agent.restore(folder);
   }
   agent.attach(std::move(claimed));
+  agent.lead();
   return agent;
 }
 
-Agent Agent::load(Task task, const Overrides& overrides, const std::filesystem::path& folder) {
+Agent Agent::load(Task task, const Overrides& overrides, const std::filesystem::path& folder,
+                  const Runtime& runtime) {
+  if (runtime.peers->rank() > 0) return follow(std::move(task), runtime);
   const Overrides settings = continued_settings(task, overrides, folder);
-  Agent agent(std::move(task), settings);
+  Agent agent(std::move(task), settings, runtime);
   agent.restore(folder);
   agent.metrics_ = contents(folder, RunFolder::kMetrics).substr(0, agent.restored_metrics_size_);
   agent.best_policy_ = contents(folder, RunFolder::kBestPolicy);
+  agent.lead();
+  return agent;
+}
+
+void Agent::lead() const {
+  if (peers_->size() == 1) return;
+  TensorFile file(kCheckpointKind, kCheckpointFormat);
+  file.set_text("config", config_text(settings_));
+  trainer_->save(file);
+  std::ignore = peers_->leaders(file.bytes());
+}
+
+Agent Agent::follow(Task task, const Runtime& runtime) {
+  const TensorFile file = TensorFile::from_bytes(runtime.peers->leaders({}), "the state of rank 0");
+  Agent agent(std::move(task), parse_toml(file.text("config"), file.source()), runtime);
+  agent.trainer_->restore(file);
+  agent.report_.progress = agent.trainer_->progress();
   return agent;
 }
 
@@ -121,8 +155,9 @@ void Agent::restore(const std::filesystem::path& folder) {
   file.read("run.best_return", std::span(&best_return_, 1));
   file.read("run.metrics_size", std::span(&restored_metrics_size_, 1));
   if (report_.progress.steps > 0 && !trainer_->episodes_under_way()) {
-    notices_.push_back(fmt::format(
-        "The state of {} could not be saved, so training goes on with new episodes.", task_.id));
+    notices_.push_back(
+        fmt::format("The state of {} {}, so training goes on with new episodes.", task_.id,
+                    peers_->size() > 1 ? "is not kept across ranks" : "could not be saved"));
   }
 }
 
@@ -153,14 +188,14 @@ const Report& Agent::learn(const Observer& observer) {
           seconds_before + std::chrono::duration<double>(Clock::now() - began).count();
       if (folder_) {
         folder_->append_metrics(report_.json_line());
-      } else {
+      } else if (peers_->rank() == 0) {
         metrics_ += report_.json_line();
       }
       if (crossed(before, steps, settings_.size("checkpoint.every")) ||
           best_return_ > best_before) {
         checkpoint();
       }
-      wanted = !observer || observer(report_);
+      wanted = all_want_more(observer);
     }
   } catch (const Interrupted&) {
     checkpoint();
@@ -170,12 +205,26 @@ const Report& Agent::learn(const Observer& observer) {
   return report_;
 }
 
+/// Peers stop together, as one that went on would wait for the others for ever.
+bool Agent::all_want_more(const Observer& observer) const {
+  std::array<double, 2> votes{};
+  auto& [stops, interruptions] = votes;
+  try {
+    stops = observer && !observer(report_) ? 1 : 0;
+  } catch (const Interrupted&) {
+    interruptions = 1;
+  }
+  peers_->sum(std::span<double>(votes));
+  if (interruptions > 0) throw Interrupted();
+  return stops == 0;
+}
+
 void Agent::update() {
   const std::uint64_t before = report_.progress.steps;
   trainer_->iterate(static_cast<double>(before) / static_cast<double>(settings_.size("steps")));
   report_.progress = trainer_->progress();
   report_.eval_return.reset();
-  if (crossed(before, report_.progress.steps, settings_.size("eval.every")))
+  if (peers_->rank() == 0 && crossed(before, report_.progress.steps, settings_.size("eval.every")))
     evaluate_and_keep_best();
 }
 
@@ -212,6 +261,7 @@ void Agent::write_state(const RunFolder& folder, std::uint64_t metrics_size) con
 }
 
 void Agent::save(const std::filesystem::path& folder) {
+  if (peers_->rank() > 0) return;
   if (std::error_code absent;
       folder_ && std::filesystem::equivalent(folder, folder_->path(), absent)) {
     checkpoint();

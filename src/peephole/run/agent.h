@@ -23,18 +23,25 @@ using Observer = std::function<bool(const Report&)>;
 ///
 ///     Agent agent = Agent::start(task, {{"memory", "full"}, {"steps", 200'000}}, "runs/one");
 ///     agent.learn();
+///
+/// With peers, all make the same calls. Rank 0 alone reads and writes the folder, and the others
+/// take their settings and state from it.
 class Agent {
  public:
   /// A new agent, which writes nothing until `save`.
-  Agent(Task task, const Overrides& overrides);
+  Agent(Task task, const Overrides& overrides, const Runtime& runtime = {});
 
   /// A new agent that keeps `folder` up to date as it learns. Throws if a run is there already.
-  static Agent start(Task task, const Overrides& overrides, const std::filesystem::path& folder);
+  static Agent start(Task task, const Overrides& overrides, const std::filesystem::path& folder,
+                     const Runtime& runtime = {});
   /// Goes on with the run in `folder`, or starts one if it was killed before it wrote anything.
-  /// `overrides` may change `steps`, `threads` and the `checkpoint.` and `eval.` settings.
-  static Agent resume(Task task, const Overrides& overrides, const std::filesystem::path& folder);
+  /// `overrides` may change `steps`, `threads`, `device` and the `checkpoint.` and `eval.`
+  /// settings.
+  static Agent resume(Task task, const Overrides& overrides, const std::filesystem::path& folder,
+                      const Runtime& runtime = {});
   /// The agent in `folder`, which is left as it is.
-  static Agent load(Task task, const Overrides& overrides, const std::filesystem::path& folder);
+  static Agent load(Task task, const Overrides& overrides, const std::filesystem::path& folder,
+                    const Runtime& runtime = {});
 
   /// Trains until the run has taken `steps` steps in all.
   const Report& learn(const Observer& observer = {});
@@ -54,6 +61,9 @@ class Agent {
   [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
 
  private:
+  static Agent follow(Task task, const Runtime& runtime);
+  void lead() const;
+  [[nodiscard]] bool all_want_more(const Observer& observer) const;
   void restore(const std::filesystem::path& folder);
   void attach(std::unique_ptr<RunFolder> folder);
   void update();
@@ -62,6 +72,7 @@ class Agent {
   void write_state(const RunFolder& folder, std::uint64_t metrics_size) const;
 
   Task task_;
+  std::shared_ptr<const Peers> peers_;
   Settings settings_;
   std::unique_ptr<Trainer> trainer_;
   Report report_;

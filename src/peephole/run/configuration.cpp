@@ -28,7 +28,7 @@ Setting preset_setting(const Task& task) {
 }
 
 bool may_change(std::string_view key) {
-  return key == "steps" || key == "threads" || key == "task.processes" ||
+  return key == "steps" || key == "threads" || key == "device" || key == "task.processes" ||
          key.starts_with("checkpoint.") || key.starts_with("eval.");
 }
 
@@ -104,7 +104,9 @@ Settings configure(const Task& task, const Overrides& overrides) {
   }
   const PpoConfig config(settings);
   if (settings.size("threads") == 0) {
-    settings.set("threads", static_cast<std::int64_t>(useful_threads(config)));
+    // PyTorch has threads of its own, and is quickest on one large batch.
+    const bool native = settings.text("device") == "cpu" && settings.text("net.encoder").empty();
+    settings.set("threads", static_cast<std::int64_t>(native ? useful_threads(config) : 1));
   }
   return settings;
 }

@@ -45,6 +45,14 @@ TEST(Advantages, IgnoreTheNextEpisodesRewards) {
   EXPECT_THAT(std::span(rollout.advantages).first(3), ElementsAre(0.5, -2, 6));
 }
 
+TEST(RewardDifferences, StartAfreshWithEachEpisode) {
+  Rollout rollout = five_steps();
+  rollout.starts = {0, 0, 1, 1, 0};
+  rollout.previous_rewards = {7, 1, 2, 3, 4};
+  subtract_previous_rewards(rollout);
+  EXPECT_THAT(rollout.rewards, ElementsAre(-6, 1, 3, 4, 1));
+}
+
 TEST(RewardScaler, DividesByTheLargerRootMeanSquareOfPastAndComingSums) {
   const auto divisor = [](const Buffer<float>& rewards) {
     Rollout rollout = five_steps();

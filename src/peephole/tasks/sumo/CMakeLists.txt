@@ -14,3 +14,4 @@ set_source_files_properties(in_process.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION
 target_compile_definitions(peephole_sumo PUBLIC PEEPHOLE_HAS_SUMO)
 target_include_directories(peephole_sumo SYSTEM PUBLIC ${SUMO_INCLUDE_DIR})
 target_link_libraries(peephole_sumo PUBLIC peephole::tasks PRIVATE ${SUMO_LIBRARY} ${TRACI_LIBRARY})
+peephole_install(sumo)

@@ -1,0 +1,129 @@
+"""One step of a policy, from the task's own values to its own actions, with `predict`'s state."""
+
+import math
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+from peephole import _core
+from peephole._core import Kind, Part
+from peephole.export.graph import Graph
+from peephole.export.network import Network
+
+CATEGORICAL = (Kind.DISCRETE, Kind.MULTI_DISCRETE)
+DTYPES = {Kind.BOX: np.float32, Kind.IMAGE: np.uint8, Kind.MULTI_BINARY: np.int8}
+
+
+def step_model(policy: _core.Policy) -> onnx.ModelProto:
+    g, plan, action = Graph(), policy.blueprint, policy.spaces.action
+    features, frame = _observe(g, policy)
+    history = math.prod(plan.image) // plan.frames * (plan.frames - 1)
+    width = plan.state_width + history + len(action.low)
+    start = g.reshape(g.input("episode_start", np.bool_, []), 1)
+    state = g("Where", start, 0.0, g.input("state", np.float32, [width]))
+
+    def part_of_state(first: int, count: int) -> str:
+        return g.columns(state, first, count) if count else ""
+
+    feedback = g.join(
+        _action_features(g, action, part_of_state(width - len(action.low), len(action.low)))
+        if plan.remember_action
+        else "",
+        _compressed(g, g.reshape(g.input("reward", np.float32, []), 1))
+        if plan.remember_reward
+        else "",
+    )
+    pixels = g.join(part_of_state(plan.state_width, history), frame)
+    factor, offset = policy.pixel_scale
+    network = Network(g, policy)
+    head, value, memory = network.step(
+        features,
+        pixels and g("Add", g("Mul", pixels, factor), offset),
+        feedback and g("Where", start, 0.0, feedback),
+        part_of_state(0, plan.state_width),
+    )
+    if action.kind == Kind.BOX:
+        chosen = _continuous(g, action, head, network.weights["policy.log_deviation"])
+    else:
+        chosen = _discrete(g, action, head, masked=policy.spaces.masked)
+    newest = g.columns(pixels, history // (plan.frames - 1), history) if history else ""
+    g.output("action", chosen, DTYPES.get(action.kind, np.int64), action.shape)
+    g.output("next_state", g.join(memory, newest, chosen), np.float32, [width])
+    g.output("value", value, np.float32, [])
+    return g.model({"format": "1", "memory": plan.memory, "spaces": policy.spaces.to_json()})
+
+
+def _observe(g: Graph, policy: _core.Policy) -> tuple[str, str]:
+    """The features of the values that are not pixels, and the pixels plane by plane."""
+    means, factors, limit = policy.standardization
+    features, planes, first = [], [], 0
+    for part in policy.spaces.observation:
+        name = ".".join(["observation", *part.path])
+        given = g.cast(g.input(name, DTYPES.get(part.kind, np.int64), part.shape))
+        if part.kind == Kind.IMAGE:
+            _, height, width, interleaved = part.geometry
+            shaped = g.reshape(given, -1, height * width, interleaved)
+            planes.append(g.reshape(g("Transpose", shaped, perm=[0, 1, 3, 2]), -1))
+            continue
+        values, own = g.reshape(given, -1), slice(first, first + len(part.low))
+        first = own.stop
+        if part.kind in CATEGORICAL:
+            values = _one_hot(g, part, values)
+        elif part.kind == Kind.BOX and policy.blueprint.normalize:
+            values = g("Clip", g("Mul", g("Sub", values, means[own]), factors[own]), -limit, limit)
+        features.append(values)
+    return g.join(*features), g.join(*planes)
+
+
+def _counts(part: Part) -> list[int]:
+    return [int(high - low) + 1 for low, high in zip(part.low, part.high, strict=True)]
+
+
+def _one_hot(g: Graph, part: Part, values: str) -> str:
+    counts = _counts(part)
+    repeated = g("Gather", values, np.repeat(np.arange(len(counts)), counts), axis=1)
+    names = np.concatenate([low + np.arange(n) for low, n in zip(part.low, counts, strict=True)])
+    return g.cast(g("Equal", repeated, names))
+
+
+def _compressed(g: Graph, values: str) -> str:
+    return g("Mul", g("Sign", values), g("Log", g("Add", g("Abs", values), 1.0)))
+
+
+def _middles_and_halves(part: Part) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Of each element's range. Both are 0 if it has no bounds."""
+    low, high = np.array(part.low, np.float32), np.array(part.high, np.float32)
+    with np.errstate(all="ignore"):
+        half = (high - low) / 2
+        return np.where(np.isfinite(half), low + half, 0), np.where(np.isfinite(half), half, 0)
+
+
+def _action_features(g: Graph, part: Part, action: str) -> str:
+    if part.kind in CATEGORICAL:
+        return _one_hot(g, part, action)
+    middle, half = _middles_and_halves(part)
+    scaled = g("Div", g("Sub", action, middle), np.where(half > 0, half, 1))
+    return g("Where", g("Greater", half, 0.0), scaled, _compressed(g, action))
+
+
+def _continuous(g: Graph, part: Part, mean: str, log_deviation: NDArray[np.float32]) -> str:
+    middle, half = _middles_and_halves(part)
+    scale = np.where(half > 0, half, 1)
+    mean = g("Add", g("Mul", mean, scale), middle)
+    deviation = g("Expand", np.exp(log_deviation) * scale, g("Shape", mean))
+    g.output("mean", mean, np.float32, part.shape)
+    g.output("deviation", deviation, np.float32, part.shape)
+    return g("Min", g("Max", mean, part.low), part.high)
+
+
+def _discrete(g: Graph, part: Part, logits: str, *, masked: bool) -> str:
+    counts = _counts(part)
+    if masked:
+        logits = g("Where", g.input("action_mask", np.bool_, [sum(counts)]), logits, -np.inf)
+    g.output("logits", logits, np.float32, [sum(counts)])
+    firsts = np.cumsum([0, *counts[:-1]])
+    best = [
+        g("ArgMax", g.columns(logits, *own), axis=1) for own in zip(firsts, counts, strict=True)
+    ]
+    return g("Add", g.cast(g.join(*best)), part.low)

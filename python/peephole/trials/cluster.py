@@ -1,0 +1,87 @@
+"""Runs trials on a Ray cluster that is up already. Its machines need share no folder with ours."""
+
+import contextlib
+import dataclasses
+import logging
+import os
+import socket
+import tempfile
+import urllib.parse
+from collections.abc import Generator, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from peephole import _core
+from peephole.errors import Error, describe, missing_package, printable
+from peephole.trials.trial import RESULT, Trial
+
+# How often a trial starts again after its worker or its machine has died.
+RETRIES = 3
+CONNECT_SECONDS = 10
+
+
+@contextlib.contextmanager
+def connected(address: str) -> Iterator[None]:
+    """A connection that the program has made itself is used as it is."""
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    try:
+        import ray
+    except ModuleNotFoundError as error:
+        raise missing_package("--ray", "ray") from error
+    with contextlib.ExitStack() as stack:
+        if not ray.is_initialized():
+            try:
+                _knock(address)
+                ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+            except (OSError, ValueError, RuntimeError) as error:
+                raise Error(f"cannot join Ray at {printable(address)}: {error}") from error
+            stack.callback(ray.shutdown)
+        yield
+
+
+def _knock(address: str) -> None:
+    """Ray would try a wrong address for minutes, and for some it would start a cluster."""
+    if address == "auto":
+        return
+    place = urllib.parse.urlsplit(address if "://" in address else f"//{address}")
+    if not place.hostname or not place.port:
+        raise ValueError("the address must be HOST:PORT, ray://HOST:PORT or auto")
+    socket.create_connection((place.hostname, place.port), CONNECT_SECONDS).close()
+
+
+def run_on_ray(trials: Sequence[Trial]) -> Generator[Trial, None, None]:
+    """Yields each once its files are here."""
+    import ray
+
+    remote: Any = ray.remote(_files_of)
+    waiting = {}
+    for trial in trials:
+        needs = {
+            "num_cpus": max(1, int(str(trial.settings["threads"]))),
+            "num_gpus": int(str(trial.settings.get("device")).startswith("cuda")),
+        }
+        waiting[remote.options(max_retries=RETRIES, **needs).remote(trial)] = trial
+    try:
+        while waiting:
+            [done], _ = ray.wait([*waiting])
+            trial = waiting.pop(done)
+            try:
+                files = ray.get(done)
+            except ray.exceptions.RayError as error:
+                cause = getattr(error, "cause", error)
+                said = str(cause) if isinstance(cause, Error) else describe(cause)
+                raise Error(f"the run for {trial.folder} failed on Ray: {said}") from None
+            trial.folder.mkdir(parents=True, exist_ok=True)
+            # The result comes last, as it marks the run as finished.
+            for name in sorted(files, key=lambda name: (name == RESULT, name != _core.CONFIG)):
+                _core.replace_file(trial.folder / Path(name).name, files[name])
+            yield trial
+    finally:
+        for running in waiting:
+            ray.cancel(running, force=True)
+
+
+def _files_of(trial: Trial) -> dict[str, bytes]:
+    with tempfile.TemporaryDirectory(prefix="peephole-") as folder:
+        dataclasses.replace(trial, folder=Path(folder)).run()
+        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}

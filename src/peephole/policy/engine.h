@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "peephole/nn/weights.h"
+#include "peephole/policy/body.h"
+
+namespace peephole {
+
+/// What computes a policy's outputs and gradients: the library's own Network, or PyTorch. It owns
+/// scratch space and no weights, so each thread has its own.
+class Engine {
+ public:
+  /// What `explain` looks at, with a row for each row of the inputs.
+  struct Insides {
+    /// The encoder's.
+    Matrix<const float> features;
+    /// What the heads read: the cell's output, then the branch's.
+    Matrix<const float> summary;
+    /// Each head's weight at each position. Empty without attention.
+    Matrix<const float> attention;
+  };
+
+  /// Views that hold until the next forward pass.
+  struct Outputs {
+    /// For each row, the parameters of its action Distribution.
+    Matrix<const float> parameters;
+    std::span<const float> values;
+    Insides insides;
+  };
+
+  /// An engine for acting is never asked for a backward pass.
+  enum class Purpose : std::uint8_t { kActing, kLearning };
+
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine() = default;
+
+  [[nodiscard]] virtual const nn::Layout& layout() const = 0;
+  [[nodiscard]] virtual std::size_t state_width() const = 0;
+  /// An upper estimate of the scratch space that one row of a forward and backward pass needs.
+  [[nodiscard]] virtual double bytes_per_row() const = 0;
+
+  /// `state` has a row for each sequence, and is advanced to the end.
+  virtual Outputs forward(const nn::Weights& weights, const Normalizer& normalizer,
+                          const Inputs& inputs, Matrix<float> state) = 0;
+  /// From the gradients of the last outputs, which it spends, to those of all the weights.
+  virtual void backward(const nn::Weights& weights, Matrix<float> parameter_gradient,
+                        std::span<float> value_gradient, std::span<float> gradients) = 0;
+
+  /// From now on, the memory does not get these features. Throws if the engine cannot do that.
+  virtual void withhold(std::vector<Withheld> withheld) = 0;
+};
+
+/// Makes the engine of a network that is not `native()`.
+using EngineMaker =
+    std::function<std::unique_ptr<Engine>(const Spaces&, const NetworkConfig&, Engine::Purpose)>;
+
+/// A Network if the config is native, and otherwise what `foreign` makes. Throws if that is empty.
+[[nodiscard]] std::unique_ptr<Engine> make_engine(const Spaces& spaces, const NetworkConfig& config,
+                                                  Engine::Purpose purpose,
+                                                  const EngineMaker& foreign);
+
+}  // namespace peephole

@@ -1,0 +1,63 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from conftest import HERE, small_flags
+
+# Two processes that talk through shared memory, and to their launcher on loopback.
+MPIRUN = (
+    "mpirun -n 2 --oversubscribe --bind-to none --allow-run-as-root --mca plm isolated --mca pml ob1 "
+    "--mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1"
+)
+TOGETHER = """
+import sys, peephole
+from mpi4py import MPI
+from safetensors.numpy import load_file
+world = MPI.COMM_WORLD
+agent = peephole.Agent("cartpole-novel", ranks=world, out=sys.argv[1], eval_every=10_000)
+agent.learn("1M", lambda metrics: world.rank == 0 or metrics["updates"] < 20)
+acts = agent.predict([0.1, 0.05])[1].tolist()
+everyone = world.gather((acts, agent._current_policy().weights.tobytes(), agent.metrics["steps"]))
+if world.rank == 0:
+    assert everyone[0] == everyone[1]
+    print(agent.metrics["steps"], agent.metrics["mean_return"])
+"""
+
+
+def mpirun(*words, status=0):
+    done = subprocess.run(
+        [*MPIRUN.split(), sys.executable, *map(str, words)],
+        cwd=HERE,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def test_ranks_learn_one_policy_and_stop_when_one_asks(tmp_path):
+    steps, mean_return = mpirun("-c", TOGETHER, tmp_path).stdout.split()
+    assert int(steps) == 20 * 2 * 16 * 128
+    assert float(mean_return) > 60  # random play gets 22
+
+
+def test_a_run_goes_on_with_any_number_of_ranks(run, tmp_path):
+    words = ["train", "cartpole-novel", "--out", tmp_path, "--json", "--resume"]
+    run(*words, "--steps=64", *small_flags())
+    assert json.loads(mpirun("-m", "peephole", *words, "--steps=192").stdout)["updates"] == 4
+    assert json.loads(run(*words, "--steps=224").stdout)["updates"] == 5
+    lines = (tmp_path / "metrics.jsonl").read_text().splitlines()
+    assert [json.loads(line)["steps"] for line in lines] == [32, 64, 128, 192, 224]
+
+
+@pytest.mark.parametrize("cause", ["already holds a run", "snapped"])
+def test_a_rank_that_fails_ends_them_all(tmp_path, cause):
+    if cause != "snapped":
+        (tmp_path / "config.toml").touch()
+    words = ["train", "toy_tasks:Faulty-v0", "--set=task.fault=raise", "--out", tmp_path]
+    assert cause in mpirun("-m", "peephole", *words, *small_flags(), status=2).stderr

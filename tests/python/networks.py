@@ -1,0 +1,68 @@
+"""Tasks and settings that between them reach every part of the network."""
+
+import functools
+
+import gymnasium
+import numpy as np
+from conftest import small_agent
+from gymnasium import spaces
+
+VALUES = spaces.Dict(
+    box=spaces.Box(-3, 9, (2, 2)),
+    name=spaces.Discrete(3, start=-1),
+    names=spaces.MultiDiscrete([2, 3]),
+    flags=spaces.MultiBinary(2),
+)
+COLOURS = spaces.Box(0, 255, (12, 15, 3), np.uint8)
+MIXED = spaces.Tuple([spaces.Box(-1, 1, (2,)), spaces.Box(0, 255, (12, 15), np.uint8), COLOURS])
+REALS = spaces.Box(np.float32([0, -np.inf]), np.float32([4, np.inf]))
+FEEDBACK = {"net_remember_action": True, "net_remember_reward": True}
+CNN = {
+    "net_filters": [4, 5],
+    "net_kernels": [4, 2],
+    "net_strides": [2, 1],
+    "net_attention_units": 6,
+}
+
+CASES = {
+    "none": (VALUES, spaces.Discrete(3, start=2), {"memory": "none"}),
+    "stack": (VALUES, REALS, {"memory": "stack", "net_stack": 3} | FEEDBACK),
+    "full": (VALUES, spaces.MultiDiscrete([2, 3]), {"memory": "full"} | FEEDBACK),
+    "manual": (VALUES, spaces.MultiBinary(2), {"memory": "manual", "remember": [1, 6]} | FEEDBACK),
+    "linear-gru": (VALUES, REALS, {"net_cell": "gru", "net_activation": "tanh"}),
+    "image-none": (COLOURS, REALS, {"memory": "none", "net_normalize": False}),
+    "image-stack": (MIXED, REALS, {"memory": "stack", "net_stack": 3}),
+    "image-full": (MIXED, spaces.Discrete(2), {"memory": "full"}),
+    "image-manual": (MIXED, spaces.Discrete(2), {"memory": "manual", "remember": [7, 21]}),
+    "image-linear": (COLOURS, spaces.Discrete(2), {"memory": "linear"}),
+    "attention": (MIXED, spaces.Discrete(3), {"net_attention_heads": 2} | FEEDBACK),
+    "attention-code": (
+        COLOURS,
+        REALS,
+        {"net_attention_position": "code", "net_attention_heads": 2},
+    ),
+    "attention-2019": (COLOURS, REALS, {"net_attention_position": "none", "net_cell": "gru"}),
+}
+
+
+class Noise(gymnasium.Env):
+    def __init__(self, observation_space, action_space):
+        self.observation_space, self.action_space = observation_space, action_space
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return self.observe(), {}
+
+    def step(self, action):
+        return self.observe(), self.np_random.normal(), self.np_random.random() < 0.2, False, {}
+
+    def observe(self):
+        self.observation_space.seed(int(self.np_random.integers(2**31)))
+        return self.observation_space.sample()
+
+
+def trained(case):
+    """Far enough that no bias is 0 and the statistics are in use."""
+    observation, action, settings = CASES[case]
+    task = functools.partial(Noise, observation, action)
+    return task, small_agent(task, ppo_learning_rate=0.02, **CNN, **settings).learn(128)

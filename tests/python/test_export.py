@@ -1,0 +1,70 @@
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from conftest import small_agent
+from gymnasium import spaces
+from gymnasium.vector.utils import batch_space
+from networks import CASES, trained
+from toy_tasks import Masked
+
+from peephole import _core
+
+
+def model_of(path):
+    onnx.checker.check_model(path, full_check=True)
+    session = onnxruntime.InferenceSession(path)
+    names = [output.name for output in session.get_outputs()]
+    wanted = [given.name for given in session.get_inputs()]
+    return lambda feed: dict(
+        zip(names, session.run(None, {k: feed[k] for k in wanted}), strict=True)
+    )
+
+
+def by_name(observation):
+    if isinstance(observation, np.ndarray):
+        return {"observation": observation}
+    parts = observation.items() if isinstance(observation, dict) else enumerate(observation)
+    return {f"observation.{key}": part for key, part in parts}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_onnx_runtime_matches_over_a_sequence_with_a_reset(case, tmp_path):
+    _, agent = trained(case)
+    agent.save(tmp_path)
+    agent.export(tmp_path / "step.onnx")
+    model = model_of(tmp_path / "step.onnx")
+    ours = _core.Predictor(_core.Policy.load(tmp_path / "policy.safetensors"), 0)
+    space = batch_space(CASES[case][0], 3)
+    space.seed(1)
+    state = np.zeros_like(ours.predict(space.sample(), None, None, True, None, None)[1])
+    theirs = {"next_state": state}
+    for step in range(12):
+        observation, reward = space.sample(), np.float32([step, -2, 0])
+        starts = np.array([step == 0, step in (0, 5), step == 0])
+        action, state = ours.predict(observation, state, starts, True, None, reward)
+        parameters, values = ours.outputs()
+        carried = {"state": theirs["next_state"], "episode_start": starts, "reward": reward}
+        theirs = model(by_name(observation) | carried)
+        expected = {"action": action, "next_state": state, "value": values}
+        if "logits" in theirs:
+            expected["logits"] = parameters
+        else:  # the first element goes from 0 to 4, and the second has no bounds
+            expected["mean"] = parameters[:, :2] * [2, 1] + [2, 0]
+            expected["deviation"] = np.exp(parameters[:, 2:]) * [2, 1]
+        assert theirs["action"].dtype == action.dtype
+        for name, value in expected.items():
+            np.testing.assert_allclose(theirs[name], value, rtol=0, atol=1e-4, err_msg=name)
+
+
+def test_the_command_exports_a_policy_that_keeps_to_its_mask(run, tmp_path):
+    small_agent(Masked(spaces.Discrete(4, start=1))).save(tmp_path)
+    run("export", tmp_path, "--out", tmp_path / "new/step.onnx")
+    feed = {
+        "observation": np.zeros(4, np.int64),
+        "state": np.zeros((4, 17), np.float32),
+        "episode_start": np.ones(4, bool),
+        "action_mask": np.eye(4, dtype=bool),
+    }
+    assert model_of(tmp_path / "new/step.onnx")(feed)["action"].tolist() == [1, 2, 3, 4]
+    assert ".onnx" in run("export", tmp_path, "--out", tmp_path / "config.toml", status=2).stderr

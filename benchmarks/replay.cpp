@@ -102,7 +102,7 @@ void run(const std::vector<std::string>& arguments) {
     fail("the frames are not one rollout");
 
   Policy policy(spaces, settings, 0);
-  Rollout rollout(spaces, config, Network(spaces, policy.config()).state_width(),
+  Rollout rollout(spaces, config, policy.engine(Engine::Purpose::kActing)->state_width(),
                   policy.config().frames());
   std::vector<std::unique_ptr<Env>> envs;
   envs.push_back(std::make_unique<Recording>(spaces, std::move(frames), config.envs));

@@ -6,6 +6,7 @@ RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 peephole compare ... --ray ADDRESS
 
 import contextlib
 import os
+import shlex
 import signal
 import sys
 import tempfile
@@ -31,7 +32,12 @@ with tempfile.TemporaryDirectory() as home:
         object_store_memory=200_000_000,
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    print(cluster.address_info["gcs_address"], flush=True)
+    print(
+        f"export RAY_ADDRESS={cluster.address_info['gcs_address']}",
+        f"RAY_AUTH_TOKEN_PATH={shlex.quote(home)}/.ray/auth_token",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0",
+        flush=True,
+    )
     with contextlib.suppress(KeyboardInterrupt):
         signal.pause()
     ray.shutdown()

@@ -8,7 +8,7 @@ case "${1:-}" in
       libdnnl-dev ocl-icd-opencl-dev libhwy-dev libfmt-dev nlohmann-json3-dev libtomlplusplus-dev
       libboost-dev zlib1g-dev sumo libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev) ;;
   test) packages=(chromium procps) ;;
-  extras) packages=(openmpi-bin) ;;
+  extras) packages=(openmpi-bin iproute2) ;;
   lint) packages=(clang-format-19 clang-tidy-19 libomp-19-dev) ;;
   *) echo "usage: $0 build|test|extras|lint" >&2; exit 2 ;;
 esac

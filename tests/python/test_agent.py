@@ -210,6 +210,11 @@ def test_a_missing_package_gives_its_install_line(module, task, line, monkeypatc
         small_agent(task).learn(1, tensorboard=tmp_path)
 
 
+def test_the_example_audits_its_data_frame():
+    example = Path(__file__).parents[2] / "examples" / "audit_frame.py"
+    assert subprocess.check_output([sys.executable, example], text=True).startswith("Add weekend")
+
+
 def test_the_example_learns_its_task():
     example = Path(__file__).parents[2] / "examples" / "custom_task.py"
     assert "Mean return 1.00" in subprocess.check_output([sys.executable, example], text=True)

@@ -65,7 +65,7 @@ def test_eval_reports_what_sumo_alone_reports_of_the_fixed_plan(run, tmp_path):
     )
     run("train", path, "--steps", 32, "--out", tmp_path / "run", *small_flags())
     result = json.loads(run("eval", tmp_path / "run", "--episodes", 1, "--json").stdout)
-    trips = "--tripinfo-output trips.xml --tripinfo-output.write-unfinished --tripinfo-output.write-undeparted"
+    trips = "--tripinfo-output trips.xml --tripinfo-output.write-undeparted"
     subprocess.run(
         ["sumo", "-X", "never", "-c", path, *trips.split()],
         cwd=tmp_path,

@@ -33,7 +33,7 @@ def connected(address: str) -> Iterator[None]:
             try:
                 _knock(address)
                 ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-            except (OSError, ValueError, RuntimeError) as error:
+            except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
                 raise Error(f"cannot join Ray at {printable(address)}: {error}") from error
             stack.callback(ray.shutdown)
         yield

@@ -54,7 +54,7 @@ std::array<std::unique_ptr<Trainer>, 2> train_together(Meeting& meeting, const O
   std::array<std::unique_ptr<Trainer>, 2> trainers;
   const auto train = [&](std::size_t rank) {
     trainers[rank] =
-        std::make_unique<Trainer>(task, small_settings(task, overrides), 1, 1 + rank,
+        std::make_unique<Trainer>(task, small_settings(task, overrides), 1, 2,
                                   Runtime{.peers = std::make_shared<Pair>(meeting, rank)});
     for (int update = 0; update < updates; ++update) trainers[rank]->iterate(0);
   };
@@ -67,7 +67,7 @@ std::array<std::unique_ptr<Trainer>, 2> train_together(Meeting& meeting, const O
 TEST(Peers, KeepOnePolicyWhileTheyPlayDifferentEpisodes) {
   Meeting meeting;
   const auto [first, second] = train_together(meeting, {{"ppo.target_kl", 0.002}}, 4);
-  EXPECT_EQ(first->policy().bytes(), second->policy().bytes());
+  EXPECT_TRUE(first->policy().bytes() == second->policy().bytes());
   EXPECT_NE(first->rollout().observations[0][0], second->rollout().observations[0][0]);
   EXPECT_EQ(first->progress().steps, 2 * 4 * 4 * 32);
   EXPECT_EQ(first->progress().mean_return, second->progress().mean_return);

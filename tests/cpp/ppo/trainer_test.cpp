@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "error_matchers.h"
+#include "peephole/policy/network.h"
 #include "peephole/ppo/evaluation.h"
 #include "peephole/tasks/builtin.h"
 #include "scripted_task.h"

@@ -6,15 +6,15 @@ import sys
 import pytest
 from conftest import HERE, small_flags
 
-# Two processes that talk through shared memory, and to their launcher on loopback.
+# mpirun listens on every interface whatever it is told, so it gets a network of loopback alone.
+ON_LOOPBACK = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && "$@"', "-"]
 MPIRUN = (
-    "mpirun -n 2 --oversubscribe --bind-to none --allow-run-as-root --mca plm isolated --mca pml ob1 "
-    "--mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1"
+    "mpirun -n 2 --oversubscribe --bind-to none --allow-run-as-root --mca plm isolated "
+    "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1"
 )
 TOGETHER = """
 import sys, peephole
 from mpi4py import MPI
-from safetensors.numpy import load_file
 world = MPI.COMM_WORLD
 agent = peephole.Agent("cartpole-novel", ranks=world, out=sys.argv[1], eval_every=10_000)
 agent.learn("1M", lambda metrics: world.rank == 0 or metrics["updates"] < 20)
@@ -28,7 +28,7 @@ if world.rank == 0:
 
 def mpirun(*words, status=0):
     done = subprocess.run(
-        [*MPIRUN.split(), sys.executable, *map(str, words)],
+        [*ON_LOOPBACK, *MPIRUN.split(), sys.executable, *map(str, words)],
         cwd=HERE,
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
         capture_output=True,

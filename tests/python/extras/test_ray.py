@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import signal
 import socket
 import subprocess
@@ -13,7 +14,6 @@ WORDS = ["compare", "toy_tasks:Once-v0", "--memory=full,linear", "--seeds=2", "-
 
 @pytest.fixture
 def cluster(monkeypatch):
-    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     with subprocess.Popen(
         [sys.executable, HERE.parents[1] / "examples/local_ray.py", "2"],
         env=os.environ | {"PYTHONPATH": str(HERE)},
@@ -21,9 +21,10 @@ def cluster(monkeypatch):
         text=True,
     ) as head:
         try:
-            address = head.stdout.readline().strip()
-            assert address.startswith("127.0.0.1:")
-            yield address
+            for assignment in shlex.split(head.stdout.readline())[1:]:
+                monkeypatch.setenv(*assignment.split("=", 1))
+            assert os.environ["RAY_ADDRESS"].startswith("127.0.0.1:")
+            yield os.environ["RAY_ADDRESS"]
         finally:
             head.send_signal(signal.SIGTERM)
 

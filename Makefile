@@ -79,6 +79,7 @@ bench: setup
 results: EXTRAS := [popgym]
 results: setup
 	$(BIN)/python benchmarks/learning.py
+	$(BIN)/python benchmarks/kinds.py
 	$(BIN)/python benchmarks/refining.py
 	build/benchmarks/calibration
 

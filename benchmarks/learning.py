@@ -18,12 +18,10 @@ STUDENT_T = {3: 4.303, 5: 2.776}
 EVALUATION = ["--episodes", "200", "--seed", "1000"]
 KINDS = ("none", "stack", "full", "manual")
 MAZE = "tmaze --steps 500k --set task.length=50"
-IMAGE = "traffic --preset traffic-image --steps 500k"
 
 # The arguments of `peephole train`, and the number of seeds.
 ROWS = {
     **{f"traffic --steps 1M --memory {kind}": 5 for kind in KINDS},
-    **{f"{IMAGE} --memory {kind}": 3 for kind in ("none", "manual", "attention")},
     **{f"warehouse --preset default --steps 2M --memory {kind}": 5 for kind in ("none", "linear")},
     **{f"warehouse --steps 3M --memory {kind}": 5 for kind in ("none", "manual")},
     MAZE: 5,

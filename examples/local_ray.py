@@ -1,7 +1,8 @@
 """Runs a Ray cluster of this machine alone, which calls no outside address, until Ctrl-C.
 
-python examples/local_ray.py [CPUS]
-RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 peephole compare ... --ray ADDRESS
+    python examples/local_ray.py [CPUS]
+
+Paste the line that it prints into another shell, and run `peephole compare ... --ray $RAY_ADDRESS`.
 """
 
 import contextlib

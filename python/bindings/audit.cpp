@@ -117,6 +117,7 @@ void bind_review(nb::module_& module) {
       .def("accept", nb::overload_cast<const OwnColumn&>(&Review::accept), "own"_a, released)
       .def("undo", &Review::undo, released)
       .def("download", &Review::download, "decimal"_a, released)
+      .def("mark_of", &Review::mark, "upload"_a, "name"_a, released)
       .def("test", &Review::test, "upload"_a, "name"_a, "number"_a, released);
   module.def("inert", &audit::inert, "text"_a);
   module.attr("ROW_COLUMN") = audit::Worksheet::kRowColumn;

@@ -166,7 +166,10 @@ def _refine_on_the_page(
         out = out or Path("runs", re.sub(r"[^\w.-]+", "-", Path(task.id).name) + "-designer")
         answers = out / ANSWERS
     _core.configure_refine(task, given)  # bad settings are found before a folder is made
-    if out is not None and not Path(answers).exists():
+    # A result that lies beside the answers is theirs, and an undo may replace it.
+    if out is not None and not (
+        Path(answers).exists() and Path(answers).parent.resolve() == out.resolve()
+    ):
         _check_folder(out)
     with claimed(Path(answers)):
         saved = Answers(Path(answers), "refine", KINDS)

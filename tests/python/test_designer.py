@@ -103,6 +103,42 @@ def test_the_download_hides_outcomes_and_bad_uploads_change_nothing(start, tmp_p
     assert "only a column that has passed" in page.post(do="accept_own", number="1")[1]
 
 
+def test_an_accepted_column_leaves_nothing_to_find_and_is_not_tested_again(start, tmp_path):
+    page = Page(start, *write_trial(tmp_path, people=1500), "--serve", "--json")
+    sheet = pd.read_csv(io.StringIO(page.request(path=page.parts.path + "rows.csv")[1]))
+    file, sheet = tmp_path / "mine.csv", sheet.assign(rain=rain(sheet), remarks="none")
+    sheet.to_csv(file, index=False)
+    assert "rain passed" in page.upload(file)[1]
+    assert "no example steps" in page.post(do="accept_own", number="0")[1]
+    sheet.assign(fall=[f"{n}.5 mm" for n in sheet.index]).to_csv(file, index=False)
+    assert "take out their units" in page.upload(file)[1]
+    sheet.assign(late=sheet.day > 6)[::-1].to_csv(file, index=False)
+    assert "Saved and tested: late did not pass." in page.upload(file)[1]
+    result = json.loads(page.close())
+    # Rain is worth 1.5 either way and age 0.5, so with rain known, age changes no action.
+    assert not any(finding["significant"] for finding in result["findings"])
+    assert [own["feature"] for own in result["own_columns"]] == ["rain", "late"]
+
+
+def test_stored_answers_to_an_audit_replay(run):
+    stored = HERE.parent / "stored/1/review"
+    roles = ["--action=sent", "--reward=steps", "--unit=user", "--time=day", "--propensity=0.5"]
+    done = run(
+        "audit", stored / "trial.csv", *roles, "--answers", stored / "answers.json", "--json"
+    )
+    assert json.loads(done.stdout)["answers"] == ["added (rain is True) to the observation."]
+
+
+def test_answers_kept_elsewhere_replace_no_other_result(run, tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/report.html").touch()
+    (tmp_path / "answers.json").touch()
+    where = ["--answers", tmp_path / "answers.json", "--out", tmp_path / "other"]
+    assert (
+        "already holds" in run("refine", "cheese-maze", "--designer=web", *where, status=2).stderr
+    )
+
+
 def test_a_rejected_finding_stays_away_until_it_is_undone(start, run, tmp_path):
     command = write_trial(tmp_path)
     page = Page(start, *command, "--serve")

@@ -71,7 +71,8 @@ class AuditDesk(Desk):
         verdicts = (
             f"{f['feature']} {'passed' if f['significant'] else 'did not pass'}" for f in findings
         )
-        return f"Saved and tested: {'; '.join(verdicts)}. See “Your own column” below."
+        said = f"Saved and tested: {'; '.join(verdicts)}. See “Your own column” below."
+        return " ".join([said, *self._reviewing.remarks])
 
     def _find(self, feature: str, condition: str) -> _core.Choice:
         """A browser rewrites the line ends and spaces in what a form sends back."""

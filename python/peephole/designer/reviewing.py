@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import os
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,8 @@ MOST_NEW_COLUMNS = 20
 @dataclasses.dataclass
 class Tested:
     column: _core.OwnColumn
-    warnings: list[str]
+    mark: tuple[str, str]
+    """Its name and its checksum."""
     accepted: bool = False
 
 
@@ -50,6 +52,8 @@ class Reviewing:
         }
         self.standing: list[Answer] = []
         self.tested: list[Tested] = []
+        self.remarks: list[str] = []
+        """On the last upload."""
         for number, answer in enumerate(answers.given, 1):
             try:
                 self._apply(answer)
@@ -98,7 +102,12 @@ class Reviewing:
             self.give({"do": "upload", "file": kept.name, "decimal": decimal, "encoding": encoding})
         except (Error, OSError) as error:
             kept.unlink(missing_ok=True)
-            raise Error(str(error).replace(str(kept), "the upload")) from None
+            said = (
+                str(error).replace(str(kept.absolute()), str(kept)).replace(str(kept), "the upload")
+            )
+            raise Error(
+                re.sub(r"Pass --date-format.*", "Write dates as 2024-03-07.", said)
+            ) from None
 
     def _apply(self, answer: Answer) -> Callable[[], object]:
         """Returns what takes it back."""
@@ -110,6 +119,8 @@ class Reviewing:
             case "undo":
                 last = self._undo()
                 return lambda: self._apply(last)
+            case "reject":
+                self.review.choices(answer["feature"])  # raises if it is no finding
             case "accept":
                 self.review.accept(_core.Choice(answer["feature"], answer["condition"]))
             case "accept_own":
@@ -152,10 +163,20 @@ class Reviewing:
             loader = Loader(connection, [source], wanted)
             loader.names[_core.ROW_COLUMN] = _core.ROW_COLUMN
             loader.load()
-        warnings = [warning.replace(str(path), "the upload") for warning in loader.warnings]
+        marks = {name: (name.casefold(), self.review.mark_of(loader.records, name)) for name in new}
+        untested = [name for name in new if marks[name] not in [own.mark for own in self.tested]]
+        if not untested:
+            raise Error(f"{', '.join(new)}: tested already, with the same values")
+        # If none varies, the test says so.
+        fresh = [name for name in untested if marks[name][1]] or untested
+        self.remarks = [warning.replace(str(path), "the upload") for warning in loader.warnings]
+        if passed_over := [name for name in new if name not in fresh]:
+            self.remarks.append(
+                f"Left out, as constant or tested already: {', '.join(passed_over)}."
+            )
         return [
-            Tested(self.review.test(loader.records, name, number), warnings)
-            for number, name in enumerate(new, len(self.tested) + 1)
+            Tested(self.review.test(loader.records, name, number), marks[name])
+            for number, name in enumerate(fresh, len(self.tested) + 1)
         ]
 
 

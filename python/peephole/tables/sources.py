@@ -84,7 +84,14 @@ def open_file(
                 f"{name} is not {encoding or 'UTF-8'} text ({error}). Name its encoding with "
                 "--encoding, as in cp1252 or utf-16."
             ) from None
-        except (LookupError, EOFError, csv.Error, zlib.error, gzip.BadGzipFile) as error:
+        except (
+            LookupError,
+            ValueError,
+            EOFError,
+            csv.Error,
+            zlib.error,
+            gzip.BadGzipFile,
+        ) as error:
             raise Error(f"{name}: {error}") from None
 
 

@@ -71,6 +71,17 @@ Records records_at(const Records& records, std::span<const std::uint32_t> rows) 
   return part;
 }
 
+/// Empties the other rows, so that all keep their numbers.
+void keep_only(std::span<const std::uint32_t> rows, Records& records) {
+  std::vector<bool> kept(records.rows());
+  for (const std::uint32_t row : rows) kept[row] = true;
+  for (Column& column : records.columns) {
+    for (std::size_t row = 0; row < kept.size(); ++row) {
+      if (!kept[row]) column.values[row] = std::nan("");
+    }
+  }
+}
+
 }  // namespace
 
 Review::Review(Records records, Options options, std::function<void()> pulse)
@@ -87,13 +98,7 @@ Review::Review(Records records, Options options, std::function<void()> pulse)
     if (!entry.leak.empty()) outcomes_.push_back(entry.variable.name);
   }
   // A duplicate would differ from its original in an accepted column, and count again.
-  std::vector<bool> kept(records_.rows());
-  for (const std::uint32_t row : inquiry_->log().order.rows) kept[row] = true;
-  for (Column& column : records_.columns) {
-    for (std::size_t row = 0; row < kept.size(); ++row) {
-      if (!kept[row]) column.values[row] = std::nan("");
-    }
-  }
+  keep_only(inquiry_->log().order.rows, records_);
 }
 
 std::vector<Choice> Review::choices(std::string_view finding) const {
@@ -159,6 +164,11 @@ void Review::accept(const Choice& choice) {
                     std::identity()));
 }
 
+void Review::accept(const OwnColumn& own) {
+  own_sensors_.push_back(own.sensor.name);
+  observe(own.sensor);
+}
+
 void Review::observe(Column sensor) {
   if (std::ranges::count(records_.columns, sensor.name, &Column::name) > 0)
     fail("{} has been accepted already", sensor.name);
@@ -188,25 +198,41 @@ void Review::undo() {
 }
 
 void Review::audit_again() {
-  auto next = std::make_unique<Inquiry>(records_, options_, pulse_);
+  std::unique_ptr<Records> narrowed;
+  if (std::ranges::find_first_of(options_.observation, own_sensors_) !=
+      options_.observation.end()) {
+    narrowed = std::make_unique<Records>(records_);
+    keep_only(worksheet_->held_out(), *narrowed);
+  }
+  auto next = std::make_unique<Inquiry>(narrowed ? *narrowed : records_, options_, pulse_);
   next->run(worksheet_->shown());
   inquiry_ = std::move(next);
+  narrowed_ = std::move(narrowed);
 }
 
 std::string Review::download(char decimal) const {
   return worksheet_->csv(records_, columns_, outcomes_, decimal);
 }
 
-OwnColumn Review::test(const Records& upload, const std::string& name, std::size_t number) const {
+std::string Review::mark(const Records& upload, const std::string& name) const {
   upload.validate();
-  const std::vector<std::uint32_t>& rows = worksheet_->held_out();
-  if (rows.empty()) fail("the log has one unit, so none is left to test a column on");
+  if (worksheet_->held_out().empty())
+    fail("the log has one unit, so none is left to test a column on");
   const std::vector<std::uint32_t> matched = worksheet_->match(upload);
   const Column& column = upload.column(name);
-  if (column.labels.size() > kMostTexts)
-    fail("{} has {} different texts, and the limit is {}. Is it an id?", name, column.labels.size(),
-         kMostTexts);
-  if (variable_of(column, matched).count() < 2) {
+  // Such texts would be lumped together, and the column then be called worthless.
+  if (column.labels.size() > std::min(kMostTexts, 20 + (matched.size() / 10))) {
+    fail(
+        "{} has {} different texts, such as \"{:.40}\", which is too many to test. If they are "
+        "numbers, take out their units and thousands separators.",
+        name, column.labels.size(), column.labels.back());
+  }
+  if (variable_of(column, matched).count() < 2) return {};
+  return mark_of({{column_at(column, matched)}}, 0);
+}
+
+OwnColumn Review::test(const Records& upload, const std::string& name, std::size_t number) const {
+  if (mark(upload, name).empty()) {
     fail(
         "{} has the same value, or none, in all the test rows. Fill it in there too: the example "
         "rows cannot test it.",
@@ -214,8 +240,9 @@ OwnColumn Review::test(const Records& upload, const std::string& name, std::size
   }
   if (std::ranges::count(records_.columns, name, &Column::name) > 0)
     fail("the log has a column called {} already", name);
+  const std::vector<std::uint32_t>& rows = worksheet_->held_out();
   Records part = records_at(records_, rows);
-  part.columns.push_back(column_at(column, matched));
+  part.columns.push_back(column_at(upload.column(name), worksheet_->match(upload)));
   // The other candidates stay, as the logger may have chosen its actions by them.
   Options options = options_;
   if (options.candidates) options.candidates->push_back(name);

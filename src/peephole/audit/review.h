@@ -34,7 +34,9 @@ struct OwnColumn {
 };
 
 /// An audit that a designer steers: each accepted cut joins the observation, and the log is then
-/// audited again. A call that throws changes nothing.
+/// audited again. While a designer's own column is in it, only the rows held out are audited:
+/// elsewhere that column is unknown, or was written with the outcomes in sight. A call that throws
+/// changes nothing.
 class Review {
  public:
   Review(Records records, Options options, std::function<void()> pulse = {});
@@ -49,11 +51,13 @@ class Review {
   /// What one of them is worth. Its significance allows for all that the designer could have tried.
   [[nodiscard]] Finding value(const Choice& choice) const;
   void accept(const Choice& choice);
-  void accept(const OwnColumn& own) { observe(own.sensor); }
+  void accept(const OwnColumn& own);
   /// Takes back the last acceptance.
   void undo();
 
   [[nodiscard]] std::string download(char decimal) const;
+  /// A checksum of an uploaded column in the rows held out, or "" if it has one value there.
+  [[nodiscard]] std::string mark(const Records& upload, const std::string& name) const;
   /// Tests one column of a download that has come back. `number` counts the columns tested on this
   /// log, from 1: over any number of them, the chance of one false pass stays below 5%.
   [[nodiscard]] OwnColumn test(const Records& upload, const std::string& name,
@@ -66,12 +70,16 @@ class Review {
   Records records_;
   Options options_;
   std::function<void()> pulse_;
+  /// What the inquiry reads in place of the records, if it leaves rows out.
+  std::unique_ptr<Records> narrowed_;
   std::unique_ptr<Inquiry> inquiry_;
   std::unique_ptr<Worksheet> worksheet_;
   /// Of the log as it was given.
   std::size_t columns_;
   std::size_t cuts_ = 0;
   std::vector<std::string> outcomes_;
+  /// The names of the own columns that have ever been accepted.
+  std::vector<std::string> own_sensors_;
 };
 
 }  // namespace peephole::audit

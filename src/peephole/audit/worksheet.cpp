@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::size_t kShownPart = 5;
 
+}  // namespace
+
 std::string mark_of(const Records& records, std::uint64_t seed) {
   std::uint64_t sum = seed;
   const auto mix = [&](std::uint64_t bits) {
@@ -28,6 +30,8 @@ std::string mark_of(const Records& records, std::uint64_t seed) {
   }
   return fmt::format("{:08x}", sum >> 32U);
 }
+
+namespace {
 
 std::string text_cell(std::string_view text) {
   std::string cell = "\"";

@@ -45,6 +45,9 @@ class Worksheet {
   std::vector<std::uint32_t> held_out_;
 };
 
+/// A checksum of the values.
+[[nodiscard]] std::string mark_of(const Records& records, std::uint64_t seed);
+
 /// With an apostrophe wherever a spreadsheet could see the start of a formula.
 [[nodiscard]] std::string inert(std::string_view text);
 

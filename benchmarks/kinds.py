@@ -1,4 +1,4 @@
-"""Compares the kinds of memory on the paper's junction and on T-mazes, and draws the curves.
+"""Compares the kinds of memory on the built-in tasks, and draws the curves.
 
 Runs are kept in --out, so after an interruption it goes on where it stopped.
 """
@@ -23,6 +23,8 @@ CONTESTS = {
     "tmaze-0": ("tmaze", MAZE_KINDS, {"task.noise": 0, "steps": "100k"}, 0.9),
     "tmaze-100": ("tmaze", MAZE_KINDS, {"task.noise": 100, "steps": "300k"}, 0.9),
     "tmaze-1000": ("tmaze", MAZE_KINDS, {"task.noise": 1000, "steps": "1M"}, 0.9),
+    "traffic-cells": ("traffic", "full,linear", {"steps": "500k"}, -7),
+    "warehouse": ("warehouse", "full,linear", {"steps": "1M"}, 35),
 }
 COLOURS = {"none": "C7", "stack": "C3", "full": "C2", "manual": "C0", "linear": "C4"}
 
@@ -33,7 +35,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/kinds"))
     parser.add_argument("--jobs", type=int, default=0)
     options = parser.parse_args()
-    figure, panels = pyplot.subplots(2, 2, figsize=(10, 6), layout="constrained")
+    figure, panels = pyplot.subplots(2, 3, figsize=(12, 6), layout="constrained")
     for panel, (name, (task, kinds, settings, goal)) in zip(
         panels.flat, CONTESTS.items(), strict=True
     ):
@@ -52,7 +54,8 @@ def main() -> None:
                 curve["x"], curve["low"], curve["high"], color=colour, alpha=0.15, lw=0
             )
         panel.set(title=name, xlabel="steps", ylabel="mean return")
-        panel.set_ylim((-16, -3) if task == "traffic" else (-0.3, 1.05))
+        if task == "traffic":
+            panel.set_ylim(-16, -3)
         panel.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
         panel.legend(loc="lower right", ncols=2)
     figure.savefig(options.out / "kinds.png", dpi=90)

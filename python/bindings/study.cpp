@@ -89,7 +89,16 @@ void bind_explanation(nb::module_& module) {
       .def_prop_ro("memory_wins", &Decoding::memory_wins);
   module.def("film", &looking<study::film, std::size_t>, "policy"_a, "task"_a, "settings"_a,
              "most"_a);
-  module.def("withhold_each", &looking<study::withhold_each>, "policy"_a, "task"_a, "settings"_a);
+  module.def(
+      "withhold_each",
+      [](const Policy& policy, const Task& task, const Settings& settings,
+         const nb::typed<nb::callable, void(std::size_t, std::size_t)>& on_measured) {
+        return looking<study::withhold_each>(
+            policy, task, settings, study::Counter([&](std::size_t done, std::size_t most) {
+              call_back([&] { on_measured(done, most); });
+            }));
+      },
+      "policy"_a, "task"_a, "settings"_a, "on_measured"_a);
   module.def("decode", &looking<study::decode, std::size_t>, "policy"_a, "task"_a, "settings"_a,
              "steps"_a);
 }

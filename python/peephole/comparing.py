@@ -72,7 +72,7 @@ def compare(
     With `tune`, each kind first tries every combination of those values on `tune_seeds` other
     seeds, and keeps its best. `jobs` runs go at once, by default one for each core, unless
     `ray` is the address of a cluster. Runs that `out` holds already are not repeated. Settings are
-    given as to an Agent.
+    given as to an Agent; an encoder goes by its name, as `net_encoder`.
     """
     from peephole.report.compare import compare_report
 
@@ -150,6 +150,8 @@ class _Plan:
                 kinds.append(str(agent.settings["memory"]))
         if not kinds or len(set(kinds)) < len(kinds):
             raise Error(f"--memory must list each kind once, not {', '.join(kinds) or 'nothing'}")
+        if "remember" in self._given and "manual" not in kinds and "format" not in self._given:
+            raise Error("--remember needs manual among the kinds of memory")
         if len(kinds) * (seeds + len(self.grid) * tune_seeds) > MOST_TRIALS:
             raise Error(f"that is more than the limit of {MOST_TRIALS:,} runs")
         return kinds

@@ -2,7 +2,8 @@
 
 import dataclasses
 import logging
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from peephole.agent import PathLike
 from peephole.auditing import check_report_path
 from peephole.errors import Error, printable
 from peephole.metrics import Metrics, read_metrics
+from peephole.progress import SECONDS_BETWEEN_LINES
 from peephole.saved import SavedRun, named_encoder
 from peephole.settings import Value, overrides
 from peephole.tasks import TaskLike, find_task
@@ -130,7 +132,7 @@ def explain(
     film, withholding, decoding = _core.film(*subject, FILM_STEPS), None, None
     if remembers and not pixels and episodes > 0:
         say("Withholding each input for %d episodes. --episodes 0 leaves this out.", episodes)
-        withholding = _core.withhold_each(*subject)
+        withholding = _core.withhold_each(*subject, _counter(say))
     if remembers and film[0].scene.pixels.size > 0 and decoder_steps > 0:
         say("Training the decoder on %s steps.", f"{decoder_steps:,}")
         decoding = _core.decode(*subject, decoder_steps)
@@ -138,6 +140,18 @@ def explain(
     findings = Findings(whole, found, metrics, film, episodes, withholding, decoding)
     _core.replace_file(report, explain_report(findings))
     return Explanation(findings, report)
+
+
+def _counter(say: Callable[..., None]) -> Callable[[int, int], None]:
+    said_at = time.monotonic()
+
+    def count(done: int, most: int) -> None:
+        nonlocal said_at
+        if time.monotonic() > said_at + SECONDS_BETWEEN_LINES:
+            said_at = time.monotonic()
+            say("%d of at most %d inputs", done, most)
+
+    return count
 
 
 def _loss(loss: _core.Loss) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import importlib
 import os
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
@@ -49,6 +50,11 @@ def _imported(encoder: EncoderLike) -> Callable[..., Any]:
     module, _, attribute = encoder.partition(":")
     if not attribute:
         raise Error(f'the encoder must be named as MODULE:CLASS, not "{printable(encoder)}"')
+    if module == "__main__" and not hasattr(sys.modules[module], attribute):
+        raise Error(
+            f"the encoder {printable(attribute)} was defined in a script. Put it in a module, or "
+            "pass it in Python: Agent.load(folder, encoder=...)."
+        )
     with blamed(f"the encoder {printable(encoder)}"):
         found: Any = functools.reduce(
             getattr, attribute.split("."), importlib.import_module(module)

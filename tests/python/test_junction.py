@@ -42,7 +42,7 @@ def test_sumo_itself_sees_no_yellow_or_minimum_green_broken(tmp_path):
     with peephole.Agent(scenario(tmp_path), ppo_envs=1, task_interval=1, ppo_horizon=128) as agent:
         agent.learn(128)
     states = [
-        row.get("state") for row in ElementTree.parse(tmp_path / "peephole-lights.xml").getroot()
+        row.get("state") for row in ElementTree.parse(tmp_path / "peephole-0-lights.xml").getroot()
     ]
     changes = 0
     for link in zip(*states, strict=True):
@@ -63,8 +63,12 @@ def test_eval_reports_what_sumo_alone_reports_of_the_fixed_plan(run, tmp_path):
         tmp_path,
         routes=steady.replace("<routes>", '<routes><vType id="t" sigma="0" speedDev="0"/>'),
     )
+    plain = path.read_text()
+    dropping = '<max-depart-delay value="3"/><device.tripinfo.probability value="0.1"/><end '
+    path.write_text(plain.replace("<end ", dropping))
     run("train", path, "--steps", 32, "--out", tmp_path / "run", *small_flags())
     result = json.loads(run("eval", tmp_path / "run", "--episodes", 1, "--json").stdout)
+    path.write_text(plain)
     trips = "--tripinfo-output trips.xml --tripinfo-output.write-undeparted"
     subprocess.run(
         ["sumo", "-X", "never", "-c", path, *trips.split()],

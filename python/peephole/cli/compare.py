@@ -48,7 +48,7 @@ def compare(
     output = Output(as_json)
     flags = {"steps": steps, "remember": remember, "preset": preset}
     given = {key: text for key, text in flags.items() if text is not None}
-    with stopping_with("Stopped and saved. The same command goes on."):
+    with stopping_with(f"Stopped{'' if ray else ' and saved'}. The same command goes on."):
         result = comparing.compare(
             task,
             memory,

@@ -1,5 +1,6 @@
 """A user's own module in place of the CNN and the flattening."""
 
+import copy
 import math
 from collections.abc import Callable
 from typing import Any
@@ -66,7 +67,8 @@ class OwnEncoder:
             module = self._make(self._parts.get("", Dict([*self._parts.items()])))
         if not isinstance(module, torch.nn.Module):
             raise Error(f"the encoder must be a torch.nn.Module, not {type(module).__name__}")
-        return module.eval()
+        # `make` may hand every engine the same module, and each swaps its parameters.
+        return copy.deepcopy(module).eval()
 
 
 def _trainable(module: torch.nn.Module) -> dict[str, Tensor]:

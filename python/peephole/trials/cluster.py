@@ -54,12 +54,21 @@ def run_on_ray(trials: Sequence[Trial]) -> Generator[Trial, None, None]:
     import ray
 
     remote: Any = ray.remote(_files_of)
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     waiting = {}
     for trial in trials:
         needs = {
             "num_cpus": max(1, int(str(trial.settings["threads"]))),
             "num_gpus": int(str(trial.settings.get("device")).startswith("cuda")),
         }
+        if not any(
+            node.get("CPU", 0) >= needs["num_cpus"] and node.get("GPU", 0) >= needs["num_gpus"]
+            for node in nodes
+        ):
+            raise Error(
+                f"a run needs {needs['num_cpus']} CPUs and {needs['num_gpus']} GPUs, which no "
+                "machine of the cluster has"
+            )
         waiting[remote.options(max_retries=RETRIES, **needs).remote(trial)] = trial
     try:
         while waiting:
@@ -78,10 +87,12 @@ def run_on_ray(trials: Sequence[Trial]) -> Generator[Trial, None, None]:
             yield trial
     finally:
         for running in waiting:
-            ray.cancel(running, force=True)
+            ray.cancel(running)
 
 
 def _files_of(trial: Trial) -> dict[str, bytes]:
+    # Ray chooses the GPU, and shows the worker only that one.
+    device = {"device": "cuda"} if str(trial.settings.get("device")).startswith("cuda") else {}
     with tempfile.TemporaryDirectory(prefix="peephole-") as folder:
-        dataclasses.replace(trial, folder=Path(folder)).run()
+        dataclasses.replace(trial, folder=Path(folder), settings=trial.settings | device).run()
         return {path.name: path.read_bytes() for path in Path(folder).iterdir()}

@@ -41,9 +41,9 @@ Overrides continued_settings(const Task& task, const Overrides& overrides,
 }
 
 /// Peers often share a machine, so each takes one thread unless it is told otherwise.
-Settings configure_among(const Task& task, Overrides overrides, const Peers& peers) {
+Overrides among(const Peers& peers, Overrides overrides) {
   if (peers.size() > 1) overrides.insert(overrides.begin(), {"threads", 1});
-  return configure(task, overrides);
+  return overrides;
 }
 
 bool crossed(std::uint64_t before, std::uint64_t after, std::uint64_t every) {
@@ -55,7 +55,7 @@ bool crossed(std::uint64_t before, std::uint64_t after, std::uint64_t every) {
 Agent::Agent(Task task, const Overrides& overrides, const Runtime& runtime)
     : task_(std::move(task)),
       peers_(runtime.peers),
-      settings_(configure_among(task_, overrides, *peers_)),
+      settings_(configure(task_, among(*peers_, overrides))),
       trainer_(std::make_unique<Trainer>(with_flicker(task_), settings_, settings_.size("seed"),
                                          settings_.size("threads"), runtime)) {
   settings_.set("memory", memory_name(policy().config().kind));
@@ -93,7 +93,7 @@ Agent Agent::resume(Task task, const Overrides& overrides, const std::filesystem
     return agent;
   }
   auto claimed = std::make_unique<RunFolder>(folder);
-  const Overrides settings = continued_settings(task, overrides, folder);
+  const Overrides settings = continued_settings(task, among(*runtime.peers, overrides), folder);
   Agent agent(std::move(task), settings, runtime);
   // The first checkpoint is written before the first policy, so without either nothing is lost.
   if (RunFolder::has(folder, RunFolder::kCheckpoint) ||

@@ -16,8 +16,9 @@ constexpr std::size_t kMostOpened = 8;
 
 class Withholder {
  public:
-  explicit Withholder(const Subject& subject)
+  Withholder(const Subject& subject, const Counter& on_measured)
       : subject_(subject),
+        on_measured_(on_measured),
         config_(subject.policy.config()),
         encoder_(layout_, subject.policy.spaces(), config_),
         means_(encoder_.width()),
@@ -71,7 +72,7 @@ class Withholder {
   }
 
   /// A group stays where none of its members matters alone.
-  void open_groups(std::vector<Loss>& losses) const {
+  void open_groups(std::vector<Loss>& losses) {
     std::ranges::stable_sort(losses, std::greater(),
                              [](const Loss& own) { return own.interval[0]; });
     for (std::size_t group = std::min(kMostOpened, losses.size()); group-- > 0;) {
@@ -84,7 +85,7 @@ class Withholder {
     }
   }
 
-  [[nodiscard]] Loss measure(std::span<const std::size_t> inputs) const {
+  [[nodiscard]] Loss measure(std::span<const std::size_t> inputs) {
     std::string name = names_[inputs.front()];
     if (inputs.size() > 1) name += " to " + names_[inputs.back()];
     return measure(std::move(name), inputs, {});
@@ -92,13 +93,14 @@ class Withholder {
 
   /// Withheld feedback is blank, as it is at an episode's start.
   [[nodiscard]] Loss measure(std::string name, std::span<const std::size_t> inputs,
-                             Share feedback) const {
+                             Share feedback) {
     EvaluationOptions options = options_;
     for (const std::size_t feature : encoder_.features_of(inputs))
       options.withheld.push_back({feature, static_cast<float>(means_[feature].mean())});
     for (std::size_t place = feedback.first; place < feedback.first + feedback.count; ++place)
       options.withheld.push_back({encoder_.width() + place, 0});
     const Evaluation denied = subject_.play(options);
+    on_measured_(++measured_, tries_);
     std::vector<double> falls(denied.returns.size());
     std::ranges::transform(usual_.returns, denied.returns, falls.begin(), std::minus());
     return {std::move(name),
@@ -108,6 +110,7 @@ class Withholder {
   }
 
   const Subject& subject_;
+  const Counter& on_measured_;
   const NetworkConfig& config_;
   nn::Layout layout_;
   Encoder encoder_;
@@ -116,15 +119,16 @@ class Withholder {
   std::vector<std::string> names_;
   Evaluation usual_;
   std::size_t tries_ = 1;
+  std::size_t measured_ = 0;
 };
 
 }  // namespace
 
-Withholding withhold_each(const Subject& subject) {
+Withholding withhold_each(const Subject& subject, const Counter& on_measured) {
   if (subject.policy.spaces().pixel_width() > 0 ||
       subject.policy.config().kind == MemoryKind::kNone)
     fail("inputs can be withheld only from a memory, on a task without an image");
-  return Withholder(subject).run();
+  return Withholder(subject, on_measured).run();
 }
 
 }  // namespace peephole::study

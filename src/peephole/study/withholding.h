@@ -28,10 +28,14 @@ struct Withholding {
   std::vector<Loss> each;
 };
 
+/// Gets how many inputs have been measured, and at most how many there are to measure.
+using Counter = std::function<void(std::size_t, std::size_t)>;
+
 /// Plays the same episodes again with each input held at its mean for the memory, while the branch
 /// still sees it. Inputs that can stand in for one another each seem to be worth nothing. Of a wide
 /// observation, runs of inputs are tried first, and then the members of those that matter.
 /// Throws for a policy that has an image or no memory.
-[[nodiscard]] Withholding withhold_each(const Subject& subject);
+[[nodiscard]] Withholding withhold_each(
+    const Subject& subject, const Counter& on_measured = [](std::size_t, std::size_t) {});
 
 }  // namespace peephole::study

@@ -1,6 +1,10 @@
 #include "peephole/nn/kernels/product.h"
 
+#include <sys/time.h>
+
 #include <array>
+#include <atomic>
+#include <csignal>
 
 #include "finite_differences.h"
 
@@ -58,6 +62,29 @@ void expect_all_products(Precision precision, double tolerance) {
 }
 
 TEST(Products, MatchPlainLoopsInF32) { expect_all_products(Precision::kF32, 1e-6); }
+
+std::atomic<std::intptr_t> handlers_frame = 0;
+
+TEST(Products, LeaveSignalHandlersOnTheStack) {
+  const auto before = std::signal(SIGALRM, [](int /*signal*/) {
+    handlers_frame = reinterpret_cast<std::intptr_t>(__builtin_frame_address(0));
+  });
+  Random random(1);
+  Product product(Form::kLeftTransposed, Precision::kF32);
+  for (const std::size_t inner : {64, 96, 700}) {
+    const Table<float> factor = random_table(inner, 64, random);
+    Table<float> result(64, 64);
+    for (int signal = 0; signal < 20; ++signal) {
+      handlers_frame = 0;
+      const itimerval soon{.it_value = {.tv_usec = 200}};
+      setitimer(ITIMER_REAL, &soon, nullptr);
+      while (handlers_frame == 0) product(factor, factor, result, std::nullopt);
+      const auto here = reinterpret_cast<std::intptr_t>(__builtin_frame_address(0));
+      EXPECT_LT(std::abs(here - handlers_frame), 1 << 20) << inner << " terms";
+    }
+  }
+  std::signal(SIGALRM, before);
+}
 
 TEST(Products, MatchPlainLoopsInBf16) {
   if (!supports(Precision::kBf16)) GTEST_SKIP() << "this instruction set has no bf16";

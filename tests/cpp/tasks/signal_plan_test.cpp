@@ -23,8 +23,9 @@ TEST(SignalPlan, GoesByWayOfTheProgramsYellowAndAllRed) {
   using testing::Pair;
   EXPECT_THAT(changes, testing::ElementsAre(Pair(100, "Gr"), Pair(108, "yr"), Pair(112, "rr"),
                                             Pair(114, "rG")));
-  EXPECT_FALSE(lights.may_change(118));
-  EXPECT_TRUE(lights.may_change(119));
+  EXPECT_FALSE(lights.may_change(133));
+  EXPECT_TRUE(lights.may_change(134));
+  EXPECT_EQ(SignalPlan(std::span(phases).subspan(1), 5).greens[0].least, 5);
 }
 
 TEST(TripStatistics, CountTheCarsThatNeverGotIn) {

@@ -44,6 +44,8 @@ def test_a_killed_worker_changes_no_result(cluster, start, run, tmp_path):
     faulty = ["compare", "toy_tasks:Faulty-v0", "--memory=full", "--set=task.fault=raise"]
     said = run(*faulty, *small_flags(), "--ray", cluster, "--out", tmp_path / "bad", status=2)
     assert "snapped" in said.stderr
+    said = run(*WORDS, "--set=threads=3", "--ray", cluster, "--out", tmp_path / "wide", status=2)
+    assert "needs 3 CPUs" in said.stderr
 
 
 def test_an_address_without_a_cluster_is_refused_at_once(run, tmp_path):

@@ -4,6 +4,7 @@
 #include <omp.h>
 
 #include <array>
+#include <csignal>
 #include <oneapi/dnnl/dnnl.hpp>
 
 #include "peephole/nn/kernels/elementwise.h"
@@ -25,6 +26,27 @@ class OneThread {
 
  private:
   int before_ = omp_get_max_threads();
+};
+
+/// On long sums, oneDNN 2 points the stack at a buffer on the heap, and a signal's handler would
+/// write over what lies below that. It begins at about 85 terms with AVX-512, and 500 with AVX2.
+class SignalsWait {
+ public:
+  explicit SignalsWait(std::size_t terms) : blocks_(DNNL_VERSION_MAJOR < 3 && terms > 64) {
+    if (!blocks_) return;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  ~SignalsWait() {
+    if (blocks_) pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  }
+  SignalsWait(const SignalsWait&) = delete;
+  SignalsWait& operator=(const SignalsWait&) = delete;
+
+ private:
+  bool blocks_;
+  sigset_t before_;
 };
 
 const dnnl::engine& engine() {
@@ -185,6 +207,7 @@ void Product::operator()(Matrix<const float> left, Matrix<const float> right, Ma
   assert(right.rows() * right.columns() == shape.inner * shape.columns);
   assert(result.stride() == result.columns());
   const OneThread one_thread;
+  const SignalsWait signals_wait(shape.inner);
   if (precision_ == Precision::kF32 && (!shape.packed || shape.columns == 1)) {
     multiply_unpacked(shape, form_, left, right, result);
     return;

@@ -19,6 +19,7 @@ constexpr double kReach = 200;
 /// In metres a second.
 constexpr double kCrawl = 1;
 constexpr double kLongestGreenShown = 120;
+constexpr double kLongestPressedGreen = 60;
 
 Site site_of(Scenario& scenario, const Settings& settings) {
   return Site::survey(scenario.child(), settings.text("task.id"), settings.text("task.signal"),
@@ -116,7 +117,8 @@ class JunctionEnv final : public Env {
            kMostSimulations, count);
     }
     std::vector<Copy> copies(count);
-    for (Copy& copy : copies) copy.scenario = std::make_unique<Scenario>(configuration);
+    for (std::size_t number = 0; number < count; ++number)
+      copies[number].scenario = std::make_unique<Scenario>(configuration, number);
     return copies;
   }
 
@@ -170,8 +172,11 @@ class JunctionEnv final : public Env {
           pressures[green] += (coming[approach] - blocking[exit]) / static_cast<double>(ways);
       }
     }
-    const auto best = std::ranges::max_element(pressures);
     const std::size_t present = copy.lights->green();
+    // The first car in a shared lane may want another green, and hold up its lane for ever.
+    if (copy.lights->seconds_green(copy.scenario->now()) >= kLongestPressedGreen)
+      pressures[present] = -std::numeric_limits<double>::infinity();
+    const auto best = std::ranges::max_element(pressures);
     return *best > pressures[present] ? static_cast<std::size_t>(best - pressures.begin())
                                       : present;
   }

@@ -10,8 +10,6 @@
 namespace peephole::sumo {
 namespace {
 
-/// SUMO puts it before the name of every output, so that none of the user's is written over.
-constexpr const char* kOutputPrefix = "peephole-";
 constexpr const char* kLookout = "peephole";
 
 double attribute(std::string_view xml, std::string_view element, std::string_view name) {
@@ -56,8 +54,10 @@ Scenario::Scratch::~Scratch() {
   std::filesystem::remove_all(path, ignored);
 }
 
-Scenario::Scenario(std::filesystem::path configuration)
-    : configuration_(std::move(configuration)), child_(options(0)) {}
+Scenario::Scenario(std::filesystem::path configuration, std::size_t number)
+    : configuration_(std::move(configuration)),
+      prefix_(fmt::format("peephole-{}-", number)),
+      child_(options(0)) {}
 
 std::string Scenario::statistics_name(std::size_t play) const {
   return fmt::format("statistics-{}.xml", play % 2);
@@ -69,16 +69,21 @@ std::vector<std::string> Scenario::options(std::uint64_t seed) const {
           // Validation would fetch schemas from the network.
           "--xml-validation=never", "--xml-validation.net=never", "--xml-validation.routes=never",
           // A teleport would clear the queue that a starved approach has earned.
-          "--time-to-teleport=-1", "--output-prefix", kOutputPrefix, "--statistic-output",
-          scratch_.path / statistics_name(plays_), "--duration-log.statistics=true",
-          "--tripinfo-output.write-unfinished=true", "--tripinfo-output.write-undeparted=false",
-          "--human-readable-time=false", "--num-clients=1", "--verbose=false", "--no-step-log=true",
-          "--no-warnings=true"};
+          "--time-to-teleport=-1",
+          // Without teleports, cars that block one another inside the junction would stay for ever.
+          "--ignore-junction-blocker=60",
+
+          // Every car is simulated on its lane, and counted.
+          "--mesosim=false", "--max-depart-delay=-1", "--device.tripinfo.probability=1",
+          "--output-prefix", prefix_, "--statistic-output", scratch_.path / statistics_name(plays_),
+          "--duration-log.statistics=true", "--tripinfo-output.write-unfinished=true",
+          "--tripinfo-output.write-undeparted=false", "--human-readable-time=false",
+          "--num-clients=1", "--verbose=false", "--no-step-log=true", "--no-warnings=true"};
 }
 
 Statistics Scenario::restart(const Site& site, std::uint64_t seed) {
   const bool played = std::exchange(site_, &site) != nullptr;
-  const std::filesystem::path report = scratch_.path / (kOutputPrefix + statistics_name(plays_++));
+  const std::filesystem::path report = scratch_.path / (prefix_ + statistics_name(plays_++));
   child_.ask([&] {
     libtraci::Simulation::load(options(seed));
     now_ = libtraci::Simulation::getTime();

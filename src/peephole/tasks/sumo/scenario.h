@@ -20,7 +20,8 @@ class Scenario {
     double allowed_speed = 0;
   };
 
-  explicit Scenario(std::filesystem::path configuration);
+  /// `number` tells its output files from those of the other copies.
+  Scenario(std::filesystem::path configuration, std::size_t number);
   Scenario(const Scenario&) = delete;
   Scenario& operator=(const Scenario&) = delete;
   ~Scenario() = default;
@@ -57,6 +58,8 @@ class Scenario {
   void look();
 
   std::filesystem::path configuration_;
+  /// SUMO puts it before the name of every output, so that none of the user's is written over.
+  std::string prefix_;
   Scratch scratch_;
   std::size_t plays_ = 0;
   Child child_;

@@ -43,12 +43,16 @@ SignalPlan::SignalPlan(std::span<const Phase> phases, double least_green) {
                [](char now, char then) { return !is_green(now) || now == then; });
   };
   clearance = longest_run(phases, clears);
+  const bool ranged =
+      std::ranges::any_of(phases, [](const Phase& phase) { return phase.least.has_value(); });
   for (std::size_t number = 0; number < phases.size(); ++number) {
     const Phase& phase = phases[number];
     if (has_yellow(phase) || clears(number)) continue;
     auto same = std::ranges::find(greens, phase.state, &Green::state);
     if (same == greens.end()) same = greens.insert(same, {phase.state});
-    same->least = std::max(same->least, phase.least.value_or(std::min(phase.seconds, least_green)));
+    same->least = std::max(
+        same->least,
+        phase.least.value_or(ranged ? phase.seconds : std::min(phase.seconds, least_green)));
   }
   for (std::size_t link = 0; !phases.empty() && link < phases[0].state.size(); ++link) {
     const double own = longest_run(

@@ -27,6 +27,7 @@ struct SignalPlan {
   };
 
   /// A green without a minDur lasts at least `least_green`, or its own duration if that is less.
+  /// But if other phases have one, it is meant to be fixed, and lasts at least its duration.
   SignalPlan(std::span<const Phase> phases, double least_green);
 
   std::vector<Green> greens;

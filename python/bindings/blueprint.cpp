@@ -8,7 +8,7 @@ Blueprint::Blueprint(const Spaces& spaces, const NetworkConfig& config, const En
     : memory(memory_name(config.kind)),
       cell(config.cell == nn::Cell::kGru ? "gru" : "lstm"),
       activation(config.activation == nn::Activation::kTanh ? "tanh" : "relu"),
-      position(std::array{"none", "weights", "code"}.at(
+      position(std::array{"none", "weights", "code", "moments"}.at(
           static_cast<std::size_t>(config.attention.position))),
       bf16(config.precision == nn::Precision::kBf16),
       normalize(config.normalize),
@@ -33,6 +33,7 @@ void bind_blueprint(nb::module_& module) {
       .def_ro("cell", &Blueprint::cell)
       .def_ro("activation", &Blueprint::activation)
       .def_ro("position", &Blueprint::position)
+      .def_ro_static("reach", &nn::Attention::kReach)
       .def_ro("bf16", &Blueprint::bf16)
       .def_ro("normalize", &Blueprint::normalize)
       .def_ro("remember_action", &Blueprint::remember_action)

@@ -145,6 +145,7 @@ void bind_policy(nb::module_& module) {
                      const nn::PixelScale scale = policy.normalizer().pixel_scale();
                      return std::pair(scale.factor, scale.offset);
                    })
+      .def_prop_ro("blank", &Policy::blank)
       .def_prop_ro("spaces", &Policy::spaces, nb::rv_policy::copy);
   nb::class_<Predictor>(module, "Predictor")
       .def(nb::init<const Policy&, std::uint64_t>(), "policy"_a, "seed"_a, nb::keep_alive<1, 2>())

@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
 import enum
 import os
-from typing import Annotated, overload
+from typing import Annotated, Final, overload
 
 import numpy
 from numpy.typing import NDArray
@@ -185,6 +185,9 @@ class Blueprint:
     @property
     def position(self) -> str: ...
 
+    reach: Final[float] = ...
+    """(arg: object, /) -> float"""
+
     @property
     def bf16(self) -> bool: ...
 
@@ -237,6 +240,9 @@ class Policy:
 
     @property
     def pixel_scale(self) -> tuple[float, float]: ...
+
+    @property
+    def blank(self) -> int: ...
 
     @property
     def spaces(self) -> Spaces: ...

@@ -195,9 +195,8 @@ class _Plan:
         )
 
     def _settings(self, kind: str, label: str, seed: int) -> dict[str, Value]:
-        settings = (
-            self._given | self.grid[label] | {"memory": kind, "seed": self._first_seed + seed}
-        )
+        own: dict[str, Value] = {"memory": kind, "seed": self._first_seed + seed}
+        settings = self._given | self.grid[label] | own
         return {k: v for k, v in settings.items() if k != "remember" or kind == "manual"}
 
 
@@ -226,7 +225,8 @@ def _estimate(estimate: _core.Estimate) -> dict[str, Any]:
 def _verdict(kinds: list[dict[str, Any]], seeds: int) -> str:
     """Also gives each kind its distance `behind` the best."""
     best = max(kinds, key=lambda kind: kind["mean"])
-    beaten, level = [], []
+    beaten: list[str] = []
+    level: list[str] = []
     for kind in kinds:
         lead = _core.bootstrap_difference(best["returns"], kind["returns"])
         kind["behind"] = None if kind is best else _estimate(lead)

@@ -32,6 +32,7 @@ CASES = {
     "linear-gru": (VALUES, REALS, {"net_cell": "gru", "net_activation": "tanh"}),
     "image-none": (COLOURS, REALS, {"memory": "none", "net_normalize": False}),
     "image-stack": (MIXED, REALS, {"memory": "stack", "net_stack": 3}),
+    "filled": (COLOURS, REALS, {"memory": "stack", "net_stack": 3, "net_fill_black": True}),
     "image-full": (MIXED, spaces.Discrete(2), {"memory": "full"}),
     "image-manual": (MIXED, spaces.Discrete(2), {"memory": "manual", "remember": [7, 21]}),
     "image-linear": (COLOURS, spaces.Discrete(2), {"memory": "linear"}),
@@ -40,6 +41,11 @@ CASES = {
         COLOURS,
         REALS,
         {"net_attention_position": "code", "net_attention_heads": 2},
+    ),
+    "attention-moments": (
+        COLOURS,
+        REALS,
+        {"net_attention_position": "moments", "net_attention_heads": 2},
     ),
     "attention-2019": (COLOURS, REALS, {"net_attention_position": "none", "net_cell": "gru"}),
 }

@@ -41,6 +41,8 @@ def test_onnx_runtime_matches_over_a_sequence_with_a_reset(case, tmp_path):
     theirs = {"next_state": state}
     for step in range(12):
         observation, reward = space.sample(), np.float32([step, -2, 0])
+        if case == "filled":
+            observation[step % 3] = 0
         starts = np.array([step == 0, step in (0, 5), step == 0])
         action, state = ours.predict(observation, state, starts, True, None, reward)
         parameters, values = ours.outputs()

@@ -84,9 +84,13 @@ class Network:
         sums = g.reshape(g("MatMul", shares, patches), -1)
         if self._plan.position == "none":
             return sums
+        axes = [np.linspace(-1, 1, count) * (count > 1) for count in size]
+        coordinates = np.array([*itertools.product(*axes)])
         if self._plan.position == "code":
-            axes = [np.linspace(-1, 1, count) * (count > 1) for count in size]
-            shares = g("MatMul", shares, [*itertools.product(*axes)])
+            shares = g("MatMul", shares, coordinates)
+        elif self._plan.position == "moments":
+            by_axis = g("Mul", g.reshape(shares, 0, 1, -1), self._plan.reach * coordinates.T)
+            shares = g("MatMul", g.reshape(by_axis, -1, len(coordinates)), patches)
         return g.join(sums, g.reshape(shares, -1))
 
     def _cell(self, read: str, hidden: str, state: str) -> tuple[str, str]:

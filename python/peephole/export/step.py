@@ -73,7 +73,11 @@ def _observe(g: Graph, policy: _core.Policy) -> tuple[str, str]:
         elif part.kind == Kind.BOX and policy.blueprint.normalize:
             values = g("Clip", g("Mul", g("Sub", values, means[own]), factors[own]), -limit, limit)
         features.append(values)
-    return g.join(*features), g.join(*planes)
+    frame = g.join(*planes)
+    if policy.blank:
+        black = g("Equal", g("ReduceMax", frame, axes=[1]), 0.0)
+        frame = g("Where", black, float(policy.blank), frame)
+    return g.join(*features), frame
 
 
 def _counts(part: Part) -> list[int]:

@@ -52,10 +52,10 @@ class OwnEncoder:
                 parameters[name] = piece.view(shape)
         with blamed("the encoder"):
             output = torch.func.functional_call(self._module, parameters, (given.get("", given),))
-        shape = tuple(output.shape) if isinstance(output, Tensor) else ()
-        if len(shape) not in (2, 4) or shape[0] != len(features) or 0 in shape:
+        sizes = tuple(output.shape) if isinstance(output, Tensor) else ()
+        if len(sizes) not in (2, 4) or sizes[0] != len(features) or 0 in sizes:
             raise Error(
-                f"for {len(features)} observations the encoder gave {shape or type(output)}. It "
+                f"for {len(features)} observations the encoder gave {sizes or type(output)}. It "
                 "must give a tensor of (batch, features) or (batch, channels, height, width)."
             )
         result: Tensor = output.float()

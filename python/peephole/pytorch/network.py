@@ -107,18 +107,24 @@ class _Attention:
         self._vectors, self._keys = vectors.split(sequences), keys.split(sequences)
         self._query, self._heads = weights["attention.query_weight"], weights["attention.heads"].T
         self._position = plan.position
-        if plan.position == "code":
-            axes = [torch.linspace(-1, 1, n) * (n > 1) for n in patches.shape[1:3]]
-            self._coordinates = torch.cartesian_prod(*axes).to(patches.device)
+        reach = plan.reach if plan.position == "moments" else 1
+        axes = [
+            torch.linspace(-reach, reach, n, device=patches.device) * (n > 1)
+            for n in patches.shape[1:3]
+        ]
+        self._coordinates = torch.cartesian_prod(*axes)
 
     def read(self, step: int, hidden: Tensor) -> Tensor:
         scores = torch.tanh(self._keys[step] + (hidden @ self._query)[:, None]) @ self._heads
         shares = scores.mT.softmax(2)
-        sums = (shares @ self._vectors[step]).flatten(1)
+        sums: Tensor = (shares @ self._vectors[step]).flatten(1)
         if self._position == "none":
             return sums
-        places = shares if self._position == "weights" else shares @ self._coordinates
-        return _joined(sums, places.flatten(1))
+        if self._position == "code":
+            shares = shares @ self._coordinates
+        elif self._position == "moments":
+            shares = (shares[:, :, None] * self._coordinates.T).flatten(1, 2) @ self._vectors[step]
+        return _joined(sums, shares.flatten(1))
 
 
 def _lstm(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:

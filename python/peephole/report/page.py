@@ -49,5 +49,5 @@ def picture(draw: Callable[[Axes], None], width: float, height: float) -> str:
 def raster(pixels: ArrayLike) -> str:
     """The address of a PNG image that holds these rows of red, green and blue bytes."""
     png = io.BytesIO()
-    imsave(png, pixels, format="png", metadata={"Software": None})
+    imsave(png, pixels, format="png", metadata={"Software": ""})
     return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

@@ -30,14 +30,16 @@ Attention::Attention(Layout& layout, const std::string& name, Convolutions& map,
                                                 static_cast<double>(shape.units))))),
       coordinates_(2, map.window().positions()) {
   const Window& window = map.window();
+  const float reach = shape.position == Position::kMoments ? kReach : 1;
   for (std::size_t position = 0; position < window.positions(); ++position) {
-    coordinates_[0][position] = centred(position / window.width, window.height);
-    coordinates_[1][position] = centred(position % window.width, window.width);
+    coordinates_[0][position] = reach * centred(position / window.width, window.height);
+    coordinates_[1][position] = reach * centred(position % window.width, window.width);
   }
 }
 
 std::size_t Attention::position_width() const {
   if (shape_.position == Position::kWeights) return coordinates_.columns();
+  if (shape_.position == Position::kMoments) return coordinates_.rows() * map_->channels();
   return shape_.position == Position::kCode ? coordinates_.rows() : 0;
 }
 
@@ -85,7 +87,10 @@ void Attention::read(const Weights& weights, std::size_t first_row, Matrix<const
   for (std::size_t row = first_row; row < first_row + hidden.rows(); ++row) {
     const auto [sums, places] = parts_of(output_[row]);
     const Matrix<float> attention = weights_at(row);
-    attend(glance_at(weights, row), attention, sums);
+    const Glance glance = glance_at(weights, row);
+    attend(glance, attention, sums);
+    if (shape_.position == Position::kMoments)
+      take_moments(glance, coordinates_, attention, places);
     if (shape_.position == Position::kWeights) copy_rows(attention, places);
     for (std::size_t head = 0; shape_.position == Position::kCode && head < shape_.heads; ++head) {
       for (std::size_t axis = 0; axis < coordinates_.rows(); ++axis) {
@@ -116,7 +121,12 @@ void Attention::read_backward(const Weights& weights, std::size_t first_row,
             (places[head][0] * coordinates_[0][i]) + (places[head][1] * coordinates_[1][i]);
       }
     }
-    attend_backward(glance_at(weights, row), weights_at(row),
+    const Glance glance = glance_at(weights, row);
+    if (shape_.position == Position::kMoments) {
+      moments_backward(glance, coordinates_, weights_at(row), places, weight_gradient_,
+                       map_->gradient());
+    }
+    attend_backward(glance, weights_at(row),
                     {sums, weight_gradient_, key_gradient_, map_->gradient(), query_gradient_[row],
                      heads_.matrix(gradients)});
   }

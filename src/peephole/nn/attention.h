@@ -10,9 +10,11 @@
 
 namespace peephole::nn {
 
-/// What a head says of where it looked: nothing, its weight at every position, or the mean row
-/// and column under those weights, each from -1 to 1.
-enum class Position : std::uint8_t { kNone, kWeights, kCode };
+/// What a head says of where it looked: nothing; its weight at every position; the mean row and
+/// column under those weights, each from -1 to 1; or its sum twice more, with each vector times its
+/// row, and times its column. Those moments say where each channel's features lie even while the
+/// weights are uniform, and for several objects at once.
+enum class Position : std::uint8_t { kNone, kWeights, kCode, kMoments };
 
 /// Chooses, step by step, what a recurrent cell reads of a CNN's last map. A head scores position
 /// i as w . tanh(A v_i + B h + b), where h is the cell's last output, and gives the sum of the
@@ -28,6 +30,10 @@ class Attention {
     std::size_t heads = 1;
     Position position = Position::kWeights;
   };
+
+  /// For moments, rows and columns run from minus this to plus this. At 1, a small object among
+  /// blank positions moves them too little for the cell to notice soon.
+  static constexpr float kReach = 4;
 
   /// `map` must outlive it.
   Attention(Layout& layout, const std::string& name, Convolutions& map, const Shape& shape,
@@ -70,7 +76,7 @@ class Attention {
   Shape shape_;
   Linear to_keys_, to_query_;
   Slot bias_, heads_;
-  /// The row and the column of each position, for Position::kCode.
+  /// The row and the column of each position, for a code or for moments.
   Table<float> coordinates_;
 
   Matrix<float> output_;

@@ -81,7 +81,8 @@ void Actor::check(const Situation& situation, Matrix<const float> state,
 Engine::Outputs Actor::forward(const Situation& situation, Matrix<float> state) {
   const std::size_t memory = engine_->state_width();
   const std::size_t history = frames_.history_width();
-  frames_.take(situation.observations, situation.starts, state.slice_columns(memory, history));
+  frames_.take(situation.observations, situation.starts, state.slice_columns(memory, history),
+               policy_->blank());
   const Inputs inputs{frames_.values(), situation.starts,
                       state.slice_columns(memory + history, policy_->spaces().action.width()),
                       situation.rewards, frames_.pixels()};

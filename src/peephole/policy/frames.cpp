@@ -28,7 +28,7 @@ Frames::Frames(const Spaces& spaces, const NetworkConfig& config)
     : spaces_(&spaces), frame_(spaces.pixel_width()), history_((config.frames() - 1) * frame_) {}
 
 void Frames::take(Matrix<const float> observations, std::span<const std::uint8_t> starts,
-                  Matrix<float> history) {
+                  Matrix<float> history, std::uint8_t blank) {
   const std::size_t rows = observations.rows();
   pixels_.reshape(rows, history_ + frame_);
   values_ = observations;
@@ -39,7 +39,8 @@ void Frames::take(Matrix<const float> observations, std::span<const std::uint8_t
     if (starts[row] != 0) std::ranges::fill(history[row], 0.0F);
     std::ranges::transform(history[row], pixels_[row].begin(), to_byte);
     std::span<const float> rest = observations[row];
-    std::span<std::uint8_t> planes = pixels_[row].subspan(history_);
+    const std::span<std::uint8_t> frame = pixels_[row].subspan(history_);
+    std::span<std::uint8_t> planes = frame;
     auto kept = kept_values_[row].begin();
     for (const Part& part : spaces_->observation) {
       if (part.kind == Part::Kind::kImage) {
@@ -50,6 +51,7 @@ void Frames::take(Matrix<const float> observations, std::span<const std::uint8_t
       }
       rest = rest.subspan(part.width());
     }
+    if (blank != 0 && std::ranges::max(frame) == 0) std::ranges::fill(frame, blank);
     std::ranges::copy(pixels_[row].subspan(frame_), history[row].begin());
   }
 }

@@ -20,9 +20,9 @@ class Frames {
   /// The pixels of the frames before the present one, which an environment carries in its state.
   [[nodiscard]] std::size_t history_width() const { return history_; }
 
-  /// Advances `history`, which is blank at a start.
+  /// Advances `history`, which is black at a start. A frame that is all black becomes `blank`.
   void take(Matrix<const float> observations, std::span<const std::uint8_t> starts,
-            Matrix<float> history);
+            Matrix<float> history, std::uint8_t blank = 0);
   [[nodiscard]] Matrix<const float> values() const { return values_; }
   /// Each row's frames, oldest first.
   [[nodiscard]] Matrix<const std::uint8_t> pixels() const { return pixels_; }

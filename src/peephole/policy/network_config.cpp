@@ -15,7 +15,7 @@ std::vector<std::string> memory_kinds() {
   return {"none", "stack", "full", "manual", "linear", "attention", "auto"};
 }
 /// In the order of nn::Position.
-std::vector<std::string> position_kinds() { return {"none", "weights", "code"}; }
+std::vector<std::string> position_kinds() { return {"none", "weights", "code", "moments"}; }
 
 template <typename Kind>
 Kind parse(const std::string& name, const std::vector<std::string>& names) {
@@ -70,8 +70,9 @@ std::vector<Setting> network_settings() {
       {"net.attention_units", 64, "The width of the layer that scores positions for it.", 1, 65536},
       {.key = "net.attention_position",
        .initial = "weights",
-       .help = "What else the cell gets of each head: its weights, their mean row and column, or "
-               "nothing, as in the 2019 paper.",
+       .help = "What else the cell gets of each head: its weights; their mean row and column; its "
+               "sum again with each vector times its row, and times its column; or nothing, as in "
+               "the 2019 paper.",
        .choices = position_kinds()},
       {"net.head", Integers{64},
        "The widths of the hidden layers of the policy head, and of the value head.", 1, kWidest},
@@ -90,6 +91,9 @@ std::vector<Setting> network_settings() {
       {"net.normalize", true,
        "Whether Box observations are standardised by their running mean and deviation, and pixels "
        "by the background and contrast of the first rollout. If not, pixels go from 0 to 1."},
+      {"net.fill_black", false,
+       "Whether a frame that is all black counts as missing, and is shown to the network as bare "
+       "background. It needs `net.normalize`."},
       {"net.log_deviation", -0.5,
        "The logarithm of the first deviation of Box actions, whose bounds count as -1 and 1.", -10,
        5},
@@ -120,6 +124,7 @@ NetworkConfig::NetworkConfig(const Settings& settings, const Spaces& spaces)
       remember_action(kind != MemoryKind::kNone && settings.flag("net.remember_action")),
       remember_reward(kind != MemoryKind::kNone && settings.flag("net.remember_reward")),
       normalize(settings.flag("net.normalize")),
+      fill_black(settings.flag("net.fill_black")),
       cnn{{frames() * spaces.frame().planes, spaces.frame().height, spaces.frame().width},
           settings.sizes("net.filters"),
           settings.sizes("net.kernels"),

@@ -52,6 +52,7 @@ struct NetworkConfig {
   bool remember_action;
   bool remember_reward;
   bool normalize;
+  bool fill_black;
   /// Its image has no planes if the observation has none.
   nn::Convolutions::Shape cnn;
   nn::Attention::Shape attention;

@@ -61,13 +61,18 @@ void Normalizer::derive() {
   }
 }
 
-void Normalizer::update_pixels(Matrix<const std::uint8_t> frames, const Peers& peers) {
+void Normalizer::update_pixels(Matrix<const std::uint8_t> frames, bool skip_black,
+                               const Peers& peers) {
   // A prime, so that the sample falls on all the places of an image in turn.
   constexpr std::size_t kEvery = 13;
   if (frames.empty() || std::ranges::max(shades_) > 0) return;
-  const std::span<const std::uint8_t> pixels = frames.values();
   std::vector<double> counts(shades_.size());
-  for (std::size_t i = 0; i < pixels.size(); i += kEvery) ++counts[pixels[i]];
+  for (std::size_t row = 0; row < frames.rows(); ++row) {
+    const std::span<const std::uint8_t> pixels = frames[row];
+    if (skip_black && std::ranges::max(pixels) == 0) continue;
+    const std::size_t first = (kEvery - (row * pixels.size() % kEvery)) % kEvery;
+    for (std::size_t i = first; i < pixels.size(); i += kEvery) ++counts[pixels[i]];
+  }
   peers.sum(std::span(counts));
   std::ranges::transform(counts, shades_.begin(),
                          [](double count) { return static_cast<std::uint64_t>(count); });
@@ -77,7 +82,8 @@ void Normalizer::update_pixels(Matrix<const std::uint8_t> frames, const Peers& p
 void Normalizer::derive_pixel_scale() {
   double count = 0;
   double squares = 0;
-  const auto background = static_cast<double>(std::ranges::max_element(shades_) - shades_.begin());
+  background_ = static_cast<std::uint8_t>(std::ranges::max_element(shades_) - shades_.begin());
+  const double background = background_;
   for (double shade = 0; const std::uint64_t seen : shades_) {
     count += static_cast<double>(seen);
     squares += static_cast<double>(seen) * (shade - background) * (shade - background);

@@ -28,7 +28,10 @@ class Normalizer {
               const Peers& peers = Peers::alone());
 
   /// Fixes the pixels' scale by the first frames given. Later ones could flip the commonest shade.
-  void update_pixels(Matrix<const std::uint8_t> frames, const Peers& peers = Peers::alone());
+  void update_pixels(Matrix<const std::uint8_t> frames, bool skip_black = false,
+                     const Peers& peers = Peers::alone());
+  /// The commonest shade.
+  [[nodiscard]] std::uint8_t background() const { return background_; }
   /// One for all pixels, so that equal patches stay equal wherever they lie. The commonest shade,
   /// which is the background of a rendered scene, becomes 0, and the root mean square 1. Before
   /// the first frames, bytes become 0 to 1.
@@ -53,6 +56,7 @@ class Normalizer {
   std::vector<float> rounded_means_, scales_;
   /// How often each shade was seen.
   std::array<std::uint64_t, 256> shades_{};
+  std::uint8_t background_ = 0;
   nn::PixelScale pixel_scale_;
 };
 

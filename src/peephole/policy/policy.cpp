@@ -97,7 +97,7 @@ void Policy::restore_arrays(const TensorFile& file) {
 
 void Policy::observe(Matrix<const float> observations, std::span<const std::uint8_t> counted,
                      Matrix<const std::uint8_t> frames, const Peers& peers) {
-  if (config_.normalize) normalizer_.update_pixels(frames, peers);
+  if (config_.normalize) normalizer_.update_pixels(frames, config_.fill_black, peers);
   const auto is_real = [](const Part& part) { return part.kind == Part::Kind::kBox; };
   if (config_.normalize && std::ranges::any_of(spaces_.observation, is_real)) {
     normalizer_.update(observations, counted, peers);

@@ -44,6 +44,10 @@ class Policy {
   [[nodiscard]] const nn::Weights& weights() const { return weights_; }
   [[nodiscard]] nn::Weights& weights() { return weights_; }
   [[nodiscard]] const Normalizer& normalizer() const { return normalizer_; }
+  /// The shade that a frame takes if it is all black.
+  [[nodiscard]] std::uint8_t blank() const {
+    return config_.fill_black ? normalizer_.background() : 0;
+  }
   /// Counts the flagged observations' values, and their frames, into the statistics if any are
   /// used.
   void observe(Matrix<const float> observations, std::span<const std::uint8_t> counted,

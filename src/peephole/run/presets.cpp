@@ -32,6 +32,20 @@ Overrides junction_image() {
           {"net.strides", "2,1"}, {"remember", "14,22"},    {"net.stack", 32}};
 }
 
+Overrides small_atari() {
+  return {{"net.filters", "16,32,32"},
+          {"net.hidden", 128},
+          {"net.memory", 128},
+          {"net.head", 128},
+          {"net.stack", 4},
+          {"net.remember_action", true},
+          {"net.fill_black", true},
+          {"ppo.learning_rate", 6e-4},
+          {"ppo.lambda", 0.9},
+          {"ppo.reward_clip", 1},
+          {"checkpoint.every", 50'000}};
+}
+
 }  // namespace
 
 std::vector<Preset> presets() {
@@ -52,22 +66,19 @@ std::vector<Preset> presets() {
        {{"none", {{"net.hidden", 256}}},
         {"stack", {{"net.hidden", 256}}},
         {"full", {{"net.memory", 256}}}}},
-      {"atari",
-       "The default for Atari: a small network that learns quickly from clipped rewards.",
-       {{"net.filters", "16,32,32"},
-        {"net.hidden", 128},
-        {"net.memory", 128},
-        {"net.head", 128},
-        {"net.stack", 4},
-        {"net.remember_action", true},
-        {"ppo.envs", 16},
-        {"ppo.horizon", 64},
-        {"ppo.sequence", 8},
-        {"ppo.minibatch", 256},
-        {"ppo.learning_rate", 6e-4},
-        {"ppo.lambda", 0.9},
-        {"ppo.reward_clip", 1},
-        {"checkpoint.every", 50'000}}},
+      {"atari", "The default for Atari: a small network that learns quickly from clipped rewards.",
+       joined(
+           small_atari(),
+           {{"ppo.envs", 16}, {"ppo.horizon", 64}, {"ppo.sequence", 8}, {"ppo.minibatch", 256}})},
+      {"atari-steady",
+       "Smaller steps from larger batches, for long runs and for flicker, under which `atari` "
+       "stalls.",
+       joined(small_atari(), {{"net.attention_position", "moments"},
+                              {"ppo.envs", 32},
+                              {"ppo.horizon", 128},
+                              {"ppo.sequence", 16},
+                              {"ppo.minibatch", 512},
+                              {"ppo.clip", 0.1}})},
       {"paper-atari",
        "Table 4 of the memory paper, with the clip of 0.1 that its authors ran.",
        joined(paper_ppo(), {{"net.hidden", 256},

@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include <numeric>
 
 #include "finite_differences.h"
@@ -210,6 +212,17 @@ TEST_P(Images, AttentionMatchesThePapersEquations) {
   }
   EXPECT_NEAR(output[0][36], (2 * (shares[3] + shares[4] + shares[5]) / total) - 1, 1e-5);
   EXPECT_NEAR(output[0][37], (shares[2] + shares[5] - shares[0] - shares[3]) / total, 1e-5);
+}
+
+TEST_P(Images, MomentsSayWhereEachChannelLies) {
+  const std::vector<float> vectors = {0, 0, 3, 0, 0, 5};  // blank, and two objects
+  const std::vector<std::uint32_t> numbers = {1, 0, 0, 2};
+  const std::vector<float> rows_and_columns = {-1, -1, 1, 1, -2, 2, -2, 2};
+  const std::vector<float> weights = {0.5, 0.125, 0.125, 0.25};
+  Table<float> moments(1, 4);
+  take_moments({.vectors = {vectors, 3, 2}, .numbers = numbers}, {rows_and_columns, 2, 4},
+               {weights, 1, 4}, moments);
+  EXPECT_THAT(moments[0], testing::ElementsAre(-1.5, 1.25, -3, 2.5));
 }
 
 }  // namespace

@@ -117,7 +117,7 @@ TEST(Network, GradientsMatchFiniteDifferencesForEveryMemory) {
 }
 
 TEST(Network, GradientsMatchFiniteDifferencesForEveryAttention) {
-  for (const char* position : {"none", "weights", "code"}) {
+  for (const char* position : {"none", "weights", "code", "moments"}) {
     SCOPED_TRACE(position);
     expect_network_gradients(image_and_reals(), {{"net.attention_position", position}});
     expect_network_gradients(
@@ -159,6 +159,26 @@ TEST(Normalizer, PutsTheBackgroundAtZeroOnceAndForAll) {
     EXPECT_FLOAT_EQ(normalizer.pixel_scale().offset, -2);
     std::ranges::fill(frames.values(), 7);
   }
+}
+
+TEST(Policy, BlackFramesCanCountAsMissingAndTakeTheBackground) {
+  const Spaces spaces{{Part::image({7, 9})}, Part::discrete(2)};
+  const auto shown = [&](bool fill, float last_pixel) {
+    Policy policy(spaces, small({{"memory", "stack"}, {"net.stack", 3}, {"net.fill_black", fill}}),
+                  0);
+    Table<std::uint8_t> seen(3, 63);  // two black frames and a grey one
+    std::ranges::fill(seen[2], 90);
+    policy.observe(Table<float>(3, 0), Flags(3, 1), seen);
+    Actor actor(policy);
+    Table<float> observation(1, 63);
+    observation[0].back() = last_pixel;
+    Table<float> state(1, actor.state_width());
+    const Flags starts = {1};
+    return actor.act({observation, starts, {}, {}}, state).pixels[0].last(63).front();
+  };
+  EXPECT_EQ(shown(true, 0), 90);
+  EXPECT_EQ(shown(true, 1), 0);
+  EXPECT_EQ(shown(false, 0), 0);
 }
 
 TEST(Frames, ChannelsFirstOrLastAndSeveralImagesGiveTheSamePlanes) {

@@ -96,6 +96,39 @@ void attend_backward(const Glance& glance, Matrix<const float> weights,
   }
 }
 
+void take_moments(const Glance& glance, Matrix<const float> coordinates,
+                  Matrix<const float> weights, Matrix<float> moments) {
+  const std::size_t channels = glance.vectors.columns();
+  for (std::size_t head = 0; head < weights.rows(); ++head) {
+    std::fill(moments[head].begin(), moments[head].end(), 0.0F);
+    for (std::size_t position = 0; position < glance.numbers.size(); ++position) {
+      for (std::size_t axis = 0; axis < coordinates.rows(); ++axis) {
+        add_scaled(weights[head][position] * coordinates[axis][position],
+                   glance.vectors[glance.numbers[position]],
+                   moments[head].subspan(axis * channels, channels));
+      }
+    }
+  }
+}
+
+void moments_backward(const Glance& glance, Matrix<const float> coordinates,
+                      Matrix<const float> weights, Matrix<const float> moment_gradient,
+                      Matrix<float> weight_gradient, Matrix<float> vector_gradient) {
+  const std::size_t channels = glance.vectors.columns();
+  for (std::size_t head = 0; head < weights.rows(); ++head) {
+    for (std::size_t axis = 0; axis < coordinates.rows(); ++axis) {
+      const std::span<const float> slopes =
+          moment_gradient[head].subspan(axis * channels, channels);
+      for (std::size_t position = 0; position < glance.numbers.size(); ++position) {
+        const std::uint32_t number = glance.numbers[position];
+        const float place = coordinates[axis][position];
+        weight_gradient[head][position] += place * dot(slopes, glance.vectors[number]);
+        add_scaled(weights[head][position] * place, slopes, vector_gradient[number]);
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace peephole::nn::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -105,6 +138,8 @@ namespace peephole::nn {
 
 HWY_EXPORT(attend);
 HWY_EXPORT(attend_backward);
+HWY_EXPORT(take_moments);
+HWY_EXPORT(moments_backward);
 
 void attend(const Glance& glance, Matrix<float> weights, Matrix<float> sums) {
   HWY_DYNAMIC_DISPATCH(attend)(glance, weights, sums);
@@ -113,6 +148,18 @@ void attend(const Glance& glance, Matrix<float> weights, Matrix<float> sums) {
 void attend_backward(const Glance& glance, Matrix<const float> weights,
                      const GlanceGradients& gradients) {
   HWY_DYNAMIC_DISPATCH(attend_backward)(glance, weights, gradients);
+}
+
+void take_moments(const Glance& glance, Matrix<const float> coordinates,
+                  Matrix<const float> weights, Matrix<float> moments) {
+  HWY_DYNAMIC_DISPATCH(take_moments)(glance, coordinates, weights, moments);
+}
+
+void moments_backward(const Glance& glance, Matrix<const float> coordinates,
+                      Matrix<const float> weights, Matrix<const float> moment_gradient,
+                      Matrix<float> weight_gradient, Matrix<float> vector_gradient) {
+  HWY_DYNAMIC_DISPATCH(moments_backward)(glance, coordinates, weights, moment_gradient,
+                                         weight_gradient, vector_gradient);
 }
 
 }  // namespace peephole::nn

@@ -36,4 +36,13 @@ struct GlanceGradients {
 void attend_backward(const Glance& glance, Matrix<const float> weights,
                      const GlanceGradients& gradients);
 
+/// For each head, and side by side for each row of `coordinates`, the sum over positions of
+/// weight * coordinate * vector.
+void take_moments(const Glance& glance, Matrix<const float> coordinates,
+                  Matrix<const float> weights, Matrix<float> moments);
+/// Adds to the last two.
+void moments_backward(const Glance& glance, Matrix<const float> coordinates,
+                      Matrix<const float> weights, Matrix<const float> moment_gradient,
+                      Matrix<float> weight_gradient, Matrix<float> vector_gradient);
+
 }  // namespace peephole::nn

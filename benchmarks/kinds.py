@@ -57,7 +57,8 @@ def main() -> None:
         if task == "traffic":
             panel.set_ylim(-16, -3)
         panel.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
-        panel.legend(loc="lower right", ncols=2)
+    lines = {line.get_label(): line for panel in panels.flat for line in panel.lines}
+    figure.legend(handles=lines.values(), loc="outside upper center", ncols=6, frameon=False)
     figure.savefig(options.out / "kinds.png", dpi=90)
 
 

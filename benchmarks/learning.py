@@ -24,10 +24,10 @@ ROWS = {
     **{f"traffic --steps 1M --memory {kind}": 5 for kind in KINDS},
     **{f"warehouse --preset default --steps 2M --memory {kind}": 5 for kind in ("none", "linear")},
     **{f"warehouse --steps 3M --memory {kind}": 5 for kind in ("none", "manual")},
-    MAZE: 5,
+    f"{MAZE} --memory linear": 5,
     f"{MAZE} --set task.noise=100 --memory manual": 5,
-    "popgym-RepeatPreviousEasy-v0 --steps 500k": 5,
-    "popgym-PositionOnlyCartPoleEasy-v0 --steps 500k": 5,
+    "popgym-RepeatPreviousEasy-v0 --steps 500k --memory linear": 5,
+    "popgym-PositionOnlyCartPoleEasy-v0 --steps 500k --memory linear": 5,
 }
 
 

@@ -51,9 +51,9 @@ def steps_per_second(trial: Trial) -> float:
 
 
 def preset_steps_per_second(
-    task: str, threads: int, steps: int, preset: str | None = None
+    task: str, threads: int, steps: int, preset: str | None = None, memory: str | None = None
 ) -> float:
-    return timed(Agent(task, threads=threads, preset=preset), steps)
+    return timed(Agent(task, threads=threads, preset=preset, memory=memory), steps)
 
 
 def time_to_target(trial: Trial) -> tuple[float, int]:

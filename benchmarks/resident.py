@@ -11,7 +11,7 @@ from pathlib import Path
 
 BUILT_IN = ("tmaze", "cartpole-novel", "pendulum-novel", "warehouse", "traffic")
 # The arguments of `peephole train`, and the steps at the first reading.
-TASKS = dict.fromkeys(BUILT_IN, 1_000_000) | {
+TASKS = {f"{task} --memory linear": 1_000_000 for task in BUILT_IN} | {
     f"ALE/Pong-v5 --preset paper-atari --memory {kind}": 5_000 for kind in ("attention", "stack")
 }
 

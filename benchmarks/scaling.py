@@ -12,7 +12,7 @@ WIDE = "--set ppo.envs=256 --set ppo.minibatch=4096"
 # The arguments of `peephole train`, for a few seconds each.
 ON_DEVICES = [
     "warehouse",
-    f"warehouse {WIDE} --set net.memory=1024 --set net.hidden=1024",
+    f"warehouse {WIDE} --set net.memory=1024 --set net.head=1024",
     "ALE/Pong-v5",
     f"ALE/Pong-v5 --preset paper-atari {WIDE} --set ppo.horizon=32",
 ]

@@ -71,7 +71,10 @@ def update() -> None:
 
 def scaling() -> None:
     pairs = [
-        [alone("ours", "preset_steps_per_second", "warehouse", count, 2**18) for count in THREADS]
+        [
+            alone("ours", "preset_steps_per_second", "warehouse", count, 2**18, None, "linear")
+            for count in THREADS
+        ]
         for _ in SEEDS
     ]
     one, two = (statistics.median(rates) for rates in zip(*pairs, strict=True))

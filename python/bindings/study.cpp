@@ -13,7 +13,8 @@ using Reals = std::vector<double>;
 
 /// `look` takes a Subject first, and Python gives its three parts.
 template <auto look, typename... Rest>
-auto looking(const Policy& policy, const Task& task, const Settings& settings, Rest... rest) {
+auto looking(const Policy& policy, const Task& task, const Settings& settings,
+             const Rest&... rest) {
   const nb::gil_scoped_release released;
   return look({policy, task, settings, [] { call_back([] {}); }}, rest...);
 }

@@ -29,7 +29,11 @@ CASES = {
     "stack": (VALUES, REALS, {"memory": "stack", "net_stack": 3} | FEEDBACK),
     "full": (VALUES, spaces.MultiDiscrete([2, 3]), {"memory": "full"} | FEEDBACK),
     "manual": (VALUES, spaces.MultiBinary(2), {"memory": "manual", "remember": [1, 6]} | FEEDBACK),
-    "linear-gru": (VALUES, REALS, {"net_cell": "gru", "net_activation": "tanh"}),
+    "linear-gru": (
+        VALUES,
+        REALS,
+        {"memory": "linear", "net_cell": "gru", "net_activation": "tanh"},
+    ),
     "image-none": (COLOURS, REALS, {"memory": "none", "net_normalize": False}),
     "image-stack": (MIXED, REALS, {"memory": "stack", "net_stack": 3}),
     "filled": (COLOURS, REALS, {"memory": "stack", "net_stack": 3, "net_fill_black": True}),

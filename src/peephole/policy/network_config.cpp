@@ -24,7 +24,7 @@ Kind parse(const std::string& name, const std::vector<std::string>& names) {
 
 MemoryKind parse_memory(const std::string& name, bool has_a_map) {
   if (name != "auto") return parse<MemoryKind>(name, memory_kinds());
-  return has_a_map ? MemoryKind::kAttention : MemoryKind::kLinear;
+  return has_a_map ? MemoryKind::kAttention : MemoryKind::kFull;
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ std::vector<Setting> network_settings() {
   return {
       {.key = "memory",
        .initial = "auto",
-       .help = "The kind of memory. `auto` is `attention` for images and `linear` otherwise.",
+       .help = "The kind of memory. `auto` is `attention` for images and `full` otherwise.",
        .choices = memory_kinds()},
       {"remember", Integers{},
        "The observation values that `manual` memory reads, counted from 0. With an image, the "

@@ -1,5 +1,8 @@
 #include "peephole/run/presets.h"
 
+#include <algorithm>
+#include <iterator>
+
 namespace peephole {
 
 namespace {
@@ -46,26 +49,8 @@ Overrides small_atari() {
           {"checkpoint.every", 50'000}};
 }
 
-}  // namespace
-
-std::vector<Preset> presets() {
+std::vector<Preset> atari_presets() {
   return {
-      {"default", "The declared defaults.", {}},
-      {"traffic",
-       "The memory also reads its own last action, as the signal is not shown. `manual` reads the "
-       "ends of the outgoing roads.",
-       joined({{"remember", "13,14,28,29"}, {"net.stack", 32}}, signal_ppo())},
-      {"traffic-image",
-       "`traffic` from its 14 x 14 image, with the paper's CNN. `manual` reads the patches over "
-       "the outgoing roads.",
-       joined(junction_image(), signal_ppo())},
-      {"paper-traffic",
-       "Table 3 of the memory paper, on the 14 x 14 image.",
-       joined(joined(junction_image(), paper_ppo()),
-              {{"net.hidden", 128}, {"net.memory", 128}, {"net.attention_units", 128}}),
-       {{"none", {{"net.hidden", 256}}},
-        {"stack", {{"net.hidden", 256}}},
-        {"full", {{"net.memory", 256}}}}},
       {"atari", "The default for Atari: a small network that learns quickly from clipped rewards.",
        joined(
            small_atari(),
@@ -92,6 +77,29 @@ std::vector<Preset> presets() {
        {{"none", {{"net.hidden", 512}}},
         {"stack", {{"net.hidden", 512}}},
         {"full", {{"net.memory", 512}}}}},
+  };
+}
+
+}  // namespace
+
+std::vector<Preset> presets() {
+  std::vector<Preset> all = {
+      {"default", "The declared defaults.", {}},
+      {"traffic",
+       "The memory also reads its own last action, as the signal is not shown. `manual` reads the "
+       "ends of the outgoing roads.",
+       joined({{"remember", "13,14,28,29"}, {"net.stack", 32}}, signal_ppo())},
+      {"traffic-image",
+       "`traffic` from its 14 x 14 image, with the paper's CNN. `manual` reads the patches over "
+       "the outgoing roads.",
+       joined(junction_image(), signal_ppo())},
+      {"paper-traffic",
+       "Table 3 of the memory paper, on the 14 x 14 image.",
+       joined(joined(junction_image(), paper_ppo()),
+              {{"net.hidden", 128}, {"net.memory", 128}, {"net.attention_units", 128}}),
+       {{"none", {{"net.hidden", 256}}},
+        {"stack", {{"net.hidden", 256}}},
+        {"full", {{"net.memory", 256}}}}},
       {"warehouse",
        "Items last 8 steps, so a short discount serves. Much entropy at first keeps the robot from "
        "settling on a poor route. `manual` reads the items.",
@@ -108,7 +116,8 @@ std::vector<Preset> presets() {
       {"junction",
        "The default for a `.sumocfg`. Each copy is a SUMO process, so there are few, and each step "
        "is used many times.",
-       {{"ppo.envs", 8},
+       {{"memory", "linear"},
+        {"ppo.envs", 8},
         {"ppo.horizon", 64},
         {"ppo.sequence", 8},
         {"ppo.minibatch", 128},
@@ -134,6 +143,8 @@ std::vector<Preset> presets() {
         {"ppo.sequence", 64},
         {"ppo.learning_rate", 1e-3}}},
   };
+  std::ranges::move(atari_presets(), std::back_inserter(all));
+  return all;
 }
 
 }  // namespace peephole

@@ -1,0 +1,135 @@
+"""The memory paper's Atari runs, in order. Each writes its curve to docs/atari as it goes.
+
+A run whose curve is complete is skipped, and an interrupted one goes on from its folder in --out.
+"""
+
+import argparse
+import csv
+import json
+import math
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from matplotlib import pyplot, ticker
+from resident import megabytes
+
+DOCS = Path(__file__).parent.parent / "docs"
+EVERY = 50_000  # steps between the points of a curve
+GAMES = {
+    "flickering-pong": "ALE/Pong-v5 --set task.flicker=0.5 --preset atari-steady",
+    "pong": "ALE/Pong-v5",
+    "space-invaders": "ALE/SpaceInvaders-v5",
+    "breakout": "ALE/Breakout-v5",
+}
+
+
+class Point(NamedTuple):
+    steps: float
+    seconds: float
+    score: float
+    resident_mb: float
+
+
+class Run(NamedTuple):
+    game: str
+    kind: str
+    arguments: str
+    steps: int
+    goal: float = math.inf
+
+    @property
+    def file(self) -> Path:
+        return DOCS / "atari" / f"{self.game}-{self.kind}.csv"
+
+    def curve(self) -> list[Point]:
+        lines = self.file.read_text().splitlines()[1:] if self.file.exists() else []
+        return [Point(*map(float, row)) for row in csv.reader(lines)]
+
+    def ends_at(self, point: Point) -> bool:
+        return point.steps >= self.steps or point.score >= self.goal
+
+
+RUNS = [
+    Run("flickering-pong", "attention", "", 10_000_000, goal=20.0),
+    Run("flickering-pong", "stack", "--memory stack --set net.stack=8", 3_000_000),
+    Run("flickering-pong", "full", "--memory full", 3_000_000),
+    Run("pong", "attention", "", 6_000_000, goal=20.8),
+    Run("pong", "stack", "--memory stack", 2_000_000),
+    Run("space-invaders", "one-head", "--set net.attention_heads=1", 2_000_000),
+    Run("space-invaders", "four-heads", "--set net.attention_heads=4", 2_000_000),
+    Run("space-invaders", "full", "--memory full", 2_000_000),
+    Run("breakout", "attention", "", 2_000_000),
+]
+
+
+def latest(folder: Path, resident: float) -> Point | None:
+    metrics = folder / "metrics.jsonl"
+    lines = metrics.read_text().split("\n")[:-1] if metrics.exists() else []
+    last = json.loads(lines[-1]) if lines else {}
+    if last.get("mean_return") is None:
+        return None
+    return Point(last["steps"], round(last["seconds"]), last["mean_return"], round(resident, 1))
+
+
+def record(run: Run, point: Point) -> None:
+    """Keeps the latest point of each stretch, and drops what a resumed run will play again."""
+    earlier = [old for old in run.curve() if old.steps // EVERY < point.steps // EVERY]
+    rows = [",".join(f"{value:.8g}" for value in row) for row in (*earlier, point)]
+    run.file.parent.mkdir(exist_ok=True)
+    run.file.write_text("\n".join([",".join(Point._fields), *rows, ""]))
+
+
+def train(run: Run, folder: Path, threads: int) -> None:
+    command = [sys.executable, "-m", "peephole", "train", *GAMES[run.game].split()]
+    command += [*run.arguments.split(), f"--steps={run.steps}", f"--threads={threads}"]
+    resident = 0.0
+    with subprocess.Popen([*command, "--out", folder, "--resume"]) as process:
+        while process.poll() is None:
+            resident = megabytes(process.pid, "VmRSS")
+            time.sleep(5)
+            if point := latest(folder, resident):
+                record(run, point)
+                if run.ends_at(point):
+                    if point.steps < run.steps:
+                        process.terminate()  # which saves
+                    return
+    sys.exit(f"{folder.name} stopped early")
+
+
+def report() -> None:
+    curves = {run: curve for run in RUNS if (curve := run.curve())}
+    games = list(dict.fromkeys(run.game for run in curves))
+    size = (4 * max(len(games), 1.5), 3.2)
+    figure, panels = pyplot.subplots(1, len(games), figsize=size, layout="tight", squeeze=False)
+    print("| game | memory | score | steps | minutes | resident MB |\n" + "|---" * 6 + "|")
+    for run, curve in curves.items():
+        steps, seconds, scores, resident = zip(*curve, strict=True)
+        print(
+            f"| {run.game} | {run.kind} | {scores[-1]:.1f} | {steps[-1] / 1e6:.1f}M "
+            f"| {seconds[-1] / 60:.0f} | {min(resident):.0f} to {max(resident):.0f} |"
+        )
+        panel = panels[0, games.index(run.game)]
+        panel.plot(steps, scores, label=run.kind)
+        panel.set(title=run.game, xlabel="steps", ylabel="mean of the last 100 games")
+        panel.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
+        panel.legend()
+    figure.savefig(DOCS / "images" / "atari.png", dpi=90)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="text that the names of the runs contain")
+    parser.add_argument("--out", type=Path, default=Path("runs/atari"))
+    parser.add_argument("--threads", type=int, default=1)
+    options = parser.parse_args()
+    for run in RUNS:
+        if options.only in run.file.stem and not any(map(run.ends_at, run.curve())):
+            train(run, options.out / run.file.stem, options.threads)
+    report()
+
+
+if __name__ == "__main__":
+    main()

@@ -5,7 +5,6 @@ A run whose curve is complete is skipped, and an interrupted one goes on from it
 
 import argparse
 import csv
-import json
 import math
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib import pyplot, ticker
-from resident import megabytes
+from resident import last_update, megabytes
 
 DOCS = Path(__file__).parent.parent / "docs"
 EVERY = 50_000  # steps between the points of a curve
@@ -66,9 +65,7 @@ RUNS = [
 
 
 def latest(folder: Path, resident: float) -> Point | None:
-    metrics = folder / "metrics.jsonl"
-    lines = metrics.read_text().split("\n")[:-1] if metrics.exists() else []
-    last = json.loads(lines[-1]) if lines else {}
+    last = last_update(folder)
     if last.get("mean_return") is None:
         return None
     return Point(last["steps"], round(last["seconds"]), last["mean_return"], round(resident, 1))

@@ -1,13 +1,14 @@
 """Resident memory of `peephole train`, early in a run and after ten times as many steps."""
 
 import argparse
-import json
 import re
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from peephole.metrics import read_metrics
 
 BUILT_IN = ("tmaze", "cartpole-novel", "pendulum-novel", "warehouse", "traffic")
 # The arguments of `peephole train`, and the steps at the first reading.
@@ -16,11 +17,10 @@ TASKS = {f"{task} --memory linear": 1_000_000 for task in BUILT_IN} | {
 }
 
 
-def steps_taken(run: Path) -> int:
-    """From the last whole line of the metrics."""
-    metrics = run / "metrics.jsonl"
-    lines = metrics.read_text().split("\n")[:-1] if metrics.exists() else []
-    return int(json.loads(lines[-1])["steps"]) if lines else 0
+def last_update(run: Path) -> dict[str, float | None]:
+    """Empty before the first."""
+    metrics = read_metrics(run) if (run / "metrics.jsonl").exists() else []
+    return metrics[-1] if metrics else {}
 
 
 def megabytes(process: int, field: str) -> float:
@@ -46,7 +46,7 @@ def measure(task: str, threads: int) -> str:
         ) as process:
             readings = []
             for mark in (TASKS[task], 10 * TASKS[task]):
-                while steps_taken(Path(folder)) < mark:
+                while last_update(Path(folder)).get("steps", 0) < mark:
                     if process.poll() is not None:
                         sys.exit(f"peephole {' '.join(command)} failed")
                     time.sleep(0.5)

@@ -107,12 +107,13 @@ class _Attention:
         self._vectors, self._keys = vectors.split(sequences), keys.split(sequences)
         self._query, self._heads = weights["attention.query_weight"], weights["attention.heads"].T
         self._position = plan.position
-        reach = plan.reach if plan.position == "moments" else 1
-        axes = [
-            torch.linspace(-reach, reach, n, device=patches.device) * (n > 1)
-            for n in patches.shape[1:3]
-        ]
-        self._coordinates = torch.cartesian_prod(*axes)
+        if plan.position in ("code", "moments"):
+            reach = plan.reach if plan.position == "moments" else 1
+            axes = [
+                torch.linspace(-reach, reach, n, device=patches.device) * (n > 1)
+                for n in patches.shape[1:3]
+            ]
+            self._coordinates = torch.cartesian_prod(*axes)
 
     def read(self, step: int, hidden: Tensor) -> Tensor:
         scores = torch.tanh(self._keys[step] + (hidden @ self._query)[:, None]) @ self._heads

@@ -13,16 +13,15 @@ constexpr std::uint64_t kNumberBits = 0xFFFFFFFF;
 /// Sharing ends if over 9 in 10 of the patches in this many images are distinct.
 constexpr std::size_t kTrialImages = 8;
 
+constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
+
 /// Each word has a multiplier of its own, so that the products overlap in the processor.
 template <typename Word>
-std::uint32_t hash_of(std::span<const Word> record) {
-  constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
-  std::uint64_t multiplier = kOdd;
+std::uint32_t hash_of(std::span<const Word> record, std::span<const std::uint64_t> multipliers) {
   std::uint64_t sum = 0;
-  for (const std::uint64_t word : record) {
-    sum += (word ^ (word >> 29U)) * multiplier;
-    multiplier += 0xd1342543de82ef96;
-    multiplier ^= (multiplier >> 31U) & ~std::uint64_t{1};
+  for (std::size_t i = 0; i < record.size(); ++i) {
+    const std::uint64_t word = record[i];
+    sum += (word ^ (word >> 29U)) * multipliers[i];
   }
   return static_cast<std::uint32_t>(((sum ^ (sum >> 32U)) * kOdd) >> 32U);
 }
@@ -36,20 +35,31 @@ bool equal(std::span<const Word> left, std::span<const Word> right) {
   return true;
 }
 
-/// The number of the patch whose words `word(i)` gives. Most equal the one at the same place in
-/// the image before, `likely`, which is quicker to compare with than to hash.
+/// The number of the patch whose words `word(i)` gives.
 template <typename Word, typename Read>
-std::uint32_t number_of(PatchTable<Word>& table, const Read& word, bool share,
-                        const std::uint32_t* likely) {
-  if (share && likely != nullptr) {
-    const std::span<const Word> known = table.records()[*likely];
-    Word difference = 0;
-    for (std::size_t i = 0; i < known.size(); ++i) difference |= known[i] ^ word(i);
-    if (difference == 0) return *likely;
-  }
+std::uint32_t number_of(PatchTable<Word>& table, const Read& word, bool share) {
   const std::span<Word> record = table.next();
   for (std::size_t i = 0; i < record.size(); ++i) record[i] = word(i);
   return share ? table.find_or_add() : table.add();
+}
+
+/// Whether all of `count` words are 0.
+template <typename Read>
+bool all_zero(std::size_t count, const Read& word) {
+  std::uint64_t bits = 0;
+  for (std::size_t i = 0; i < count; ++i) bits |= word(i);
+  return bits == 0;
+}
+
+/// Leaves 0 at just those places of one plane where two images agree in every plane.
+void mark_changes(std::span<const std::uint8_t> before, std::span<const std::uint8_t> after,
+                  std::span<std::uint8_t> changes) {
+  std::ranges::fill(changes, 0);
+  for (std::size_t plane = 0; plane < after.size(); plane += changes.size()) {
+    for (std::size_t i = 0; i < changes.size(); ++i) {
+      changes[i] |= static_cast<std::uint8_t>(before[plane + i] ^ after[plane + i]);
+    }
+  }
 }
 
 }  // namespace
@@ -62,12 +72,17 @@ void PatchTable<Word>::clear(std::size_t words, std::size_t most) {
   records_.reshape(most, words);
   count_ = 0;
   entries_.assign(std::max<std::size_t>(entries_.size(), 256), 0);
+  while (multipliers_.size() < words) {
+    const std::uint64_t sum =
+        multipliers_.empty() ? kOdd : multipliers_.back() + 0xd1342543de82ef96;
+    multipliers_.push_back(sum ^ ((sum >> 31U) & ~std::uint64_t{1}));
+  }
 }
 
 template <typename Word>
 std::uint32_t PatchTable<Word>::find_or_add() {
   const std::span<const Word> record = next();
-  const std::uint64_t hash = hash_of(record);
+  const std::uint64_t hash = hash_of(record, multipliers_);
   const std::size_t mask = entries_.size() - 1;
   std::size_t place = hash & mask;
   for (; entries_[place] != 0; place = (place + 1) & mask) {
@@ -112,22 +127,30 @@ bool Patches::find_first(Matrix<const std::uint8_t> pixels) {
   if (word_offsets_.empty()) lay_out_words();
   first_.clear(word_offsets_.size(), pixels.rows() * window.positions());
   numbers_[0].reshape(pixels.rows(), window.positions());
+  const std::size_t plane_words = word_offsets_.size() / image_.planes;
+  const auto words_from = [&](std::span<const std::uint8_t> image, std::size_t corner) {
+    return [&, bytes = image.subspan(corner)](std::size_t i) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, &bytes[word_offsets_[i]], kWordBytes);
+      return word & word_masks_[i];
+    };
+  };
   bool share = share_;
   for (std::size_t image = 0; image < pixels.rows(); ++image) {
     if (image == kTrialImages && 10 * first_.size() > 9 * image * window.positions()) share = false;
     std::ranges::copy(pixels[image], padded_image_.begin());
+    const bool compare = share && image > 0;
+    if (compare) {
+      mark_changes(pixels[image - 1], pixels[image],
+                   std::span(changes_).first(image_.height * image_.width));
+    }
     const std::span<std::uint32_t> numbers = numbers_[0][image];
     for (std::size_t y = 0, position = 0; y < window.height; ++y) {
       for (std::size_t x = 0; x < window.width; ++x, ++position) {
-        const auto corner =
-            std::span(padded_image_).subspan(((y * image_.width) + x) * window.stride);
-        const auto word = [&](std::size_t i) {
-          std::uint64_t bytes = 0;
-          std::memcpy(&bytes, &corner[word_offsets_[i]], kWordBytes);
-          return bytes & word_masks_[i];
-        };
-        numbers[position] =
-            number_of(first_, word, share, image > 0 ? &numbers_[0][image - 1][position] : nullptr);
+        const std::size_t corner = ((y * image_.width) + x) * window.stride;
+        numbers[position] = compare && all_zero(plane_words, words_from(changes_, corner))
+                                ? numbers_[0][image - 1][position]
+                                : number_of(first_, words_from(padded_image_, corner), share);
       }
     }
   }
@@ -146,6 +169,7 @@ void Patches::lay_out_words() {
     }
   }
   padded_image_.resize(image_.size() + kWordBytes);
+  changes_.assign((image_.height * image_.width) + kWordBytes, 0);
 }
 
 void Patches::find_deeper(std::size_t layer, bool share) {
@@ -160,14 +184,20 @@ void Patches::find_deeper(std::size_t layer, bool share) {
     cell_offsets_.push_back((cell / window.kernel * lower_width) + (cell % window.kernel));
   }
   for (std::size_t image = 0; image < images; ++image) {
+    const bool compare = share && image > 0;
+    const std::span<const std::uint32_t> lower = numbers_[layer - 1][image];
+    const std::span<const std::uint32_t> before = compare ? numbers_[layer - 1][image - 1] : lower;
     const std::span<std::uint32_t> numbers = numbers_[layer][image];
     for (std::size_t y = 0, position = 0; y < window.height; ++y) {
       for (std::size_t x = 0; x < window.width; ++x, ++position) {
-        const auto corner =
-            numbers_[layer - 1][image].subspan(((y * lower_width) + x) * window.stride);
-        const auto word = [&](std::size_t i) { return corner[cell_offsets_[i]]; };
-        numbers[position] = number_of(table, word, share,
-                                      image > 0 ? &numbers_[layer][image - 1][position] : nullptr);
+        const std::size_t corner = ((y * lower_width) + x) * window.stride;
+        const auto word = [&](std::size_t i) { return lower[corner + cell_offsets_[i]]; };
+        const auto change = [&](std::size_t i) {
+          return word(i) ^ before[corner + cell_offsets_[i]];
+        };
+        numbers[position] = compare && all_zero(cell_offsets_.size(), change)
+                                ? numbers_[layer][image - 1][position]
+                                : number_of(table, word, share);
       }
     }
   }

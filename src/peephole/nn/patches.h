@@ -34,6 +34,8 @@ class PatchTable {
   std::uint32_t count_ = 0;
   /// Open addressing. An entry is 32 bits of the hash, then the number plus 1; 0 is free.
   Buffer<std::uint64_t> entries_;
+  /// The hash's odd multiplier for each word of a record.
+  std::vector<std::uint64_t> multipliers_;
 };
 
 /// The geometry of one convolution, which has no padding.
@@ -56,7 +58,8 @@ struct ImageShape {
 };
 
 /// The distinct receptive fields of each layer of a CNN, in a batch of images. A first-layer patch
-/// is its pixels, and a deeper one is the numbers of the patches under it.
+/// is its pixels, and a deeper one is the numbers of the patches under it. Most equal the one at
+/// the same place in the image before, and take its number without being hashed.
 ///
 /// Where nearly all of the first images' patches differ, as with noise or a camera, it stops
 /// looking and gives each its own number. That is the dense convolution.
@@ -99,6 +102,8 @@ class Patches {
   std::vector<std::size_t> cell_offsets_;
   /// A copy of one image, after which a whole word can be read.
   Buffer<std::uint8_t> padded_image_;
+  /// One plane, padded likewise, that is 0 wherever the image equals the one before.
+  Buffer<std::uint8_t> changes_;
   PatchTable<std::uint64_t> first_;
   std::vector<PatchTable<std::uint32_t>> deeper_;
   std::vector<Table<std::uint32_t>> numbers_;

@@ -8,8 +8,7 @@ Blueprint::Blueprint(const Spaces& spaces, const NetworkConfig& config, const En
     : memory(memory_name(config.kind)),
       cell(config.cell == nn::Cell::kGru ? "gru" : "lstm"),
       activation(config.activation == nn::Activation::kTanh ? "tanh" : "relu"),
-      position(std::array{"none", "weights", "code", "moments"}.at(
-          static_cast<std::size_t>(config.attention.position))),
+      position(position_name(config.attention.position)),
       bf16(config.precision == nn::Precision::kBf16),
       normalize(config.normalize),
       remember_action(config.remember_action),

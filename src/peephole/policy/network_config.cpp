@@ -33,6 +33,10 @@ std::string memory_name(MemoryKind kind) {
   return memory_kinds().at(static_cast<std::size_t>(kind));
 }
 
+std::string position_name(nn::Position position) {
+  return position_kinds().at(static_cast<std::size_t>(position));
+}
+
 std::vector<Setting> network_settings() {
   return {
       {.key = "memory",

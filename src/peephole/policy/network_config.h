@@ -16,6 +16,8 @@ enum class MemoryKind : std::uint8_t { kNone, kStack, kFull, kManual, kLinear, k
 
 /// As the `memory` setting spells it.
 [[nodiscard]] std::string memory_name(MemoryKind kind);
+/// As `net.attention_position` spells it.
+[[nodiscard]] std::string position_name(nn::Position position);
 
 /// `device`, `memory`, `remember` and the `net.` settings.
 [[nodiscard]] std::vector<Setting> network_settings();

@@ -19,7 +19,7 @@ DOCS = Path(__file__).parent.parent / "docs"
 EVERY = 50_000  # steps between the points of a curve
 GAMES = {
     "flickering-pong": "ALE/Pong-v5 --set task.flicker=0.5 --preset atari-steady",
-    "pong": "ALE/Pong-v5",
+    "pong": "ALE/Pong-v5 --preset atari-steady",
     "space-invaders": "ALE/SpaceInvaders-v5",
     "breakout": "ALE/Breakout-v5",
 }
@@ -118,12 +118,12 @@ def report() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default="", help="text that the names of the runs contain")
+    parser.add_argument("--only", default="", help="how the names of the runs begin")
     parser.add_argument("--out", type=Path, default=Path("runs/atari"))
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
     for run in RUNS:
-        if options.only in run.file.stem and not any(map(run.ends_at, run.curve())):
+        if run.file.stem.startswith(options.only) and not any(map(run.ends_at, run.curve())):
             train(run, options.out / run.file.stem, options.threads)
     report()
 

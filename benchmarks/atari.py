@@ -20,8 +20,8 @@ EVERY = 50_000  # steps between the points of a curve
 GAMES = {
     "flickering-pong": "ALE/Pong-v5 --set task.flicker=0.5 --preset atari-steady",
     "pong": "ALE/Pong-v5 --preset atari-steady",
-    "space-invaders": "ALE/SpaceInvaders-v5",
-    "breakout": "ALE/Breakout-v5",
+    "space-invaders": "ALE/SpaceInvaders-v5 --preset atari-steady",
+    "breakout": "ALE/Breakout-v5 --preset atari-steady",
 }
 
 

@@ -18,10 +18,10 @@ from resident import last_update, megabytes
 DOCS = Path(__file__).parent.parent / "docs"
 EVERY = 50_000  # steps between the points of a curve
 GAMES = {
-    "flickering-pong": "ALE/Pong-v5 --set task.flicker=0.5 --preset atari-steady",
-    "pong": "ALE/Pong-v5 --preset atari-steady",
-    "space-invaders": "ALE/SpaceInvaders-v5 --preset atari-steady",
-    "breakout": "ALE/Breakout-v5 --preset atari-steady",
+    "flickering-pong": "ALE/Pong-v5 --set task.flicker=0.5",
+    "pong": "ALE/Pong-v5",
+    "space-invaders": "ALE/SpaceInvaders-v5",
+    "breakout": "ALE/Breakout-v5",
 }
 
 
@@ -79,9 +79,10 @@ def record(run: Run, point: Point) -> None:
     run.file.write_text("\n".join([",".join(Point._fields), *rows, ""]))
 
 
-def train(run: Run, folder: Path, threads: int) -> None:
+def train(run: Run, folder: Path, threads: int, precision: str) -> None:
     command = [sys.executable, "-m", "peephole", "train", *GAMES[run.game].split()]
     command += [*run.arguments.split(), f"--steps={run.steps}", f"--threads={threads}"]
+    command += ["--preset=atari-steady", f"--set=net.precision={precision}"]
     resident = 0.0
     with subprocess.Popen([*command, "--out", folder, "--resume"]) as process:
         while process.poll() is None:
@@ -121,10 +122,11 @@ def main() -> None:
     parser.add_argument("--only", default="", help="how the names of the runs begin")
     parser.add_argument("--out", type=Path, default=Path("runs/atari"))
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--precision", choices=["f32", "bf16"], default="f32")
     options = parser.parse_args()
     for run in RUNS:
         if run.file.stem.startswith(options.only) and not any(map(run.ends_at, run.curve())):
-            train(run, options.out / run.file.stem, options.threads)
+            train(run, options.out / run.file.stem, options.threads, options.precision)
     report()
 
 

@@ -33,8 +33,8 @@ Overrides continued_settings(const Task& task, const Overrides& overrides,
   if (const std::string change = fixed_difference(stored, configure(task, merged));
       !change.empty()) {
     fail(
-        "in the run in {}, {}. A run that goes on may change only steps, threads, device and the "
-        "checkpoint and eval settings.",
+        "in the run in {}, {}. A run that goes on may change only steps, threads, device, "
+        "net.precision, task.processes and the checkpoint and eval settings.",
         folder.string(), change);
   }
   return merged;

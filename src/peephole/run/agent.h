@@ -35,8 +35,8 @@ class Agent {
   static Agent start(Task task, const Overrides& overrides, const std::filesystem::path& folder,
                      const Runtime& runtime = {});
   /// Goes on with the run in `folder`, or starts one if it was killed before it wrote anything.
-  /// `overrides` may change `steps`, `threads`, `device` and the `checkpoint.` and `eval.`
-  /// settings.
+  /// `overrides` may change `steps`, `threads`, `device`, `net.precision`, `task.processes` and
+  /// the `checkpoint.` and `eval.` settings.
   static Agent resume(Task task, const Overrides& overrides, const std::filesystem::path& folder,
                       const Runtime& runtime = {});
   /// The agent in `folder`, which is left as it is.

@@ -28,8 +28,8 @@ Setting preset_setting(const Task& task) {
 }
 
 bool may_change(std::string_view key) {
-  return key == "steps" || key == "threads" || key == "device" || key == "task.processes" ||
-         key.starts_with("checkpoint.") || key.starts_with("eval.");
+  return key == "steps" || key == "threads" || key == "device" || key == "net.precision" ||
+         key == "task.processes" || key.starts_with("checkpoint.") || key.starts_with("eval.");
 }
 
 void apply(const Preset& preset, const Task& task, Settings& settings) {

@@ -100,6 +100,16 @@ TEST_F(Runs, InterruptedSaveTheLatestUpdateAndGoOnWithOtherThreads) {
             704);
 }
 
+TEST_F(Runs, BegunInBf16GoOnInF32) {
+  if (!nn::supports(nn::Precision::kBf16)) GTEST_SKIP() << "this processor has no bf16";
+  const Task task = builtin("tmaze");
+  Agent::start(task, tiny({{"net.precision", "bf16"}}), at("run")).learn();
+  Agent resumed = Agent::resume(task, {{"net.precision", "f32"}, {"steps", 704}}, at("run"));
+  EXPECT_EQ(resumed.report().progress.steps, 640);
+  EXPECT_EQ(resumed.learn().progress.steps, 704);
+  EXPECT_EQ(Policy::load(at("run/policy.safetensors")).config().precision, nn::Precision::kF32);
+}
+
 TEST_F(Runs, OfAFaultyTaskKeepTheLastGoodCheckpointAndSayThatEpisodesRestart) {
   const Task task = scripted({.outcome = [](int step, std::span<const float>) {
     return Outcome{step == 120 ? std::nanf("") : 1};

@@ -16,7 +16,8 @@ class GymnasiumVector final : public PythonEnv {
       : PythonEnv(std::move(source_object)),
         values_(spaces()),
         mode_(nb::cast<std::string>(source().attr("autoreset_mode").attr("name"))),
-        all_rows_(copies(), spaces().observation_width()) {}
+        all_rows_(copies(), spaces().observation_width()),
+        lives_(nb::cast<bool>(source().attr("counts_lives")) ? copies() : 0) {}
 
   [[nodiscard]] bool resets_on_next_step() const override { return mode_ == "NEXT_STEP"; }
 
@@ -27,6 +28,7 @@ class GymnasiumVector final : public PythonEnv {
       const nb::object result = source().attr("reset")(short_seeds);
       require_tuple(result, 2, "reset");
       values_.read_observations(result[0], batch.observations);
+      read_lives(result[1], batch);
       read_masks(result[1], batch, [](std::size_t /*row*/) { return true; });
     });
   }
@@ -41,6 +43,7 @@ class GymnasiumVector final : public PythonEnv {
                         batch.rewards.begin());
       read_flags(result[2], "terminated", batch.terminated);
       read_flags(result[3], "truncated", batch.truncated);
+      read_lives(result[4], batch);
 
       const bool same_step = mode_ == "SAME_STEP";
       read_masks(result[4], batch, [&](std::size_t row) { return same_step || !batch.ended(row); });
@@ -72,6 +75,15 @@ class GymnasiumVector final : public PythonEnv {
   void read_flags(nb::handle flags, std::string_view name, std::span<std::uint8_t> into) {
     std::ranges::transform(values_.read_numbers(flags, copies(), name), into.begin(),
                            [](float flag) { return flag != 0; });
+  }
+
+  void read_lives(nb::handle info, Batch& batch) {
+    if (lives_.empty()) return;
+    const auto& left = values_.read_numbers(entry(info, "lives"), copies(), "lives");
+    for (std::size_t row = 0; row < copies(); ++row) {
+      batch.lost_life[row] = left[row] < lives_[row] ? 1 : 0;
+      lives_[row] = left[row];
+    }
   }
 
   template <typename Wanted>
@@ -118,6 +130,8 @@ class GymnasiumVector final : public PythonEnv {
   std::string mode_;
   /// For a batch of which only the rows that have ended count.
   Table<float> all_rows_;
+  /// Each copy's at its last step. Empty unless the task counts them.
+  Buffer<float> lives_;
 };
 
 }  // namespace

@@ -35,4 +35,4 @@ def _make_games(spec: EnvSpec, settings: _core.Settings, count: int) -> _core.En
     share_of_cores = len(os.sched_getaffinity(0)) // int(str(dict(settings.values)["threads"]))
     keywords = DEFAULTS | {"num_threads": max(1, min(count, share_of_cores))} | keywords
     games = functools.partial(AtariVectorEnv, spec.kwargs["game"], count, **keywords)
-    return _core.gymnasium_vector(Vector(make_one(games, 0), owned=True))
+    return _core.gymnasium_vector(Vector(make_one(games, 0), owned=True, counts_lives=True))

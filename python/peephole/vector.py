@@ -14,8 +14,9 @@ from peephole.spaces import from_gymnasium
 class Vector:
     """Evens out what Gymnasium's own vector classes and native ones do differently."""
 
-    def __init__(self, env: Any, *, owned: bool) -> None:
+    def __init__(self, env: Any, *, owned: bool, counts_lives: bool = False) -> None:
         self.env = env
+        self.counts_lives = counts_lives  # in info["lives"]
         self._owned = owned
         with blamed("the vector environment, at its start"):
             self._holds_envs = isinstance(env.unwrapped, SyncVectorEnv | AsyncVectorEnv)

@@ -103,6 +103,19 @@ def test_atari_reports_the_games_score_and_not_the_clipped_one():
     assert all(score % 5 == 0 for score in returns)  # an invader is worth 5 to 30
 
 
+@pytest.mark.parametrize(("steps", "life_lost"), [(8, False), (96, True)])
+def test_a_lost_life_changes_what_is_learned_but_ends_no_game(steps, life_lost, tmp_path):
+    """In Breakout a missed ball falls for over 20 steps, and a game has five."""
+    gradients = []
+    for end in (True, False):
+        settings = ONE_ROLLOUT | {"ppo_horizon": steps, "ppo_minibatch": 2 * steps}
+        agent = peephole.Agent("ALE/Breakout-v5", threads=1, ppo_end_at_lost_life=end, **settings)
+        agent.learn(1).save(tmp_path)
+        assert agent.metrics["episodes"] == 0
+        gradients.append(load_file(tmp_path / "checkpoint.safetensors")["adam.means"])
+    assert np.array_equal(*gradients) != life_lost
+
+
 def test_an_image_too_small_for_the_cnn_is_refused_with_the_sizes():
     with pytest.raises(peephole.Error, match=r"10 x 12 is too small.*layer 2 gets 1 x 2"):
         peephole.Agent(Colour)

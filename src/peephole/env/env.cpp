@@ -10,6 +10,7 @@ Batch::Batch(const Spaces& spaces, std::size_t copies)
       rewards(copies),
       terminated(copies),
       truncated(copies),
+      lost_life(copies),
       final_observations(copies, spaces.observation_width()) {}
 
 void Env::restore(std::size_t /*copy*/, std::span<const std::uint64_t> /*state*/) {

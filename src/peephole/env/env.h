@@ -29,6 +29,8 @@ struct Batch {
   Buffer<std::uint8_t> terminated;
   /// The episode was cut off, as by a time limit.
   Buffer<std::uint8_t> truncated;
+  /// The step cost the player a life. Only a game that counts lives writes this.
+  Buffer<std::uint8_t> lost_life;
   /// The last observation of the episode. Written only in rows where one has just ended.
   Table<float> final_observations;
 
@@ -50,7 +52,7 @@ class Env {
 
   /// Starts an episode in every copy, from one seed each. Writes observations and masks.
   virtual void reset(std::span<const std::uint64_t> seeds, Batch& batch) = 0;
-  /// `actions` has a row for each copy, within the action space. Writes all of `batch`.
+  /// `actions` has a row for each copy, within the action space. Writes the outcome to `batch`.
   virtual void step(Matrix<const float> actions, Batch& batch) = 0;
 
   /// True for Gymnasium's next-step mode. The step that ends an episode then leaves its last

@@ -16,6 +16,9 @@ void estimate_advantages(Rollout& rollout, float gamma, float lambda);
 /// (1 - gamma) times that of the rewards, less the previous reward, which no action can change.
 void subtract_previous_rewards(Rollout& rollout);
 
+/// Makes each lost life a terminal state for the returns. The memory runs on through it.
+void end_at_lost_lives(Rollout& rollout);
+
 /// The share of the returns' variance that the values account for. NaN if they have none.
 [[nodiscard]] double explained_variance(const Rollout& rollout);
 

@@ -52,6 +52,7 @@ class Recorder {
     for (std::size_t copy = 0; copy < player_->copies(); ++copy) {
       rollout_->rewards[row(copy)] = batch.rewards[copy];
       rollout_->ends[row(copy)] = batch.ended(copy) ? 1 : 0;
+      rollout_->lost_life[row(copy)] = batch.lost_life[copy];
       rollout_->bootstraps[row(copy)] = 0;
       if (!batch.ended(copy)) continue;
       ended.push_back({step_, player_->first() + copy, player_->episode_return(copy),

@@ -66,6 +66,9 @@ std::vector<Setting> ppo_settings() {
       {"ppo.reward_differences", false,
        "Whether to learn from each reward less the one before. For rewards that measure a level, "
        "such as a queue, this takes out what the agent inherited. Not for rewards at an ending."},
+      {"ppo.end_at_lost_life", false,
+       "Whether to learn as if an Atari game ended at each lost life. The game and the memory go "
+       "on, and returns are reported whole."},
       {"ppo.normalize_advantages", true, "Whether advantages are standardised in each minibatch."},
       {"ppo.normalize_rewards", true,
        "Whether rewards are divided by the running root mean square of the discounted return."},
@@ -89,6 +92,7 @@ PpoConfig::PpoConfig(const Settings& settings)
       adam_epsilon(static_cast<float>(settings.real("ppo.adam_epsilon"))),
       reward_clip(static_cast<float>(settings.real("ppo.reward_clip"))),
       reward_differences(settings.flag("ppo.reward_differences")),
+      end_at_lost_life(settings.flag("ppo.end_at_lost_life")),
       normalize_advantages(settings.flag("ppo.normalize_advantages")),
       normalize_rewards(settings.flag("ppo.normalize_rewards")) {
   for (const auto& [key, size] :

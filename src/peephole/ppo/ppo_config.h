@@ -47,6 +47,7 @@ struct PpoConfig {
   float adam_epsilon;
   float reward_clip;
   bool reward_differences;
+  bool end_at_lost_life;
   bool normalize_advantages;
   bool normalize_rewards;
 };

@@ -41,6 +41,7 @@ Rollout::Rollout(const Spaces& spaces, const PpoConfig& config, std::size_t stat
       rewards(starts.size()),
       values(starts.size()),
       ends(starts.size()),
+      lost_life(starts.size()),
       bootstraps(starts.size()),
       states(config.sequences_per_rollout(), state_width),
       history(stack - 1),

@@ -46,6 +46,7 @@ struct Rollout : Transitions {
   Buffer<float> rewards, values;
   /// 1 at the last step of an episode.
   Buffer<std::uint8_t> ends;
+  Buffer<std::uint8_t> lost_life;
   /// The value of what follows, where the next row cannot tell: at an end (0 for a terminal
   /// state) and at the horizon.
   Buffer<float> bootstraps;

@@ -97,6 +97,7 @@ void Trainer::iterate(double done) {
   const std::span<const Episode> episodes = collector_.fill(rollout_, progress_.steps);
   under_way_ = true;
 
+  if (config_.end_at_lost_life) end_at_lost_lives(rollout_);
   if (config_.reward_differences) subtract_previous_rewards(rollout_);
   if (const float limit = config_.reward_clip; limit > 0) {
     for (float& reward : rollout_.rewards) reward = std::clamp(reward, -limit, limit);

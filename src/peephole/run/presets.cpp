@@ -46,6 +46,7 @@ Overrides small_atari() {
           {"ppo.learning_rate", 6e-4},
           {"ppo.lambda", 0.9},
           {"ppo.reward_clip", 1},
+          {"ppo.end_at_lost_life", true},
           {"checkpoint.every", 50'000}};
 }
 

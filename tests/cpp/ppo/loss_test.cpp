@@ -45,6 +45,15 @@ TEST(Advantages, IgnoreTheNextEpisodesRewards) {
   EXPECT_THAT(std::span(rollout.advantages).first(3), ElementsAre(0.5, -2, 6));
 }
 
+TEST(Advantages, LookNoFurtherThanALostLife) {
+  Rollout rollout = five_steps();
+  rollout.lost_life = {0, 0, 1, 1, 0};
+  end_at_lost_lives(rollout);
+  estimate_advantages(rollout, 0.5, 0.5);
+  // Those two steps return their reward alone, though the first also met the time limit.
+  EXPECT_THAT(rollout.returns, ElementsAre(2.5, 2, 3, 4, 10));
+}
+
 TEST(RewardDifferences, StartAfreshWithEachEpisode) {
   Rollout rollout = five_steps();
   rollout.starts = {0, 0, 1, 1, 0};

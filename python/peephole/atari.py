@@ -2,9 +2,12 @@
 
 import functools
 import os
+from typing import Any
 
 import gymnasium
+import numpy as np
 from gymnasium.envs.registration import EnvSpec
+from gymnasium.vector import VectorWrapper
 
 from peephole import _core
 from peephole.copies import Copies, make_one
@@ -13,6 +16,27 @@ from peephole.vector import Vector
 
 # Single frames, as the memory does any stacking, and whole rewards, as PPO does the clipping.
 DEFAULTS = {"stack_num": 1, "repeat_action_probability": 0.0, "reward_clipping": False}
+
+
+class _FiresForEachLife(VectorWrapper):
+    """ale-py presses FIRE for the first life alone, but Breakout waits for it before each one."""
+
+    def __init__(self, env: Any, fire: object) -> None:
+        super().__init__(env)
+        self._fire = fire
+        self._lives = self._lives_before = np.zeros(self.num_envs)
+
+    def reset(self, **keywords: Any) -> Any:
+        observations, info = self.env.reset(**keywords)
+        self._lives = self._lives_before = info["lives"]
+        return observations, info
+
+    def step(self, actions: Any) -> Any:
+        actions = actions.copy()
+        actions[self._lives < self._lives_before] = self._fire
+        result = self.env.step(actions)
+        self._lives_before, self._lives = self._lives, result[4]["lives"]
+        return result
 
 
 def is_atari(spec: EnvSpec) -> bool:
@@ -26,6 +50,7 @@ def atari_task(task_id: str, spec: EnvSpec) -> _core.Task:
 
 
 def _make_games(spec: EnvSpec, settings: _core.Settings, count: int) -> _core.Env:
+    from ale_py import Action
     from ale_py.vector_env import AtariVectorEnv
 
     keywords = task_keywords(settings)
@@ -35,4 +60,8 @@ def _make_games(spec: EnvSpec, settings: _core.Settings, count: int) -> _core.En
     share_of_cores = len(os.sched_getaffinity(0)) // int(str(dict(settings.values)["threads"]))
     keywords = DEFAULTS | {"num_threads": max(1, min(count, share_of_cores))} | keywords
     games = functools.partial(AtariVectorEnv, spec.kwargs["game"], count, **keywords)
-    return _core.gymnasium_vector(Vector(make_one(games, 0), owned=True, counts_lives=True))
+    env = make_one(games, 0)
+    buttons = env.ale.get_action_set()
+    if keywords.get("use_fire_reset", True) and Action.FIRE in buttons:
+        env = _FiresForEachLife(env, (0, 0, 1) if env.continuous else buttons.index(Action.FIRE))
+    return _core.gymnasium_vector(Vector(env, owned=True, counts_lives=True))

@@ -116,6 +116,16 @@ def test_a_lost_life_changes_what_is_learned_but_ends_no_game(steps, life_lost, 
     assert np.array_equal(*gradients) != life_lost
 
 
+@pytest.mark.parametrize("continuous", [False, True])
+def test_an_agent_that_never_serves_still_plays_every_life_of_breakout(continuous):
+    """The likeliest action of this untrained agent is not FIRE. 2,400 frames are 600 steps."""
+    game = {"task_continuous": continuous, "task_continuous_action_threshold": 0.9}
+    game["task_max_num_frames_per_episode"] = 2400
+    agent = peephole.Agent("ALE/Breakout-v5", threads=1, **game, **ONE_ROLLOUT)
+    assert agent.evaluate(1, task_use_fire_reset=False).mean_length == 600
+    assert agent.evaluate(1).mean_length < 600
+
+
 def test_an_image_too_small_for_the_cnn_is_refused_with_the_sizes():
     with pytest.raises(peephole.Error, match=r"10 x 12 is too small.*layer 2 gets 1 x 2"):
         peephole.Agent(Colour)

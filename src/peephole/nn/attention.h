@@ -20,7 +20,7 @@ enum class Position : std::uint8_t { kNone, kWeights, kCode, kMoments };
 /// i as w . tanh(A v_i + B h + b), where h is the cell's last output, and gives the sum of the
 /// vectors under the softmax of those scores. A v_i is computed once for each distinct vector.
 ///
-/// A head averages all that it attends to, so a scene with many objects needs several.
+/// A head averages all that it attends to. Several heads can keep objects apart.
 class Attention {
  public:
   struct Shape {

@@ -20,7 +20,7 @@ EVERY = 50_000  # steps between the points of a curve
 GAMES = {
     "flickering-pong": "ALE/Pong-v5 --set task.flicker=0.5",
     "pong": "ALE/Pong-v5",
-    "space-invaders": "ALE/SpaceInvaders-v5 --set ppo.end_at_lost_life=false",
+    "space-invaders": "ALE/SpaceInvaders-v5",
     "breakout": "ALE/Breakout-v5",
 }
 

@@ -18,6 +18,7 @@ using std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr auto kLongestStart = 60s;
+constexpr auto kLongestEnd = 10s;
 
 /// libtraci talks through one current connection for the whole process.
 std::mutex libtraci_mutex;
@@ -83,6 +84,8 @@ Child::Child(const std::vector<std::string>& options)
 Child::~Child() {
   try {
     if (program_.running()) ask([] { libtraci::Simulation::close(); });
+    // SUMO answers first, and only then completes the output files that a scenario asks for.
+    program_.wait_at_most(kLongestEnd);
   } catch (const Error&) {  // the child is killed either way
   }
 }
@@ -109,8 +112,7 @@ void Child::ask(const std::function<void()>& call) {
     throw;
   } catch (const std::exception& error) {
     // A child that gives up may close its socket before it says why.
-    const auto deadline = steady_clock::now() + 300ms;
-    while (program_.running() && steady_clock::now() < deadline) std::this_thread::sleep_for(5ms);
+    program_.wait_at_most(300ms);
     fail("SUMO failed in its child process ({}). {}", error.what(), program_.account());
   }
 }

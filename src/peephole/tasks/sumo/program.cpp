@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <thread>
 #include <utility>
 
 #include "peephole/core/files.h"
@@ -75,6 +76,12 @@ Program::~Program() {
 bool Program::running() {
   reap(WNOHANG);
   return !status_;
+}
+
+void Program::wait_at_most(std::chrono::milliseconds longest) {
+  const auto deadline = std::chrono::steady_clock::now() + longest;
+  while (running() && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 void Program::finish() {

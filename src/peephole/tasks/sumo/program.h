@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <array>
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,6 +24,8 @@ class Program {
   Program& operator=(const Program&) = delete;
 
   [[nodiscard]] bool running();
+  /// Returns when it has ended, or when that time is up.
+  void wait_at_most(std::chrono::milliseconds longest);
   /// Waits for its end, and throws an Error with its output unless it succeeded.
   void finish();
   /// All that it has written to standard output and standard error.

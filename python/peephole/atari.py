@@ -11,6 +11,7 @@ from gymnasium.vector import VectorWrapper
 
 from peephole import _core
 from peephole.copies import Copies, make_one
+from peephole.errors import Error
 from peephole.settings import task_keywords
 from peephole.vector import Vector
 
@@ -19,7 +20,10 @@ DEFAULTS = {"stack_num": 1, "repeat_action_probability": 0.0, "reward_clipping":
 
 
 class _FiresForEachLife(VectorWrapper):
-    """ale-py presses FIRE for the first life alone, but Breakout waits for it before each one."""
+    """Breakout waits for FIRE before each life.
+
+    ale-py presses it for the first alone, and so briefly that sticky actions may swallow it.
+    """
 
     def __init__(self, env: Any, fire: object) -> None:
         super().__init__(env)
@@ -28,14 +32,16 @@ class _FiresForEachLife(VectorWrapper):
 
     def reset(self, **keywords: Any) -> Any:
         observations, info = self.env.reset(**keywords)
-        self._lives = self._lives_before = info["lives"]
+        self._lives_before, self._lives = np.zeros(self.num_envs), info["lives"]
         return observations, info
 
     def step(self, actions: Any) -> Any:
         actions = actions.copy()
-        actions[self._lives < self._lives_before] = self._fire
+        actions[self._lives != self._lives_before] = self._fire
         result = self.env.step(actions)
-        self._lives_before, self._lives = self._lives, result[4]["lives"]
+        _, _, terminated, truncated, info = result
+        self._lives_before = self._lives
+        self._lives = np.where(terminated | truncated, 0, info["lives"])
         return result
 
 
@@ -57,6 +63,8 @@ def _make_games(spec: EnvSpec, settings: _core.Settings, count: int) -> _core.En
     if "obs_type" in keywords:  # the vector environment gives only screens
         make = functools.partial(gymnasium.make, spec, **keywords)
         return _core.gymnasium_copies(Copies([make_one(make, n) for n in range(count)], owned=True))
+    if "batch_size" in keywords:
+        raise Error("task.batch_size cannot be set: all games step together. Set ppo.envs.")
     share_of_cores = len(os.sched_getaffinity(0)) // int(str(dict(settings.values)["threads"]))
     keywords = DEFAULTS | {"num_threads": max(1, min(count, share_of_cores))} | keywords
     games = functools.partial(AtariVectorEnv, spec.kwargs["game"], count, **keywords)

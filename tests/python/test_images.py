@@ -6,6 +6,7 @@ from gymnasium.utils.env_checker import check_env
 from safetensors.numpy import load_file
 
 import peephole
+from peephole.atari import _FiresForEachLife
 
 SMALL = {
     "threads": 1,
@@ -124,6 +125,24 @@ def test_an_agent_that_never_serves_still_plays_every_life_of_breakout(continuou
     agent = peephole.Agent("ALE/Breakout-v5", threads=1, **game, **ONE_ROLLOUT)
     assert agent.evaluate(1, task_use_fire_reset=False).mean_length == 600
     assert agent.evaluate(1).mean_length < 600
+
+
+def test_sticky_actions_do_not_swallow_the_first_serve_of_breakout():
+    """An idle paddle loses a game within 300 steps, so a game that is cut off was never served."""
+    from ale_py.vector_env import AtariVectorEnv  # which registers its games for every later test
+
+    sticky = {"repeat_action_probability": 0.25, "max_num_frames_per_episode": 1200}
+    games = _FiresForEachLife(AtariVectorEnv("breakout", 4, **sticky), fire=1)
+    games.reset(seed=0)
+    ends = [games.step(np.zeros(4, np.int64))[2:4] for _ in range(900)]
+    lost, cut_off = np.sum(ends, axis=(0, 2))
+    assert lost >= 12
+    assert cut_off == 0
+
+
+def test_ataris_asynchronous_batches_are_refused():
+    with pytest.raises(peephole.Error, match=r"task\.batch_size cannot be set"):
+        peephole.Agent("ALE/Breakout-v5", task_batch_size=2)
 
 
 def test_an_image_too_small_for_the_cnn_is_refused_with_the_sizes():

@@ -1,4 +1,4 @@
-"""The learning results of docs/results.md, through the command line.
+"""The returns in docs/results/learning.md and traffic.md, through the command line.
 
 Runs are kept in --out, so after an interruption it goes on where it stopped.
 """

@@ -1,4 +1,4 @@
-"""The results of `refine` in docs/results.md: 20 seeds of 200 episodes for each row."""
+"""The results in docs/results/refine.md: 20 seeds of 200 episodes for each row."""
 
 import argparse
 import functools

@@ -41,7 +41,7 @@ endif()
 if(NOT PEEPHOLE_SANITIZE)
   add_test(NAME Package.ServesAnOutsideProject
            COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/installed_package.sh ${PROJECT_BINARY_DIR}
-                   ${PROJECT_SOURCE_DIR}/examples)
+                   ${PROJECT_SOURCE_DIR})
 endif()
 
 if(PEEPHOLE_EXAMPLES)

@@ -23,6 +23,8 @@ find_package(ZLIB REQUIRED)
 
 peephole_library(core PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json
                  tomlplusplus::tomlplusplus OpenMP::OpenMP_CXX ZLIB::ZLIB)
+# The forwarding headers and aliases of released names.
+target_include_directories(peephole_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/compat>)
 peephole_library(env PUBLIC peephole::core)
 peephole_library(tasks SUBFOLDERS pomdp PUBLIC peephole::env)
 peephole_library(nn SUBFOLDERS kernels PUBLIC peephole::core

@@ -25,24 +25,24 @@ using namespace peephole;
 /// Shows the same frames whatever the actions, and pays for action 0.
 class Recording final : public Env {
  public:
-  Recording(Spaces spaces, std::string frames, std::size_t copies)
-      : spaces_(std::move(spaces)), frames_(std::move(frames)), copies_(copies) {}
+  Recording(Spaces spaces, std::string frames, std::size_t num_envs)
+      : spaces_(std::move(spaces)), frames_(std::move(frames)), num_envs_(num_envs) {}
   [[nodiscard]] const Spaces& spaces() const override { return spaces_; }
-  [[nodiscard]] std::size_t copies() const override { return copies_; }
+  [[nodiscard]] std::size_t num_envs() const override { return num_envs_; }
   void reset(std::span<const std::uint64_t> /*seeds*/, Batch& batch) override { show(batch); }
   void step(Matrix<const float> actions, Batch& batch) override {
-    for (std::size_t copy = 0; copy < copies_; ++copy)
-      batch.rewards[copy] = actions[copy][0] == 0 ? 0.01F : 0;
+    for (std::size_t env_id = 0; env_id < num_envs_; ++env_id)
+      batch.rewards[env_id] = actions[env_id][0] == 0 ? 0.01F : 0;
     show(batch);
   }
 
  private:
   void show(Batch& batch) {
     const std::size_t size = batch.observations.columns();
-    const std::size_t each = frames_.size() / copies_;
-    for (std::size_t copy = 0; copy < copies_; ++copy) {
-      std::ranges::transform(std::span(frames_).subspan((copy * each) + (shown_ % each), size),
-                             batch.observations[copy].begin(),
+    const std::size_t each = frames_.size() / num_envs_;
+    for (std::size_t env_id = 0; env_id < num_envs_; ++env_id) {
+      std::ranges::transform(std::span(frames_).subspan((env_id * each) + (shown_ % each), size),
+                             batch.observations[env_id].begin(),
                              [](unsigned char pixel) { return pixel; });
     }
     shown_ += size;
@@ -50,7 +50,7 @@ class Recording final : public Env {
 
   Spaces spaces_;
   std::string frames_;
-  std::size_t copies_;
+  std::size_t num_envs_;
   std::size_t shown_ = 0;
 };
 
@@ -102,7 +102,7 @@ void run(const std::vector<std::string>& arguments) {
     fail("the frames are not one rollout");
 
   Policy policy(spaces, settings, 0);
-  Rollout rollout(spaces, config, policy.engine(Engine::Purpose::kActing)->state_width(),
+  Rollout rollout(spaces, config, policy.backend(Backend::Purpose::kActing)->state_width(),
                   policy.config().frames());
   std::vector<std::unique_ptr<Env>> envs;
   envs.push_back(std::make_unique<Recording>(spaces, std::move(frames), config.envs));

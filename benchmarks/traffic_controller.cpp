@@ -20,33 +20,33 @@ using peephole::sumo::Approach;
 using peephole::sumo::Road;
 using peephole::sumo::TrafficEnv;
 
-constexpr std::size_t kCopies = 16;
-/// The same for every copy: stopping at a total would favour short episodes.
-constexpr std::size_t kEpisodesOfCopy = 25;
+constexpr std::size_t kEnvs = 16;
+/// The same for every environment: stopping at a total would favour short episodes.
+constexpr std::size_t kEpisodesOfEnv = 25;
 /// Student's t at 97.5%, with 399 degrees of freedom.
 constexpr double kQuantile = 1.966;
 
 template <typename Choose>
 std::vector<double> play(TrafficEnv& env, Choose choose) {
-  peephole::Batch batch(env.spaces(), kCopies);
-  peephole::Table<float> actions(kCopies, 1);
-  std::vector<std::uint64_t> seeds(kCopies);
+  peephole::Batch batch(env.spaces(), kEnvs);
+  peephole::Table<float> actions(kEnvs, 1);
+  std::vector<std::uint64_t> seeds(kEnvs);
   std::iota(seeds.begin(), seeds.end(), 0);
   env.reset(seeds, batch);
 
   std::vector<double> returns;
-  std::vector<double> running(kCopies);
-  std::vector<std::size_t> episodes(kCopies);
-  while (returns.size() < kCopies * kEpisodesOfCopy) {
-    for (std::size_t copy = 0; copy < kCopies; ++copy) {
-      actions[copy][0] = choose(env.roads()[copy]) == Approach::kTop ? 0 : 1;
+  std::vector<double> running(kEnvs);
+  std::vector<std::size_t> episodes(kEnvs);
+  while (returns.size() < kEnvs * kEpisodesOfEnv) {
+    for (std::size_t env_id = 0; env_id < kEnvs; ++env_id) {
+      actions[env_id][0] = choose(env.roads()[env_id]) == Approach::kTop ? 0 : 1;
     }
     env.step(actions, batch);
-    for (std::size_t copy = 0; copy < kCopies; ++copy) {
-      running[copy] += batch.rewards[copy];
-      if (!batch.ended(copy)) continue;
-      if (episodes[copy]++ < kEpisodesOfCopy) returns.push_back(running[copy]);
-      running[copy] = 0;
+    for (std::size_t env_id = 0; env_id < kEnvs; ++env_id) {
+      running[env_id] += batch.rewards[env_id];
+      if (!batch.ended(env_id)) continue;
+      if (episodes[env_id]++ < kEpisodesOfEnv) returns.push_back(running[env_id]);
+      running[env_id] = 0;
     }
   }
   return returns;
@@ -65,7 +65,7 @@ std::string summary(const std::vector<double>& returns) {
 }  // namespace
 
 int main() try {
-  TrafficEnv env(kCopies);
+  TrafficEnv env(kEnvs);
   const auto scripted = [&](const Road& road) { return control(road, env.roads().loop()); };
   const auto at_random = [random = peephole::Random(0, 1)](const Road& /*road*/) mutable {
     return random.chance(0.5) ? Approach::kTop : Approach::kLeft;

@@ -4,14 +4,14 @@
 #include <omp.h>
 #include <oneapi/dnnl/dnnl.h>
 
-#include "peephole/nn/kernels/product.h"
+#include "peephole/nn/kernels/gemm.h"
 #include "peephole/policy/network.h"
 #include "peephole/ppo/learner.h"
 
 namespace peephole {
 namespace {
 
-using Form = nn::Product::Form;
+using Form = nn::Gemm::Form;
 
 constexpr std::size_t kSequences = 32;
 constexpr std::size_t kSteps = 32;
@@ -50,7 +50,7 @@ void whole_update(benchmark::State& state, const char* precision) {
   randomize(rollout.observations.values());
   randomize(rollout.advantages);
   randomize(rollout.returns);
-  std::ranges::fill(rollout.real, 1);
+  std::ranges::fill(rollout.valid, 1);
   std::ranges::fill(rollout.log_probabilities, -0.7F);
   for (std::size_t row = 0; row < kRows; row += 50) rollout.starts[row] = 1;
 
@@ -61,9 +61,9 @@ void whole_update(benchmark::State& state, const char* precision) {
 }
 
 /// A product on the same buffers every time, with nothing between calls. Weights are packed once.
-class BareProduct {
+class BareGemm {
  public:
-  BareProduct(Form form, std::size_t rows, std::size_t inner, std::size_t columns)
+  BareGemm(Form form, std::size_t rows, std::size_t inner, std::size_t columns)
       : form_(form),
         product_(form, nn::Precision::kF32),
         left_(form == Form::kLeftTransposed ? Table<float>(inner, rows)
@@ -89,7 +89,7 @@ class BareProduct {
 
  private:
   Form form_;
-  nn::Product product_;
+  nn::Gemm product_;
   Table<float> left_, right_, result_;
 };
 
@@ -98,11 +98,11 @@ void bare_products(benchmark::State& state, bool sgemm) {
   omp_set_num_threads(1);
   const auto width = static_cast<std::size_t>(state.range(0));
   const auto inputs = static_cast<std::size_t>(state.range(1));
-  BareProduct input(Form::kPlain, kRows, inputs, 4 * width);
-  BareProduct forward(Form::kPlain, kSequences, width, 4 * width);
-  BareProduct backward(Form::kPlain, kSequences, 4 * width, width);
-  BareProduct hidden_weights(Form::kLeftTransposed, width, kRows, 4 * width);
-  BareProduct input_weights(Form::kLeftTransposed, inputs, kRows, 4 * width);
+  BareGemm input(Form::kPlain, kRows, inputs, 4 * width);
+  BareGemm forward(Form::kPlain, kSequences, width, 4 * width);
+  BareGemm backward(Form::kPlain, kSequences, 4 * width, width);
+  BareGemm hidden_weights(Form::kLeftTransposed, width, kRows, 4 * width);
+  BareGemm input_weights(Form::kLeftTransposed, inputs, kRows, 4 * width);
   const auto all = [&] {
     input.run(sgemm);
     for (std::size_t step = 0; step < kSteps; ++step) forward.run(sgemm);

@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdio>
 
-#include "peephole/env/copies.h"
+#include "peephole/env/vector_env.h"
 #include "peephole/run/agent.h"
 
 namespace {
@@ -43,8 +43,8 @@ int main(int count, char** words) {
     if (count != 2) fail("usage: own_task FOLDER");
     const Task task{.id = "echo",
                     .threaded = true,
-                    .make = [](const Settings& /*settings*/, std::size_t copies) {
-                      return make_copies(Echo(), copies);
+                    .make = [](const Settings& /*settings*/, std::size_t num_envs) {
+                      return make_vector_env(Echo(), num_envs);
                     }};
     Agent agent = Agent::start(task, {{"steps", 60'000}, {"ppo.gamma", 0.5}}, words[1]);
     agent.learn();

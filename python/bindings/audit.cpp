@@ -71,12 +71,12 @@ nb::dict dict_of(const audit::Result& own) {
                 "shuffled_gain"_a = own.shuffled_gain, "log"_a = log, "notes"_a = own.notes);
 }
 
-void pulse() {
+void check_interrupt() {
   call_back([] {});
 }
 
 nb::dict run_audit(const Records& records, const Options& options) {
-  return dict_of(without_gil([&] { return audit::run(records, options, pulse); }));
+  return dict_of(without_gil([&] { return audit::run(records, options, check_interrupt); }));
 }
 
 void bind_review(nb::module_& module) {
@@ -98,7 +98,7 @@ void bind_review(nb::module_& module) {
       .def(
           "__init__",
           [](Review* self, Records& records, const Options& options) {
-            new (self) Review(std::move(records), options, pulse);
+            new (self) Review(std::move(records), options, check_interrupt);
           },
           "records"_a, "options"_a, "It empties `records`.", released)
       .def_prop_ro("result", [](const Review& own) { return dict_of(own.result()); })

@@ -4,7 +4,7 @@
 
 namespace peephole::python {
 
-Blueprint::Blueprint(const Spaces& spaces, const NetworkConfig& config, const Engine& engine)
+Blueprint::Blueprint(const Spaces& spaces, const NetworkConfig& config, const Backend& backend)
     : memory(memory_name(config.kind)),
       cell(config.cell == nn::Cell::kGru ? "gru" : "lstm"),
       activation(config.activation == nn::Activation::kTanh ? "tanh" : "relu"),
@@ -14,14 +14,14 @@ Blueprint::Blueprint(const Spaces& spaces, const NetworkConfig& config, const En
       remember_action(config.remember_action),
       remember_reward(config.remember_reward),
       frames(config.frames()),
-      state_width(engine.state_width()),
+      state_width(backend.state_width()),
       image{config.cnn.image.planes, config.cnn.image.height, config.cnn.image.width},
       kernels(config.cnn.kernels),
       strides(config.cnn.strides) {
   if (nn::Layout unused; config.kind == MemoryKind::kManual) {
     listed = Encoder(unused, spaces, config).features_of(config.remember);
   }
-  for (const auto& [name, slot, initializer] : engine.layout().entries()) {
+  for (const auto& [name, slot, initializer] : backend.layout().entries()) {
     slots[name] = {slot.offset, slot.rows, slot.columns};
   }
 }

@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "peephole/policy/engine.h"
+#include "peephole/policy/backend.h"
 
 namespace peephole::python {
 
 /// A network as PyTorch and ONNX need to know it. Other sizes follow from the weights' shapes.
 struct Blueprint {
-  Blueprint(const Spaces& spaces, const NetworkConfig& config, const Engine& engine);
+  Blueprint(const Spaces& spaces, const NetworkConfig& config, const Backend& backend);
 
   std::string memory, cell, activation, position;
   bool bf16, normalize, remember_action, remember_reward;

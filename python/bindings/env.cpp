@@ -24,7 +24,7 @@ nb::ndarray<nb::numpy, T> view(Buffer<T>& buffer) {
 
 void bind_batch(nb::module_& module) {
   nb::class_<Batch>(module, "Batch", "Its arrays are views, which each step overwrites.")
-      .def(nb::init<const Spaces&, std::size_t>(), "spaces"_a, "copies"_a)
+      .def(nb::init<const Spaces&, std::size_t>(), "spaces"_a, "num_envs"_a)
       .def_prop_ro("observations", [](Batch& batch) { return view(batch.observations); })
       .def_prop_ro("masks", [](Batch& batch) { return view(batch.masks); })
       .def_prop_ro("rewards", [](Batch& batch) { return view(batch.rewards); })
@@ -47,16 +47,17 @@ void bind_picture(nb::module_& module) {
 }
 
 void reset(Env& env, const std::vector<std::uint64_t>& seeds, Batch& batch) {
-  if (seeds.size() != env.copies()) fail("{} seeds for {} copies", seeds.size(), env.copies());
+  if (seeds.size() != env.num_envs())
+    fail("{} seeds for {} environments", seeds.size(), env.num_envs());
   env.reset(seeds, batch);
 }
 
 void step(Env& env, const std::vector<float>& actions, Batch& batch) {
   const std::size_t width = env.spaces().action.width();
-  if (actions.size() != env.copies() * width) {
-    fail("{} action values where {} are needed", actions.size(), env.copies() * width);
+  if (actions.size() != env.num_envs() * width) {
+    fail("{} action values where {} are needed", actions.size(), env.num_envs() * width);
   }
-  env.step({actions, env.copies(), width}, batch);
+  env.step({actions, env.num_envs(), width}, batch);
 }
 
 using Maker = nb::typed<nb::callable, std::unique_ptr<Env>(Settings, std::size_t)>;
@@ -69,10 +70,10 @@ Task python_task(std::string id, std::vector<Setting> parameters, bool open_para
           .open_parameters = open_parameters,
           .threaded = threaded,
           .preset = std::move(preset),
-          .make = [maker = share(std::move(make))](const Settings& settings, std::size_t copies) {
+          .make = [maker = share(std::move(make))](const Settings& settings, std::size_t num_envs) {
             const nb::gil_scoped_acquire gil;
             try {
-              return nb::cast<std::unique_ptr<Env>>((*maker)(Settings(settings), copies));
+              return nb::cast<std::unique_ptr<Env>>((*maker)(Settings(settings), num_envs));
             } catch (const nb::python_error& error) {
               blame_task(error, "making the task");
             }
@@ -87,7 +88,8 @@ void bind_env(nb::module_& module) {
   nb::class_<Env>(module, "Env")
       .def_prop_ro("spaces", &Env::spaces, nb::rv_policy::copy)
       .def("reset", &reset, "seeds"_a, "batch"_a)
-      .def("step", &step, "actions"_a, "batch"_a, "The actions of all copies, in one flat list.")
+      .def("step", &step, "actions"_a, "batch"_a,
+           "The actions of all environments, in one flat list.")
       .def("close", [](std::unique_ptr<Env> /*destroyed*/) {});
   nb::class_<Task>(module, "Task")
       .def_ro("id", &Task::id)
@@ -98,10 +100,10 @@ void bind_env(nb::module_& module) {
       .def_ro("open_parameters", &Task::open_parameters)
       .def(
           "make",
-          [](const Task& task, const Settings& settings, std::size_t copies) {
-            return with_flicker(task).make(settings, copies);
+          [](const Task& task, const Settings& settings, std::size_t num_envs) {
+            return with_flicker(task).make(settings, num_envs);
           },
-          "settings"_a, "copies"_a);
+          "settings"_a, "num_envs"_a);
   module.def("builtin_tasks", &builtin_tasks);
   module.def("names_a_model", &pomdp::names_a_model, "task"_a);
   module.def("model_task", nb::overload_cast<const std::filesystem::path&>(&pomdp::model_task),
@@ -114,7 +116,7 @@ void bind_env(nb::module_& module) {
       "path"_a, "horizon"_a);
   module.def("python_task", &python_task, "id"_a, "parameters"_a, "open_parameters"_a, "make"_a,
              "threaded"_a = false, "preset"_a = "");
-  module.def("gymnasium_copies", &gymnasium_copies, "copies"_a);
+  module.def("gymnasium_envs", &gymnasium_envs, "source"_a);
   module.def("gymnasium_vector", &gymnasium_vector, "vector"_a);
   module.def("gymnasium_workers", &gymnasium_workers, "workers"_a);
 }

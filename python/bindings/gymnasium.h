@@ -10,8 +10,8 @@
 // Python's environments as Envs. Each takes the GIL once for a whole batch.
 namespace peephole::python {
 
-/// Steps plain environments one by one. `copies` is a peephole.copies.Copies.
-[[nodiscard]] std::unique_ptr<Env> gymnasium_copies(nb::object copies);
+/// Steps plain environments one by one. `source` holds them, as a list in `envs`.
+[[nodiscard]] std::unique_ptr<Env> gymnasium_envs(nb::object source);
 /// Steps a vector environment in any autoreset mode. `vector` is a peephole.vector.Vector.
 [[nodiscard]] std::unique_ptr<Env> gymnasium_vector(nb::object vector);
 /// Lets other processes fill the batch. `workers` is a peephole.workers.Workers.
@@ -22,7 +22,7 @@ class PythonEnv : public Env {
  public:
   explicit PythonEnv(nb::object source)
       : spaces_(nb::cast<Spaces>(source.attr("spaces"))),
-        copies_(nb::len(source)),
+        num_envs_(nb::len(source)),
         source_(share(std::move(source))) {}
   PythonEnv(const PythonEnv&) = delete;
   PythonEnv& operator=(const PythonEnv&) = delete;
@@ -38,7 +38,7 @@ class PythonEnv : public Env {
   }
 
   [[nodiscard]] const Spaces& spaces() const final { return spaces_; }
-  [[nodiscard]] std::size_t copies() const final { return copies_; }
+  [[nodiscard]] std::size_t num_envs() const final { return num_envs_; }
 
  protected:
   [[nodiscard]] const nb::object& source() const { return *source_; }
@@ -47,7 +47,7 @@ class PythonEnv : public Env {
 
  private:
   Spaces spaces_;
-  std::size_t copies_;
+  std::size_t num_envs_;
   SharedObject source_;
 };
 

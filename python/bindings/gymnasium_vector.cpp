@@ -16,8 +16,8 @@ class GymnasiumVector final : public PythonEnv {
       : PythonEnv(std::move(source_object)),
         values_(spaces()),
         mode_(nb::cast<std::string>(source().attr("autoreset_mode").attr("name"))),
-        all_rows_(copies(), spaces().observation_width()),
-        lives_(nb::cast<bool>(source().attr("counts_lives")) ? copies() : 0) {}
+        all_rows_(num_envs(), spaces().observation_width()),
+        lives_(nb::cast<bool>(source().attr("counts_lives")) ? num_envs() : 0) {}
 
   [[nodiscard]] bool resets_on_next_step() const override { return mode_ == "NEXT_STEP"; }
 
@@ -39,7 +39,7 @@ class GymnasiumVector final : public PythonEnv {
           values_.write_actions(actions, source().attr("action_dtype")));
       require_tuple(result, 5, "step");
       values_.read_observations(result[0], batch.observations);
-      std::ranges::copy(values_.read_numbers(result[1], copies(), "the reward"),
+      std::ranges::copy(values_.read_numbers(result[1], num_envs(), "the reward"),
                         batch.rewards.begin());
       read_flags(result[2], "terminated", batch.terminated);
       read_flags(result[3], "truncated", batch.truncated);
@@ -73,14 +73,14 @@ class GymnasiumVector final : public PythonEnv {
   }
 
   void read_flags(nb::handle flags, std::string_view name, std::span<std::uint8_t> into) {
-    std::ranges::transform(values_.read_numbers(flags, copies(), name), into.begin(),
+    std::ranges::transform(values_.read_numbers(flags, num_envs(), name), into.begin(),
                            [](float flag) { return flag != 0; });
   }
 
   void read_lives(nb::handle info, Batch& batch) {
     if (lives_.empty()) return;
-    const auto& left = values_.read_numbers(entry(info, "lives"), copies(), "lives");
-    for (std::size_t row = 0; row < copies(); ++row) {
+    const auto& left = values_.read_numbers(entry(info, "lives"), num_envs(), "lives");
+    for (std::size_t row = 0; row < num_envs(); ++row) {
       batch.lost_life[row] = left[row] < lives_[row] ? 1 : 0;
       lives_[row] = left[row];
     }
@@ -89,7 +89,7 @@ class GymnasiumVector final : public PythonEnv {
   template <typename Wanted>
   void read_masks(nb::handle info, Batch& batch, const Wanted& wanted) {
     nb::object masks;
-    for (std::size_t row = 0; spaces().masked && row < copies(); ++row) {
+    for (std::size_t row = 0; spaces().masked && row < num_envs(); ++row) {
       if (!wanted(row)) continue;
       if (!masks) masks = source().attr("masks")(info);
       values_.read_mask(masks[row], batch.masks[row]);
@@ -104,14 +104,14 @@ class GymnasiumVector final : public PythonEnv {
       copy_ended(batch, all_rows_, batch.final_observations);
       return;
     }
-    for (std::size_t row = 0; row < copies(); ++row) {
+    for (std::size_t row = 0; row < num_envs(); ++row) {
       if (batch.ended(row)) values_.read_observation(finals[row], batch.final_observations[row]);
     }
   }
 
   void reset_ended(Batch& batch) {
     nb::list ended;
-    for (std::size_t row = 0; row < copies(); ++row) ended.append(batch.ended(row));
+    for (std::size_t row = 0; row < num_envs(); ++row) ended.append(batch.ended(row));
     const nb::object result = source().attr("reset_some")(ended);
     require_tuple(result, 2, "reset");
     values_.read_observations(result[0], all_rows_);
@@ -130,7 +130,7 @@ class GymnasiumVector final : public PythonEnv {
   std::string mode_;
   /// For a batch of which only the rows that have ended count.
   Table<float> all_rows_;
-  /// Each copy's at its last step. Empty unless the task counts them.
+  /// Each environment's at its last step. Empty unless the task counts them.
   Buffer<float> lives_;
 };
 

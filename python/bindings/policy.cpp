@@ -98,7 +98,7 @@ class Predictor {
   }
 
   Actor actor_;
-  Engine::Outputs outputs_;
+  Backend::Outputs outputs_;
   Values values_;
   std::uint64_t seed_;
   std::vector<Random> randoms_;
@@ -115,15 +115,15 @@ void bind_policy(nb::module_& module) {
       .def_static(
           "load",
           [](const std::filesystem::path& path, const std::string& device,
-             const nb::object& engines) {
-            return Policy::load(path, device, pytorch_engines(engines));
+             const nb::object& backends) {
+            return Policy::load(path, device, torch_backends(backends));
           },
-          "path"_a, "device"_a = "cpu", "engines"_a.none() = nb::none())
+          "path"_a, "device"_a = "cpu", "backends"_a.none() = nb::none())
       .def_prop_ro("encoder", [](const Policy& policy) { return policy.config().encoder; })
       .def_prop_ro("blueprint",
                    [](const Policy& policy) {
                      return Blueprint(policy.spaces(), policy.config(),
-                                      *policy.engine(Engine::Purpose::kActing));
+                                      *policy.backend(Backend::Purpose::kActing));
                    })
       .def_prop_ro("weights",
                    [](const Policy& policy) {

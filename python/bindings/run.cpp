@@ -60,10 +60,10 @@ void bind_agent(nb::module_& module) {
   nb::class_<Runtime>(module, "Runtime")
       .def(
           "__init__",
-          [](Runtime* place, const nb::object& engines, const nb::object& communicator) {
-            new (place) Runtime{pytorch_engines(engines), mpi_peers(communicator)};
+          [](Runtime* place, const nb::object& backends, const nb::object& communicator) {
+            new (place) Runtime{torch_backends(backends), mpi_communicator(communicator)};
           },
-          "engines"_a.none(), "communicator"_a.none());
+          "backends"_a.none(), "communicator"_a.none());
   nb::class_<Agent>(module, "Agent")
       .def_static(
           "create",

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "bindings.h"
-#include "peephole/core/peers.h"
-#include "peephole/policy/engine.h"
+#include "peephole/core/communicator.h"
+#include "peephole/policy/backend.h"
 
 namespace peephole::python {
 
-/// `open` is peephole.pytorch.open_engine, or takes and gives the same. None makes no engine.
-[[nodiscard]] EngineMaker pytorch_engines(const nb::object& open);
+/// `open` is peephole.pytorch.open_engine, or takes and gives the same. None makes no backend.
+[[nodiscard]] BackendFactory torch_backends(const nb::object& open);
 
 /// `communicator` is mpi4py's, or None for a process on its own.
-[[nodiscard]] std::shared_ptr<const Peers> mpi_peers(const nb::object& communicator);
+[[nodiscard]] std::shared_ptr<const Communicator> mpi_communicator(const nb::object& communicator);
 
 }  // namespace peephole::python

@@ -1,9 +1,9 @@
 #include "bindings.h"
 #include "errors.h"
+#include "peephole/study/ablation.h"
 #include "peephole/study/comparison.h"
 #include "peephole/study/decoding.h"
-#include "peephole/study/film.h"
-#include "peephole/study/withholding.h"
+#include "peephole/study/episode_trace.h"
 
 namespace peephole::python {
 namespace {
@@ -54,28 +54,28 @@ void bind_comparison(nb::module_& module) {
 }
 
 void bind_explanation(nb::module_& module) {
+  using study::Ablation;
   using study::Decoding;
   using study::Loss;
-  using study::Shot;
-  using study::Withholding;
-  nb::class_<Shot>(module, "Shot")
-      .def_ro("scene", &Shot::scene)
-      .def_ro("frame", &Shot::frame)
-      .def_ro("heads", &Shot::heads)
-      .def_ro("peaks", &Shot::peaks)
-      .def_ro("action", &Shot::action)
-      .def_ro("value", &Shot::value)
-      .def_ro("earned", &Shot::earned);
+  using study::TraceStep;
+  nb::class_<TraceStep>(module, "TraceStep")
+      .def_ro("scene", &TraceStep::scene)
+      .def_ro("frame", &TraceStep::frame)
+      .def_ro("heads", &TraceStep::heads)
+      .def_ro("peaks", &TraceStep::peaks)
+      .def_ro("action", &TraceStep::action)
+      .def_ro("value", &TraceStep::value)
+      .def_ro("earned", &TraceStep::earned);
   nb::class_<Loss>(module, "Loss")
       .def_ro("name", &Loss::name)
       .def_ro("inputs", &Loss::inputs)
       .def_ro("loss", &Loss::loss)
       .def_ro("interval", &Loss::interval)
       .def_prop_ro("matters", &Loss::matters);
-  nb::class_<Withholding>(module, "Withholding")
-      .def_ro("mean_return", &Withholding::mean_return)
-      .def_ro("everything", &Withholding::everything)
-      .def_ro("each", &Withholding::each);
+  nb::class_<Ablation>(module, "Ablation")
+      .def_ro("mean_return", &Ablation::mean_return)
+      .def_ro("everything", &Ablation::everything)
+      .def_ro("each", &Ablation::each);
   nb::class_<Decoding::Sample>(module, "DecodedSample")
       .def_ro("truth", &Decoding::Sample::truth)
       .def_ro("with_memory", &Decoding::Sample::with_memory)
@@ -88,16 +88,16 @@ void bind_explanation(nb::module_& module) {
       .def_ro("interval", &Decoding::interval)
       .def_ro("samples", &Decoding::samples)
       .def_prop_ro("memory_wins", &Decoding::memory_wins);
-  module.def("film", &looking<study::film, std::size_t>, "policy"_a, "task"_a, "settings"_a,
-             "most"_a);
+  module.def("trace_episode", &looking<study::trace_episode, std::size_t>, "policy"_a, "task"_a,
+             "settings"_a, "most"_a);
   module.def(
-      "withhold_each",
+      "ablate_each",
       [](const Policy& policy, const Task& task, const Settings& settings,
          const nb::typed<nb::callable, void(std::size_t, std::size_t)>& on_measured) {
-        return looking<study::withhold_each>(
-            policy, task, settings, study::Counter([&](std::size_t done, std::size_t most) {
-              call_back([&] { on_measured(done, most); });
-            }));
+        return looking<study::ablate_each>(policy, task, settings,
+                                           study::Counter([&](std::size_t done, std::size_t most) {
+                                             call_back([&] { on_measured(done, most); });
+                                           }));
       },
       "policy"_a, "task"_a, "settings"_a, "on_measured"_a);
   module.def("decode", &looking<study::decode, std::size_t>, "policy"_a, "task"_a, "settings"_a,

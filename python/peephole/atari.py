@@ -62,7 +62,7 @@ def _make_games(spec: EnvSpec, settings: _core.Settings, count: int) -> _core.En
     keywords = task_keywords(settings)
     if "obs_type" in keywords:  # the vector environment gives only screens
         make = functools.partial(gymnasium.make, spec, **keywords)
-        return _core.gymnasium_copies(Copies([make_one(make, n) for n in range(count)], owned=True))
+        return _core.gymnasium_envs(Copies([make_one(make, n) for n in range(count)], owned=True))
     if "batch_size" in keywords:
         raise Error("task.batch_size cannot be set: all games step together. Set ppo.envs.")
     share_of_cores = len(os.sched_getaffinity(0)) // int(str(dict(settings.values)["threads"]))

@@ -29,9 +29,9 @@ class Findings:
     settings: dict[str, Value]
     task: _core.Task
     metrics: Metrics
-    film: list[_core.Shot]
+    film: list[_core.TraceStep]
     episodes: int
-    withholding: _core.Withholding | None
+    withholding: _core.Ablation | None
     decoding: _core.Decoding | None
 
 
@@ -129,10 +129,10 @@ def explain(
     say = logging.getLogger("peephole").info
     remembers = stored.get("memory") != "none"
     pixels = any(part.kind == _core.Kind.IMAGE for part in run.policy.spaces.observation)
-    film, withholding, decoding = _core.film(*subject, FILM_STEPS), None, None
+    film, withholding, decoding = _core.trace_episode(*subject, FILM_STEPS), None, None
     if remembers and not pixels and episodes > 0:
         say("Withholding each input for %d episodes. --episodes 0 leaves this out.", episodes)
-        withholding = _core.withhold_each(*subject, _counter(say))
+        withholding = _core.ablate_each(*subject, _counter(say))
     if remembers and film[0].scene.pixels.size > 0 and decoder_steps > 0:
         say("Training the decoder on %s steps.", f"{decoder_steps:,}")
         decoding = _core.decode(*subject, decoder_steps)

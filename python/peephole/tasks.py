@@ -74,7 +74,7 @@ def gymnasium_task(task_id: str, make: Callable[..., object]) -> _core.Task:
 def _borrow(env: Any) -> _core.Env:
     if isinstance(env, VectorEnv):
         return _core.gymnasium_vector(Vector(env, owned=False))
-    return _core.gymnasium_copies(Copies([env], owned=False))
+    return _core.gymnasium_envs(Copies([env], owned=False))
 
 
 def _make_copies(make: Callable[..., object], settings: _core.Settings, count: int) -> _core.Env:
@@ -89,4 +89,4 @@ def _make_copies(make: Callable[..., object], settings: _core.Settings, count: i
     if isinstance(first, VectorEnv):
         return _core.gymnasium_vector(Vector(first, owned=True))
     others = [make_one(make, number) for number in range(1, count)]
-    return _core.gymnasium_copies(Copies([first, *others], owned=True))
+    return _core.gymnasium_envs(Copies([first, *others], owned=True))

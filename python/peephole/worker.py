@@ -23,7 +23,7 @@ def serve(connection: Connection) -> None:
     except Error as error:
         connection.send(failure(error))
         return
-    with contextlib.closing(_core.gymnasium_copies(copies)) as env:
+    with contextlib.closing(_core.gymnasium_envs(copies)) as env:
         batch = _core.Batch(env.spaces, len(rows))
         arrays = [getattr(batch, name) for name in ARRAYS]
         connection.send((None, env.spaces.to_json()))

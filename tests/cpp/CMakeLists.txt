@@ -33,8 +33,8 @@ target_link_libraries(fuzz_pomdp PRIVATE peephole::tasks)
 # oneDNN fixes its instruction set once for a process.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   foreach(isa SSE41 AVX2 AVX512_CORE)
-    add_test(NAME Products.On${isa} COMMAND test_nn --gtest_filter=Products.*)
-    set_tests_properties(Products.On${isa} PROPERTIES ENVIRONMENT DNNL_MAX_CPU_ISA=${isa})
+    add_test(NAME Gemms.On${isa} COMMAND test_nn --gtest_filter=Gemms.*)
+    set_tests_properties(Gemms.On${isa} PROPERTIES ENVIRONMENT DNNL_MAX_CPU_ISA=${isa})
   endforeach()
 endif()
 

@@ -37,12 +37,12 @@ def explain_report(findings: Findings) -> str:
     )
 
 
-def _action(task: _core.Task, shot: _core.Shot) -> str:
+def _action(task: _core.Task, shot: _core.TraceStep) -> str:
     names = dict(enumerate(task.actions))
     return ", ".join(names.get(int(value), f"{value:.3g}") for value in shot.action[:8])
 
 
-def _panels(shot: _core.Shot) -> list[tuple[str, _core.Picture]]:
+def _panels(shot: _core.TraceStep) -> list[tuple[str, _core.Picture]]:
     panels = [("the whole scene", shot.scene), ("what the agent sees", shot.frame)]
     for number, (head, peak) in enumerate(zip(shot.heads, shot.peaks, strict=True), 1):
         panels.append((f"head {number}, largest weight {peak:.2f}", head))

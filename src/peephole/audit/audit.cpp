@@ -1,19 +1,20 @@
 #include "peephole/audit/audit.h"
 
-#include "peephole/audit/inquiry.h"
+#include "peephole/audit/auditor.h"
 #include "peephole/core/error.h"
 
 namespace peephole::audit {
 
-Result run(const Records& records, const Options& options, const std::function<void()>& pulse) {
-  Inquiry inquiry(records, options, pulse);
-  inquiry.run();
-  if (inquiry.entries().empty()) {
+Result run(const Records& records, const Options& options,
+           const std::function<void()>& check_interrupt) {
+  Auditor auditor(records, options, check_interrupt);
+  auditor.run();
+  if (auditor.entries().empty()) {
     fail(
         "there is nothing to test: no spare column varies, and no episode has a second step. Is "
         "--episode missing?");
   }
-  return inquiry.result();
+  return auditor.result();
 }
 
 }  // namespace peephole::audit

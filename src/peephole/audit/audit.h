@@ -10,8 +10,8 @@ namespace peephole::audit {
 /// Asks of a log whether any column, memory or hidden state changes the best action. A test
 /// certifies each finding, and a model then ranks them. It assumes that units are independent, and
 /// that the logger chose its actions by nothing that the propensities or the columns leave out.
-/// `pulse` is called now and then on the calling thread, and may throw Interrupted.
+/// `check_interrupt` is called now and then on the calling thread, and may throw Interrupted.
 [[nodiscard]] Result run(const Records& records, const Options& options,
-                         const std::function<void()>& pulse = {});
+                         const std::function<void()>& check_interrupt = {});
 
 }  // namespace peephole::audit

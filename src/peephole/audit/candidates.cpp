@@ -13,7 +13,7 @@
 namespace peephole::audit {
 namespace {
 
-constexpr std::size_t kMostCandidates = 500;
+constexpr std::size_t kMaxCandidates = 500;
 
 /// Those whose values are settled only by the decision or after it.
 std::map<std::string, std::string_view> outcome_roles(const Options& options) {
@@ -67,19 +67,19 @@ std::vector<Variable> spare_columns(const Records& records, const Options& optio
       for (const std::string& name : *taken) names.erase(name);
     }
   }
-  if (names.size() > kMostCandidates) {
+  if (names.size() > kMaxCandidates) {
     fail("there are {} candidate columns, and the limit is {}. Choose some with --candidates.",
-         names.size(), kMostCandidates);
+         names.size(), kMaxCandidates);
   }
   std::vector<const Column*> columns;
   for (const std::string& name : names) {
     const Column& column = records.column(name);
-    if (column.labels.size() <= kMostTexts) {
+    if (column.labels.size() <= kMaxTexts) {
       columns.push_back(&column);
       continue;
     }
     const std::string cause = fmt::format("{} has {} different texts, and the limit is {}", name,
-                                          column.labels.size(), kMostTexts);
+                                          column.labels.size(), kMaxTexts);
     if (options.candidates) fail("{}. Is it an id?", cause);
     result.warnings.push_back(cause + ", so it was not tested.");
     result.set_aside.push_back(name);

@@ -8,7 +8,7 @@
 namespace peephole::audit {
 
 /// A column with more different texts is taken for an id.
-constexpr std::size_t kMostTexts = 1000;
+constexpr std::size_t kMaxTexts = 1000;
 
 /// Throws if a column has two roles that exclude each other, or a number is out of range.
 void check_options(const Records& records, const Options& options);

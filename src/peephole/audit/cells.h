@@ -41,7 +41,7 @@ class LevelSums {
 class Cells {
  public:
   /// A cell with fewer units than this is not tested.
-  static constexpr double kLeastUnits = 5;
+  static constexpr double kMinUnits = 5;
 
   /// Takes every row for a unit of its own, which can only understate the errors.
   Cells(const LevelSums& sums, Cut cut);
@@ -58,7 +58,7 @@ class Cells {
     return at(group, action).units;
   }
   [[nodiscard]] bool testable(std::size_t group, std::size_t action) const {
-    return units(group, action) >= kLeastUnits;
+    return units(group, action) >= kMinUnits;
   }
   [[nodiscard]] double mean(std::size_t group, std::size_t action) const {
     return at(group, action).mean;

@@ -12,8 +12,8 @@
 namespace peephole::audit {
 namespace {
 
-constexpr std::size_t kMostActions = 64;
-constexpr std::size_t kMostObservations = 1024;
+constexpr std::size_t kMaxActions = 64;
+constexpr std::size_t kMaxObservations = 1024;
 
 void read_actions(const Records& records, const Options& options, Decisions& log) {
   const Column& action = records.column(options.action);
@@ -29,9 +29,9 @@ void read_actions(const Records& records, const Options& options, Decisions& log
     log.unavailable += open ? 0 : 1;
     log.incomplete += open && !whole ? 1 : 0;
     log.actions.push_back(open && whole ? 0 : Decisions::kNone);
-    if (open && whole && numbers.try_emplace(value).second && numbers.size() > kMostActions) {
+    if (open && whole && numbers.try_emplace(value).second && numbers.size() > kMaxActions) {
       fail("the action, {}, has more than the limit of {} different values. {}", action.name,
-           kMostActions,
+           kMaxActions,
            value == std::floor(value) ? "Is it an id? If not, group them."
                                       : "Actions must be discrete: put it into a few bins.");
     }
@@ -79,17 +79,17 @@ void read_observation(const Records& records, const Options& options, Decisions&
         column.kind == Column::Kind::kNumber &&
         std::ranges::none_of(column.values, [](double value) { return value > std::floor(value); });
     const Variable& part = log.parts.emplace_back(
-        variable_of(column, log.order.rows, {whole ? 64U : 8U, 4, kMostObservations}));
+        variable_of(column, log.order.rows, {whole ? 64U : 8U, 4, kMaxObservations}));
     const auto cell = [&](std::size_t step) {
       return (joint.levels[step] * part.count()) + part.levels[step];
     };
     std::vector<std::uint16_t> numbers(joint.count() * part.count());
     for (std::size_t step = 0; step < log.steps(); ++step) numbers[cell(step)] = 1;
-    if (static_cast<std::size_t>(std::ranges::count(numbers, 1)) > kMostObservations) {
+    if (static_cast<std::size_t>(std::ranges::count(numbers, 1)) > kMaxObservations) {
       fail(
           "with {}, the observation has more than the limit of {} cells. Move it, or others of {}, "
           "from --observation to the candidates.",
-          name, kMostObservations, fmt::join(joint.sources, ", "));
+          name, kMaxObservations, fmt::join(joint.sources, ", "));
     }
     std::vector<std::string> labels;
     for (std::size_t old = 0; old < numbers.size(); ++old) {
@@ -121,15 +121,17 @@ void read_propensities(const Records& records, const Options& options, Decisions
   log.each([&](std::size_t step) {
     const std::size_t row = log.order.rows[step];
     const double given = column == nullptr ? constant.value_or(0) : column->values[row];
-    const double chance = of_second && log.actions[step] == 0 ? 1 - given : given;
-    if (!(chance >= 1e-12 && chance <= 1)) {
+    const double probability = of_second && log.actions[step] == 0 ? 1 - given : given;
+    if (!(probability >= 1e-12 && probability <= 1)) {
       fail(
-          "{}: the propensity is {}, but the chance of an action that was taken is above 0 and at "
+          "{}: the propensity is {}, but the probability of an action that was taken is above 0 "
+          "and at "
           "most 1.{}",
           records.place(row), std::isnan(given) ? "missing" : fmt::format("{}", given),
           given < 0 ? " If it is a logarithm, take its exponential." : "");
     }
-    log.weights[step] = static_cast<float>(1 / (static_cast<double>(log.action_count()) * chance));
+    log.weights[step] =
+        static_cast<float>(1 / (static_cast<double>(log.action_count()) * probability));
   });
 }
 

@@ -10,7 +10,7 @@
 namespace peephole::audit {
 namespace {
 
-constexpr std::size_t kMostRemembered = 32;
+constexpr std::size_t kMaxRemembered = 32;
 
 /// What `variable` was at the last earlier step that `counts`.
 template <typename Counts>
@@ -26,7 +26,7 @@ Variable remembered(const Decisions& log, Variable variable, std::string name,
   variable.name = std::move(name);
   variable.kind = Variable::Kind::kHistory;
   variable.labels.emplace_back("none yet");
-  return compacted(std::move(variable), kMostRemembered + 2);
+  return compacted(std::move(variable), kMaxRemembered + 2);
 }
 
 }  // namespace
@@ -95,7 +95,7 @@ std::vector<Variable> last_unusual(const Decisions& log, const Variable& column)
     }
   }
   return {remembered(log, column, "last " + what, unusual),
-          compacted(std::move(since), kMostRemembered)};
+          compacted(std::move(since), kMaxRemembered)};
 }
 
 }  // namespace peephole::audit

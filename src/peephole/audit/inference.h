@@ -32,7 +32,7 @@ struct Gain {
 
 /// What following `rules` adds to the outcome, a decision.
 [[nodiscard]] double worth_of(const Cells& cells, std::span<const Contrast> rules);
-/// The same with an interval, which takes a pass over the log. It counts the chance in the means
+/// The same with an interval, which takes a pass over the log. It counts the noise in the means
 /// and in the shares of the sides, but not in the choice of the rules.
 [[nodiscard]] Gain gain_of(const Cells& cells, std::span<const Contrast> rules);
 

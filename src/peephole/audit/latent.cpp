@@ -11,9 +11,9 @@ namespace {
 using refine::TwoStateModel;
 
 /// A fit has few parameters, and gains little from more steps than this.
-constexpr std::size_t kMostFitted = 10'000;
+constexpr std::size_t kMaxFitted = 10'000;
 /// Each observation takes passes over the whole log, so only the commonest are divided.
-constexpr std::size_t kMostDivided = 16;
+constexpr std::size_t kMaxDivided = 16;
 
 /// The episodes that `wanted` picks, cut short at `longest`. A step that is no decision is an
 /// observation of its own, the last. A cut-off episode ends in the observation of its last step.
@@ -43,10 +43,10 @@ Variable latent_state(const Decisions& log, std::uint64_t seed) {
   const Log whole = as_log(log, log.steps(), [](const Log::Episode&) { return true; });
   std::vector<Log> samples;
   Random random(seed, 1);
-  const double share = std::max(2.0 * kMostFitted / static_cast<double>(log.steps()),
+  const double share = std::max(2.0 * kMaxFitted / static_cast<double>(log.steps()),
                                 20 / static_cast<double>(log.order.episodes.size()));
   for (const int half : {0, 1}) {
-    samples.push_back(as_log(log, kMostFitted / 5, [&](const Log::Episode& episode) {
+    samples.push_back(as_log(log, kMaxFitted / 5, [&](const Log::Episode& episode) {
       return log.halves[episode.first] == half && random.chance(share);
     }));
   }
@@ -56,7 +56,7 @@ Variable latent_state(const Decisions& log, std::uint64_t seed) {
   std::vector<std::uint32_t> commonest(view.of_state.begin(), view.of_state.end() - 1);
   std::ranges::stable_sort(commonest, std::greater(),
                            [&](std::uint32_t seen) { return visits[seen]; });
-  commonest.resize(std::min(commonest.size(), kMostDivided));
+  commonest.resize(std::min(commonest.size(), kMaxDivided));
 
   Variable latent{
       "hidden state", Variable::Kind::kLatent, std::vector<std::uint16_t>(log.steps()), {"A", "B"}};

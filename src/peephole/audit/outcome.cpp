@@ -167,7 +167,7 @@ Outcome::Outcome(std::vector<double> uncentred, const Decisions& log)
 std::vector<std::uint32_t> short_histories(const Decisions& log) {
   // Past this many pairs of a history and an action, most are seen once, and the observation
   // serves.
-  constexpr std::size_t kMostPairs = 500'000;
+  constexpr std::size_t kMaxPairs = 500'000;
   const std::vector<std::uint16_t>& seen = log.observation.levels;
   std::unordered_map<std::uint64_t, std::uint32_t> numbers;
   std::vector<std::uint32_t> histories(log.steps());
@@ -178,7 +178,7 @@ std::vector<std::uint32_t> short_histories(const Decisions& log) {
           numbers.try_emplace((past << 16U) | seen[step], numbers.size()).first->second;
       past = (std::uint64_t{seen[step]} << 8U) | log.actions[step];
     }
-    if (numbers.size() * log.action_count() > kMostPairs) return {seen.begin(), seen.end()};
+    if (numbers.size() * log.action_count() > kMaxPairs) return {seen.begin(), seen.end()};
   }
   return histories;
 }

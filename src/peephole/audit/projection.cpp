@@ -16,7 +16,7 @@ using refine::TabularPolicy;
 /// Longer episodes are projected from this many steps, in proportion.
 constexpr std::size_t kLongestProjection = 200;
 /// The most transitions x steps for one evaluation.
-constexpr std::size_t kMostWork = 2'000'000;
+constexpr std::size_t kMaxWork = 2'000'000;
 
 class EpisodeModel {
  public:
@@ -86,30 +86,31 @@ class EpisodeModel {
     double weight = 0;
     /// Less the log's mean, so that what was never tried or never followed is worth the mean.
     double reward = 0;
-    /// The weight of the steps whose sequel is known, and the chance that it is not the end.
+    /// The weight of the steps whose sequel is known, and the probability that it is not the end.
     double onward = 0;
     double going_on = 0;
   };
   struct Move {
     std::size_t cell;
     std::size_t state;
-    double chance;
+    double probability;
   };
 
   /// Also fills `gradient` with each action's value, summed over the visits to its row.
   double evaluate(const TabularPolicy& policy, unsigned shift, std::size_t horizon,
                   Table<double>& gradient) const {
     const std::size_t states = starts_.size();
-    std::vector<double> chances(cells_.size());
+    std::vector<double> probabilities(cells_.size());
     for (std::size_t cell = 0; cell < cells_.size(); ++cell)
-      chances[cell] = policy[groups_[cell / actions_] >> shift][cell % actions_];
+      probabilities[cell] = policy[groups_[cell / actions_] >> shift][cell % actions_];
     Table<double> reach(horizon + 1, states);
     std::ranges::copy(starts_, reach[0].begin());
     std::vector<double> cells(cells_.size());
     for (std::size_t time = 0; time < horizon; ++time) {
       for (std::size_t cell = 0; cell < cells.size(); ++cell)
-        cells[cell] = reach[time][cell / actions_] * chances[cell];
-      for (const Move& move : moves_) reach[time + 1][move.state] += cells[move.cell] * move.chance;
+        cells[cell] = reach[time][cell / actions_] * probabilities[cell];
+      for (const Move& move : moves_)
+        reach[time + 1][move.state] += cells[move.cell] * move.probability;
     }
     std::ranges::fill(gradient.values(), 0);
     std::vector<double> values(states);
@@ -118,12 +119,12 @@ class EpisodeModel {
       std::ranges::transform(cells_, cells.begin(), [&](const Cell& cell) {
         return cell.reward - (cell.onward > 0 ? (1 - cell.going_on) * forgone : 0);
       });
-      for (const Move& move : moves_) cells[move.cell] += move.chance * values[move.state];
+      for (const Move& move : moves_) cells[move.cell] += move.probability * values[move.state];
       for (std::size_t state = 0, cell = 0; state < states; ++state) {
         values[state] = 0;
         for (double& sum : gradient[groups_[state] >> shift]) {
           sum += reach[time][state] * cells[cell];
-          values[state] += chances[cell] * cells[cell];
+          values[state] += probabilities[cell] * cells[cell];
           ++cell;
         }
       }
@@ -153,7 +154,7 @@ double projected_gain(const Weighted& data, Cut cut, std::span<const std::uint32
              : std::max(1.0, static_cast<double>(log.count) /
                                  static_cast<double>(log.order.episodes.size()));
   const std::size_t horizon = std::min({static_cast<std::size_t>(std::lround(length)),
-                                        kLongestProjection, 1 + (kMostWork / model.size())});
+                                        kLongestProjection, 1 + (kMaxWork / model.size())});
 
   TabularPolicy unsplit = refine::uniform_policy(log.observation.count(), log.action_count());
   const double before = model.optimize(unsplit, 1, horizon);

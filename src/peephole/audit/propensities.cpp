@@ -11,7 +11,7 @@ namespace peephole::audit {
 namespace {
 
 /// The times that each action must have been taken in a stretch.
-constexpr float kLeastTaken = 5;
+constexpr float kMinTaken = 5;
 
 /// Bernstein's bound on a sum of terms with mean 0 lying this far out, on either side.
 double tail_bound(double sum, double variance, double largest) {
@@ -33,7 +33,7 @@ void weigh_stretches(Matrix<float> counts) {
       taken[action] += counts[period][action];
       left[action] -= counts[period][action];
       enough = enough && (taken[action] + left[action] == 0 ||
-                          std::min(taken[action], left[action]) >= kLeastTaken);
+                          std::min(taken[action], left[action]) >= kMinTaken);
     }
     if (!enough && period + 1 < counts.rows()) continue;
     const float total = std::reduce(taken.begin(), taken.end());

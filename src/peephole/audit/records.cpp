@@ -38,8 +38,8 @@ std::string Records::place(std::size_t row) const {
 }
 
 void Records::validate() const {
-  constexpr std::size_t kMostRows = 200'000'000;
-  if (rows() > kMostRows) fail("the log has {} rows, and the limit is {}", rows(), kMostRows);
+  constexpr std::size_t kMaxRows = 200'000'000;
+  if (rows() > kMaxRows) fail("the log has {} rows, and the limit is {}", rows(), kMaxRows);
   std::size_t listed = 0;
   for (const Source& source : sources) listed += source.rows;
   for (const Column& each : columns) {

@@ -56,9 +56,9 @@ struct Options {
   /// What is independent: a person, say. Without it, an episode.
   std::string unit;
   std::string time;
-  /// The chance with which the logger took its action.
+  /// The probability with which the logger took its action.
   std::string propensity;
-  /// In its place, one chance for all rows: of the second action if there are two.
+  /// In its place, one probability for all rows: of the second action if there are two.
   std::optional<double> constant_propensity;
   /// Whether a propensity is that of the second action. By default, a constant is and a column
   /// is not.

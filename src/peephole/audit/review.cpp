@@ -10,7 +10,7 @@
 namespace peephole::audit {
 namespace {
 
-using Entry = Inquiry::Entry;
+using Entry = Auditor::Entry;
 
 std::string condition_of(const Variable& variable, Cut cut, std::size_t side = 1) {
   return side_text(variable, cut, side, ~std::uint64_t{0});
@@ -25,8 +25,8 @@ std::vector<Cut> offered_cuts(const Entry& entry) {
   return cuts;
 }
 
-const Entry& entry_of(const Inquiry& inquiry, std::string_view feature) {
-  for (const Entry& entry : inquiry.entries()) {
+const Entry& entry_of(const Auditor& auditor, std::string_view feature) {
+  for (const Entry& entry : auditor.entries()) {
     if (entry.variable.name == feature) return entry;
   }
   fail("\"{}\" is not among the candidates", feature);
@@ -40,13 +40,13 @@ Cut find_cut(const Entry& entry, std::string_view condition) {
 }
 
 /// `place` gives the row of the column for a row of the inquiry's table.
-Column sensor_of(const Inquiry& inquiry, const Entry& entry, Cut cut, std::size_t rows,
+Column sensor_of(const Auditor& auditor, const Entry& entry, Cut cut, std::size_t rows,
                  const std::function<std::size_t(std::size_t)>& place) {
   Column sensor{fmt::format("({})", condition_of(entry.variable, cut)),
                 Column::Kind::kText,
                 std::vector(rows, std::nan("")),
                 {"false", "true"}};
-  const std::vector<std::uint32_t>& order = inquiry.log().order.rows;
+  const std::vector<std::uint32_t>& order = auditor.log().order.rows;
   for (std::size_t step = 0; step < order.size(); ++step)
     sensor.values[place(order[step])] = static_cast<double>(cut.side(entry.variable.levels[step]));
   return sensor;
@@ -84,31 +84,31 @@ void keep_only(std::span<const std::uint32_t> rows, Records& records) {
 
 }  // namespace
 
-Review::Review(Records records, Options options, std::function<void()> pulse)
+Review::Review(Records records, Options options, std::function<void()> check_interrupt)
     : records_(std::move(records)),
       options_(std::move(options)),
-      pulse_(std::move(pulse)),
-      inquiry_(std::make_unique<Inquiry>(records_, options_, pulse_)),
-      worksheet_(std::make_unique<Worksheet>(records_, inquiry_->log().order, options_.seed)),
+      check_interrupt_(std::move(check_interrupt)),
+      auditor_(std::make_unique<Auditor>(records_, options_, check_interrupt_)),
+      worksheet_(std::make_unique<Worksheet>(records_, auditor_->log().order, options_.seed)),
       columns_(records_.columns.size()),
       outcomes_{options_.action, options_.reward, options_.terminal, options_.propensity} {
-  inquiry_->run(worksheet_->shown());
-  for (const Entry& entry : inquiry_->entries()) {
+  auditor_->run(worksheet_->shown());
+  for (const Entry& entry : auditor_->entries()) {
     cuts_ += offered_cuts(entry).size();
     if (!entry.leak.empty()) outcomes_.push_back(entry.variable.name);
   }
   // A duplicate would differ from its original in an accepted column, and count again.
-  keep_only(inquiry_->log().order.rows, records_);
+  keep_only(auditor_->log().order.rows, records_);
 }
 
 std::vector<Choice> Review::choices(std::string_view finding) const {
-  const Decisions& log = inquiry_->log();
-  const Entry* proposed = finding.empty() ? nullptr : &entry_of(*inquiry_, finding);
+  const Decisions& log = auditor_->log();
+  const Entry* proposed = finding.empty() ? nullptr : &entry_of(*auditor_, finding);
   if (proposed != nullptr && !proposed->trial.finding.significant)
     fail("{} is no finding", finding);
   std::vector<Choice> all;
   for (const Finding& ranked : result().findings) {
-    const Entry& entry = entry_of(*inquiry_, ranked.feature);
+    const Entry& entry = entry_of(*auditor_, ranked.feature);
     std::vector<std::array<double, 2>> sides(entry.variable.count());
     log.each([&](std::size_t step) {
       if (proposed == nullptr ||
@@ -136,7 +136,7 @@ std::vector<Choice> Review::choices(std::string_view finding) const {
 }
 
 Finding Review::value(const Choice& choice) const {
-  const Entry& entry = entry_of(*inquiry_, choice.feature);
+  const Entry& entry = entry_of(*auditor_, choice.feature);
   const Cut cut = find_cut(entry, choice.condition);
   if (entry.trial.finding.significant && cut.second == entry.trial.cut.second)
     return entry.trial.finding;
@@ -146,7 +146,7 @@ Finding Review::value(const Choice& choice) const {
                   .labels = {"false", "true"},
                   .sources = entry.variable.sources};
   for (std::uint16_t& level : answer.levels) level = static_cast<std::uint16_t>(cut.side(level));
-  Finding finding = inquiry_->tester()(answer).finding;
+  Finding finding = auditor_->tester()(answer).finding;
   finding.feature = choice.feature;
   finding.leak = entry.leak;
   finding.significant = !finding.rules.empty() &&
@@ -159,8 +159,8 @@ Finding Review::value(const Choice& choice) const {
 }
 
 void Review::accept(const Choice& choice) {
-  const Entry& entry = entry_of(*inquiry_, choice.feature);
-  observe(sensor_of(*inquiry_, entry, find_cut(entry, choice.condition), records_.rows(),
+  const Entry& entry = entry_of(*auditor_, choice.feature);
+  observe(sensor_of(*auditor_, entry, find_cut(entry, choice.condition), records_.rows(),
                     std::identity()));
 }
 
@@ -204,9 +204,10 @@ void Review::audit_again() {
     narrowed = std::make_unique<Records>(records_);
     keep_only(worksheet_->held_out(), *narrowed);
   }
-  auto next = std::make_unique<Inquiry>(narrowed ? *narrowed : records_, options_, pulse_);
+  auto next =
+      std::make_unique<Auditor>(narrowed ? *narrowed : records_, options_, check_interrupt_);
   next->run(worksheet_->shown());
-  inquiry_ = std::move(next);
+  auditor_ = std::move(next);
   narrowed_ = std::move(narrowed);
 }
 
@@ -221,7 +222,7 @@ std::string Review::mark(const Records& upload, const std::string& name) const {
   const std::vector<std::uint32_t> matched = worksheet_->match(upload);
   const Column& column = upload.column(name);
   // Such texts would be lumped together, and the column then be called worthless.
-  if (column.labels.size() > std::min(kMostTexts, 20 + (matched.size() / 10))) {
+  if (column.labels.size() > std::min(kMaxTexts, 20 + (matched.size() / 10))) {
     fail(
         "{} has {} different texts, such as \"{:.40}\", which is too many to test. If they are "
         "numbers, take out their units and thousands separators.",
@@ -246,16 +247,16 @@ OwnColumn Review::test(const Records& upload, const std::string& name, std::size
   // The other candidates stay, as the logger may have chosen its actions by them.
   Options options = options_;
   if (options.candidates) options.candidates->push_back(name);
-  Inquiry inquiry(part, options, pulse_);
-  inquiry.run();
-  const Entry& entry = entry_of(inquiry, name);
+  Auditor auditor(part, options, check_interrupt_);
+  auditor.run();
+  const Entry& entry = entry_of(auditor, name);
   // The designer has seen what each cut of the log's own columns is worth on all the units, and
   // could hand the luckiest back.
   const auto turn = static_cast<double>(number);
   OwnColumn own{entry.trial.finding,
                 Tester::kLevel / (turn * (turn + 1)) / static_cast<double>(cuts_ + 1),
-                inquiry.result().units,
-                sensor_of(inquiry, entry, entry.trial.cut, records_.rows(),
+                auditor.result().units,
+                sensor_of(auditor, entry, entry.trial.cut, records_.rows(),
                           [&](std::size_t row) { return rows[row]; })};
   own.finding.significant =
       own.finding.significant && own.finding.p <= own.level && entry.leak.empty();

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "peephole/audit/inquiry.h"
+#include "peephole/audit/auditor.h"
 #include "peephole/audit/worksheet.h"
 
 namespace peephole::audit {
@@ -39,9 +39,9 @@ struct OwnColumn {
 /// changes nothing.
 class Review {
  public:
-  Review(Records records, Options options, std::function<void()> pulse = {});
+  Review(Records records, Options options, std::function<void()> check_interrupt = {});
 
-  [[nodiscard]] const Result& result() const { return inquiry_->result(); }
+  [[nodiscard]] const Result& result() const { return auditor_->result(); }
   [[nodiscard]] const Worksheet& worksheet() const { return *worksheet_; }
   [[nodiscard]] const std::vector<std::string>& observation() const { return options_.observation; }
 
@@ -59,7 +59,7 @@ class Review {
   /// A checksum of an uploaded column in the rows held out, or "" if it has one value there.
   [[nodiscard]] std::string mark(const Records& upload, const std::string& name) const;
   /// Tests one column of a download that has come back. `number` counts the columns tested on this
-  /// log, from 1: over any number of them, the chance of one false pass stays below 5%.
+  /// log, from 1: over any number of them, the probability of one false pass stays below 5%.
   [[nodiscard]] OwnColumn test(const Records& upload, const std::string& name,
                                std::size_t number) const;
 
@@ -69,10 +69,10 @@ class Review {
 
   Records records_;
   Options options_;
-  std::function<void()> pulse_;
+  std::function<void()> check_interrupt_;
   /// What the inquiry reads in place of the records, if it leaves rows out.
   std::unique_ptr<Records> narrowed_;
-  std::unique_ptr<Inquiry> inquiry_;
+  std::unique_ptr<Auditor> auditor_;
   std::unique_ptr<Worksheet> worksheet_;
   /// Of the log as it was given.
   std::size_t columns_;

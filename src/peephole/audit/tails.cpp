@@ -15,7 +15,7 @@ namespace {
 using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 using Student = boost::math::students_t_distribution<double, InDoubles>;
 
-constexpr double kLeastP = 1e-300;
+constexpr double kMinP = 1e-300;
 
 }  // namespace
 
@@ -31,7 +31,7 @@ double combined(std::span<const double> p_values) {
   double squares = 0;
   for (const double p : p_values) {
     if (p < 0.5)
-      squares += 2 * std::pow(boost::math::erfc_inv(2 * std::max(p, kLeastP), InDoubles()), 2);
+      squares += 2 * std::pow(boost::math::erfc_inv(2 * std::max(p, kMinP), InDoubles()), 2);
   }
   if (squares == 0) return 1;
   const auto count = static_cast<double>(p_values.size());
@@ -42,7 +42,7 @@ double combined(std::span<const double> p_values) {
     log_weight += std::log((count - k + 1) / k);
     tail += std::exp(log_weight) * boost::math::gamma_q(k / 2, squares / 2, InDoubles());
   }
-  return std::max(tail, kLeastP);
+  return std::max(tail, kMinP);
 }
 
 double discovery_threshold(std::span<const double> p_values, double level) {

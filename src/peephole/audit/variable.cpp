@@ -139,7 +139,7 @@ std::vector<Cut> inner_ranges(const Variable& variable) {
 }
 
 std::string side_text(const Variable& variable, Cut cut, std::size_t side, std::uint64_t present) {
-  constexpr std::size_t kMostListed = 4;
+  constexpr std::size_t kMaxListed = 4;
   std::vector<std::string_view> own;
   std::vector<std::string_view> others;
   for (std::size_t level = 0; level < variable.count(); ++level) {
@@ -164,7 +164,7 @@ std::string side_text(const Variable& variable, Cut cut, std::size_t side, std::
         fmt::format("over {} up to {}", variable.tops[lowest - 1], variable.tops[end - 1]);
     return fmt::format("{} is {}{}", variable.name, side == 0 ? "not " : "", range);
   }
-  if (own.size() > kMostListed || (own.size() > 2 && others.size() == 1)) {
+  if (own.size() > kMaxListed || (own.size() > 2 && others.size() == 1)) {
     return fmt::format("{} is not {}", variable.name, fmt::join(others, " or "));
   }
   return fmt::format("{} is {}", variable.name, fmt::join(own, " or "));

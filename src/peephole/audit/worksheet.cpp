@@ -70,14 +70,14 @@ Worksheet::Worksheet(const Records& records, const Ordering& order, std::uint64_
   const std::size_t shown_units = (units.size() + kShownPart - 1) / kShownPart;
   for (std::size_t place = 0; place < units.size(); ++place) {
     const bool shown = place < shown_units;
-    if (!shown && held_out_.size() == kMostRows) break;
+    if (!shown && held_out_.size() == kMaxRows) break;
     const auto steps = std::ranges::equal_range(order.units, units[place]);
     const auto own =
         std::span(order.rows).subspan(steps.begin() - order.units.begin(), steps.size());
     for (const std::uint32_t row : own) shown_[row] = shown;
     // The last unit to fit gives its first steps.
     std::vector<std::uint32_t>& list = shown ? rows_ : held_out_;
-    const std::size_t room = (shown ? kMostRows / 100 : kMostRows) - list.size();
+    const std::size_t room = (shown ? kMaxRows / 100 : kMaxRows) - list.size();
     std::copy_n(own.begin(), std::min(own.size(), room), std::back_inserter(list));
   }
   std::ranges::sort(rows_);
@@ -95,16 +95,16 @@ std::string Worksheet::csv(const Records& records, std::size_t columns,
   const auto listed = std::span(records.columns).first(columns);
   // Without the byte order mark, Excel takes it for the machine's own encoding.
   std::string text = fmt::format("\uFEFF{}{}{}", kRowColumn, separator, kUseColumn);
-  std::vector<bool> withheld;
+  std::vector<bool> ablated;
   for (const Column& column : listed) {
     text += separator + text_cell(column.name);
-    withheld.push_back(std::ranges::count(outcomes, column.name) > 0);
+    ablated.push_back(std::ranges::count(outcomes, column.name) > 0);
   }
   for (const std::uint32_t row : rows_) {
     text += fmt::format("\r\n{}{}{}", name_of(row), separator, shown_[row] ? "example" : "test");
     for (std::size_t place = 0; place < columns; ++place) {
       text += separator;
-      if (shown_[row] || !withheld[place])
+      if (shown_[row] || !ablated[place])
         text += cell_of(listed[place], listed[place].values[row], decimal);
     }
   }

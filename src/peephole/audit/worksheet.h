@@ -14,7 +14,7 @@ namespace peephole::audit {
 /// shown whole. The others come without their outcomes, and only they can test the column.
 class Worksheet {
  public:
-  static constexpr std::size_t kMostRows = 200'000;
+  static constexpr std::size_t kMaxRows = 200'000;
   static constexpr const char* kRowColumn = "peephole_row";
   static constexpr const char* kUseColumn = "peephole_use";
 

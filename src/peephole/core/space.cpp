@@ -17,9 +17,9 @@ namespace {
 using nlohmann::json;
 
 /// Floats hold every whole number up to here.
-constexpr float kLargestWhole = 1 << 24;
+constexpr float kMaxWhole = 1 << 24;
 /// The most values in an observation, and the most choices in a part.
-constexpr std::size_t kMostValues = 1 << 20;
+constexpr std::size_t kMaxValues = 1 << 20;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr std::array<std::string_view, 5> kKindNames = {"Box", "Discrete", "MultiDiscrete",
                                                         "MultiBinary", "Image"};
@@ -111,9 +111,9 @@ Part Part::multi_binary(std::size_t size) {
 }
 
 Part Part::image(std::vector<std::size_t> shape) {
-  if (elements_of(shape) > kMostValues) {
+  if (elements_of(shape) > kMaxValues) {
     fail("an image of {} has more than the limit of {} values", fmt::join(shape, " x "),
-         kMostValues);
+         kMaxValues);
   }
   const auto size = static_cast<std::size_t>(elements_of(shape));
   return {Kind::kImage,
@@ -150,14 +150,14 @@ void Part::validate() const {
            high[i]);
     }
     if (kind == Kind::kBox) continue;
-    if (low[i] <= -kLargestWhole || high[i] >= kLargestWhole) {
+    if (low[i] <= -kMaxWhole || high[i] >= kMaxWhole) {
       fail("a {} space has values from {} to {}; the limit is {} either side of 0",
-           kind_name(*this), low[i], high[i], kLargestWhole);
+           kind_name(*this), low[i], high[i], kMaxWhole);
     }
     choices += count(i);
   }
-  if (is_categorical() && choices > kMostValues) {
-    fail("a {} space has {} choices; the limit is {}", kind_name(*this), choices, kMostValues);
+  if (is_categorical() && choices > kMaxValues) {
+    fail("a {} space has {} choices; the limit is {}", kind_name(*this), choices, kMaxValues);
   }
 }
 
@@ -196,8 +196,8 @@ std::size_t Spaces::mask_width() const {
 
 void Spaces::validate() const {
   if (observation.empty()) fail("the observation space is empty");
-  if (observation_width() > kMostValues) {
-    fail("the observation has {} values; the limit is {}", observation_width(), kMostValues);
+  if (observation_width() > kMaxValues) {
+    fail("the observation has {} values; the limit is {}", observation_width(), kMaxValues);
   }
   for (const Part& part : observation) part.validate();
   std::ignore = frame();

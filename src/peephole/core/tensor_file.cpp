@@ -20,7 +20,7 @@ using nlohmann::json;
 static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
 constexpr std::size_t kLengthBytes = sizeof(std::uint64_t);
 /// The limit that the safetensors format sets.
-constexpr std::size_t kLargestHeader = 100'000'000;
+constexpr std::size_t kMaxHeader = 100'000'000;
 
 std::size_t bytes_per_value(std::string_view type) {
   if (type == "U8") return 1;
@@ -71,7 +71,7 @@ void TensorFile::parse(std::string_view bytes) {
   std::uint64_t length = 0;
   std::memcpy(&length, bytes.data(), kLengthBytes);
   bytes.remove_prefix(kLengthBytes);
-  if (length > kLargestHeader || bytes[0] != '{') fail("{} is not a safetensors file", source_);
+  if (length > kMaxHeader || bytes[0] != '{') fail("{} is not a safetensors file", source_);
   if (length > bytes.size()) fail("{} is cut off within its header", source_);
   const json header = json::parse(bytes.substr(0, length));
   bytes.remove_prefix(length);

@@ -13,9 +13,9 @@ namespace peephole {
 namespace {
 
 /// A settings file is a page of text; this leaves room for a list of a million indices.
-constexpr std::size_t kLargestFile = 16U << 20U;
+constexpr std::size_t kMaxFile = 16U << 20U;
 /// toml++ recurses once for each part of a key, and sets no limit of its own.
-constexpr std::ptrdiff_t kMostDotsInALine = 256;
+constexpr std::ptrdiff_t kMaxDotsInALine = 256;
 
 Value to_value(const toml::node& node, const std::string& key, std::string_view source) {
   if (node.is_boolean()) return node.as_boolean()->get();
@@ -63,7 +63,7 @@ Overrides parse_toml(std::string_view text, std::string_view source) {
   std::ptrdiff_t dots = 0;
   for (const char letter : text) {
     dots = letter == '\n' ? 0 : dots + (letter == '.' ? 1 : 0);
-    if (dots > kMostDotsInALine) fail("{} has a line with over {} dots", source, kMostDotsInALine);
+    if (dots > kMaxDotsInALine) fail("{} has a line with over {} dots", source, kMaxDotsInALine);
   }
   Overrides values;
   try {
@@ -76,7 +76,7 @@ Overrides parse_toml(std::string_view text, std::string_view source) {
 }
 
 Overrides read_toml(const std::filesystem::path& path) {
-  return parse_toml(read_file(path, kLargestFile), path.string());
+  return parse_toml(read_file(path, kMaxFile), path.string());
 }
 
 std::string to_toml(const Overrides& values) {

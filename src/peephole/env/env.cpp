@@ -4,16 +4,16 @@
 
 namespace peephole {
 
-Batch::Batch(const Spaces& spaces, std::size_t copies)
-    : observations(copies, spaces.observation_width()),
-      masks(copies, spaces.mask_width()),
-      rewards(copies),
-      terminated(copies),
-      truncated(copies),
-      lost_life(copies),
-      final_observations(copies, spaces.observation_width()) {}
+Batch::Batch(const Spaces& spaces, std::size_t num_envs)
+    : observations(num_envs, spaces.observation_width()),
+      masks(num_envs, spaces.mask_width()),
+      rewards(num_envs),
+      terminated(num_envs),
+      truncated(num_envs),
+      lost_life(num_envs),
+      final_observations(num_envs, spaces.observation_width()) {}
 
-void Env::restore(std::size_t /*copy*/, std::span<const std::uint64_t> /*state*/) {
+void Env::restore(std::size_t /*env_id*/, std::span<const std::uint64_t> /*state*/) {
   fail("this task cannot restore a saved state");
 }
 

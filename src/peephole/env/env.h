@@ -10,15 +10,16 @@
 #include "peephole/core/matrix.h"
 #include "peephole/core/space.h"
 #include "peephole/env/picture.h"
+#include "peephole/old_names.h"
 
 namespace peephole {
 
 /// A task's own measures of an episode, by name.
 using Statistics = std::vector<std::pair<std::string, double>>;
 
-/// What an Env writes: one row for each copy of the task.
+/// What an Env writes: one row for each environment of the task.
 struct Batch {
-  Batch(const Spaces& spaces, std::size_t copies);
+  Batch(const Spaces& spaces, std::size_t num_envs);
 
   /// What to act on next. Where an episode has just ended, the first of the next one.
   Table<float> observations;
@@ -34,13 +35,13 @@ struct Batch {
   /// The last observation of the episode. Written only in rows where one has just ended.
   Table<float> final_observations;
 
-  [[nodiscard]] bool ended(std::size_t copy) const {
-    return terminated[copy] != 0 || truncated[copy] != 0;
+  [[nodiscard]] bool ended(std::size_t env_id) const {
+    return terminated[env_id] != 0 || truncated[env_id] != 0;
   }
 };
 
-/// Copies of a task, stepped together. A copy whose episode ends starts the next by itself.
-class Env {
+/// Environments of one task, stepped together. One whose episode ends starts the next by itself.
+class Env : public old_names::OfEnv<Env> {
  public:
   Env() = default;
   Env(const Env&) = delete;
@@ -48,30 +49,33 @@ class Env {
   virtual ~Env() = default;
 
   [[nodiscard]] virtual const Spaces& spaces() const = 0;
-  [[nodiscard]] virtual std::size_t copies() const = 0;
+  /// Every Env overrides this.
+  [[nodiscard]] virtual std::size_t num_envs() const { return default_num_envs(); }
 
-  /// Starts an episode in every copy, from one seed each. Writes observations and masks.
+  /// Starts an episode in every environment, from one seed each. Writes observations and masks.
   virtual void reset(std::span<const std::uint64_t> seeds, Batch& batch) = 0;
-  /// `actions` has a row for each copy, within the action space. Writes the outcome to `batch`.
+  /// `actions` has a row for each environment, within the action space. Writes the outcome to
+  /// `batch`.
   virtual void step(Matrix<const float> actions, Batch& batch) = 0;
 
   /// True for Gymnasium's next-step mode. The step that ends an episode then leaves its last
-  /// observation in `observations` too, and the copy's next step is a dummy: it ignores the
+  /// observation in `observations` too, and the environment's next step is a dummy: it ignores the
   /// action and brings the first observation of the new episode.
   [[nodiscard]] virtual bool resets_on_next_step() const { return false; }
 
   /// What an episode's reported return is discounted by at each step.
   [[nodiscard]] virtual double discount() const { return 1; }
 
-  /// Of the episode that a copy has just ended. Every episode has the same names.
-  [[nodiscard]] virtual Statistics statistics(std::size_t /*copy*/) const { return {}; }
-  /// A copy's scene as it now stands, for `explain` and the designer's page.
-  [[nodiscard]] virtual Picture picture(std::size_t /*copy*/) const { return {}; }
+  /// Of the episode that an environment has just ended. Every episode has the same names.
+  [[nodiscard]] virtual Statistics statistics(std::size_t /*env_id*/) const { return {}; }
+  /// An environment's scene as it now stands, for `explain` and the designer's page.
+  [[nodiscard]] virtual Picture picture(std::size_t /*env_id*/) const { return {}; }
 
-  /// All that a copy needs to go on exactly as it would have, or nothing if it cannot be saved.
-  [[nodiscard]] virtual std::vector<std::uint64_t> save(std::size_t /*copy*/) const { return {}; }
+  /// All that an environment needs to go on exactly as it would have, or nothing if it cannot be
+  /// saved.
+  [[nodiscard]] virtual std::vector<std::uint64_t> save(std::size_t /*env_id*/) const { return {}; }
   /// Takes what `save` gave, and throws an Error for anything else.
-  virtual void restore(std::size_t copy, std::span<const std::uint64_t> state);
+  virtual void restore(std::size_t env_id, std::span<const std::uint64_t> state);
 };
 
 }  // namespace peephole

@@ -10,11 +10,11 @@ namespace peephole {
 /// `task.flicker`, which every task takes.
 [[nodiscard]] Setting flicker_setting();
 
-/// Blanks each observation of `env` with this chance. Pixels, real and binary values become 0. A
-/// discrete value has no 0 that means nothing, so its space gains one value, the last, for blank.
-[[nodiscard]] std::unique_ptr<Env> flickering(std::unique_ptr<Env> env, double chance);
+/// Blanks each observation of `env` with this probability. Pixels, real and binary values become 0.
+/// A discrete value has no 0 that means nothing, so its space gains one value, the last, for blank.
+[[nodiscard]] std::unique_ptr<Env> flickering(std::unique_ptr<Env> env, double probability);
 
-/// The same task, whose copies flicker as `task.flicker` says.
+/// The same task, whose environments flicker as `task.flicker` says.
 [[nodiscard]] Task with_flicker(Task task);
 
 }  // namespace peephole

@@ -14,7 +14,7 @@
 
 namespace peephole {
 
-/// A task's facts, and the way to make copies of it.
+/// A task's facts, and the way to make environments of it.
 struct Task {
   std::string id;
   std::string summary;
@@ -23,7 +23,7 @@ struct Task {
   /// Whether it takes any "task." key, as a Gymnasium task does.
   bool open_parameters = false;
   /// Whether each thread may make and step an Env of its own. If not, one Env holds all the
-  /// copies, and only the calling thread steps it.
+  /// environments, and only the calling thread steps it.
   bool threaded = false;
   /// The preset that it starts from, if not the one named as it is.
   std::string preset;
@@ -38,7 +38,7 @@ struct Task {
   /// Optional: the names of a Discrete action's values.
   std::vector<std::string> actions;
   /// `settings` holds at least the task's parameters.
-  std::function<std::unique_ptr<Env>(const Settings& settings, std::size_t copies)> make;
+  std::function<std::unique_ptr<Env>(const Settings& settings, std::size_t num_envs)> make;
 };
 
 /// `task.reveal`, for a task that can show what it otherwise hides. `refine` and `record` turn it

@@ -31,13 +31,13 @@ Adam::Adam(std::size_t size, std::size_t workers, float epsilon)
       squares_(size),
       epsilon_(epsilon) {}
 
-void Adam::pool(const Peers& peers) {
-  if (peers.size() == 1) return;
+void Adam::pool(const Communicator& communicator) {
+  if (communicator.size() == 1) return;
   for (Buffer<float>& other : std::span(gradients_).subspan(1)) {
     add(other, gradients_[0]);
     std::ranges::fill(other, 0.0F);
   }
-  peers.sum(std::span(gradients_[0]));
+  communicator.all_reduce(std::span(gradients_[0]));
 }
 
 double Adam::step(Weights& weights, double learning_rate, double max_norm) {

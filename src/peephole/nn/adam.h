@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "peephole/core/peers.h"
+#include "peephole/core/communicator.h"
 #include "peephole/core/tensor_file.h"
 #include "peephole/nn/weights.h"
 
@@ -20,8 +20,8 @@ class Adam {
   /// For `worker` to overwrite before each step.
   [[nodiscard]] std::span<float> gradient(std::size_t worker) { return gradients_[worker]; }
 
-  /// Before a step, adds in the gradients of all the peers' workers.
-  void pool(const Peers& peers);
+  /// Before a step, adds in the gradients of all the ranks' workers.
+  void pool(const Communicator& communicator);
 
   /// Returns the norm of the summed gradient before clipping. If that is not finite, it changes
   /// nothing. A `max_norm` of 0 turns clipping off.

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "peephole/nn/kernels/product.h"
+#include "peephole/nn/kernels/gemm.h"
 #include "peephole/nn/weights.h"
 
 namespace peephole::nn {
@@ -18,9 +18,9 @@ class Linear {
   Linear(Layout& layout, std::string name, std::size_t inputs, std::size_t outputs, double gain,
          Precision precision, Gradient gradient = Gradient::kOverwritten)
       : slot_(layout.add(std::move(name), inputs, outputs, scaled_normal(gain))),
-        forward_(Product::Form::kPlain, precision),
-        to_input_(Product::Form::kRightTransposed, precision),
-        to_weights_(Product::Form::kLeftTransposed, precision, gradient == Gradient::kAdded) {}
+        forward_(Gemm::Form::kPlain, precision),
+        to_input_(Gemm::Form::kRightTransposed, precision),
+        to_weights_(Gemm::Form::kLeftTransposed, precision, gradient == Gradient::kAdded) {}
 
   [[nodiscard]] const Slot& slot() const { return slot_; }
   [[nodiscard]] std::size_t inputs() const { return slot_.rows; }
@@ -43,7 +43,7 @@ class Linear {
 
  private:
   Slot slot_;
-  Product forward_, to_input_, to_weights_;
+  Gemm forward_, to_input_, to_weights_;
 };
 
 }  // namespace peephole::nn

@@ -7,7 +7,7 @@
 
 #include "peephole/nn/attention.h"
 #include "peephole/nn/kernels/gates.h"
-#include "peephole/nn/perceptron.h"
+#include "peephole/nn/mlp.h"
 
 namespace peephole::nn {
 

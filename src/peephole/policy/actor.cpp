@@ -35,38 +35,38 @@ bool within(const Part& part, std::span<const float> values) {
 Actor::Actor(const Policy& policy)
     : policy_(&policy),
       frames_(policy.spaces(), policy.config()),
-      engine_(policy.engine(Engine::Purpose::kActing)),
+      backend_(policy.backend(Backend::Purpose::kActing)),
       distribution_(make_distribution(policy.spaces().action)) {}
 
-void Actor::check(const Situation& situation, Matrix<const float> state,
+void Actor::check(const StepInput& step_input, Matrix<const float> state,
                   std::size_t randoms) const {
   const Spaces& spaces = policy_->spaces();
   const NetworkConfig& config = policy_->config();
-  const std::size_t rows = situation.observations.rows();
+  const std::size_t rows = step_input.observations.rows();
   if (rows == 0) fail("there is no observation to act on");
-  require_shape("the observation", situation.observations, rows, spaces.observation_width());
+  require_shape("the observation", step_input.observations, rows, spaces.observation_width());
   require_shape("the state", state, rows, state_width());
-  require_count("episode starts", situation.starts.size(), rows);
+  require_count("episode starts", step_input.starts.size(), rows);
   if (randoms > 0) require_count("generators", randoms, rows);
   if (config.remember_reward)
-    require_count("rewards (this policy remembers them)", situation.rewards.size(), rows);
-  if (!situation.masks.empty()) {
+    require_count("rewards (this policy remembers them)", step_input.rewards.size(), rows);
+  if (!step_input.masks.empty()) {
     if (spaces.action.kind == Part::Kind::kBox)
       fail("action masks need discrete actions, not a Box");
-    require_shape("the action mask", situation.masks, rows, distribution_->parameter_width());
+    require_shape("the action mask", step_input.masks, rows, distribution_->parameter_width());
   }
   for (std::size_t row = 0; row < rows; ++row) {
-    std::string fault = spaces.fault_in_observation(situation.observations[row]);
-    if (fault.empty() && !situation.masks.empty())
-      fault = spaces.fault_in_mask(situation.masks[row]);
+    std::string fault = spaces.fault_in_observation(step_input.observations[row]);
+    if (fault.empty() && !step_input.masks.empty())
+      fault = spaces.fault_in_mask(step_input.masks[row]);
     if (!fault.empty()) fail("environment {}: {}", row, fault);
-    if (situation.starts[row] != 0) continue;
-    if (config.remember_reward && !std::isfinite(situation.rewards[row])) {
-      fail("environment {}: the reward is {}", row, situation.rewards[row]);
+    if (step_input.starts[row] != 0) continue;
+    if (config.remember_reward && !std::isfinite(step_input.rewards[row])) {
+      fail("environment {}: the reward is {}", row, step_input.rewards[row]);
     }
     const std::span<const float> last_action = state[row].last(spaces.action.width());
     const std::span<const float> history =
-        state[row].subspan(engine_->state_width(), frames_.history_width());
+        state[row].subspan(backend_->state_width(), frames_.history_width());
     if (!all_finite(state[row]) ||
         !std::ranges::all_of(history, [](float pixel) { return pixel >= 0 && pixel <= 255; }) ||
         (config.remember_action && !within(spaces.action, last_action))) {
@@ -78,35 +78,35 @@ void Actor::check(const Situation& situation, Matrix<const float> state,
   }
 }
 
-Engine::Outputs Actor::forward(const Situation& situation, Matrix<float> state) {
-  const std::size_t memory = engine_->state_width();
+Backend::Outputs Actor::forward(const StepInput& step_input, Matrix<float> state) {
+  const std::size_t memory = backend_->state_width();
   const std::size_t history = frames_.history_width();
-  frames_.take(situation.observations, situation.starts, state.slice_columns(memory, history),
+  frames_.take(step_input.observations, step_input.starts, state.slice_columns(memory, history),
                policy_->blank());
-  const Inputs inputs{frames_.values(), situation.starts,
+  const Inputs inputs{frames_.values(), step_input.starts,
                       state.slice_columns(memory + history, policy_->spaces().action.width()),
-                      situation.rewards, frames_.pixels()};
-  return engine_->forward(policy_->weights(), policy_->normalizer(), inputs,
-                          state.slice_columns(0, memory));
+                      step_input.rewards, frames_.pixels()};
+  return backend_->forward(policy_->weights(), policy_->normalizer(), inputs,
+                           state.slice_columns(0, memory));
 }
 
-Actor::Decision Actor::act(const Situation& situation, Matrix<float> state,
+Actor::Decision Actor::act(const StepInput& step_input, Matrix<float> state,
                            std::span<Random> randoms) {
-  check(situation, state, randoms.size());
-  return act_unchecked(situation, state, randoms);
+  check(step_input, state, randoms.size());
+  return act_unchecked(step_input, state, randoms);
 }
 
-Actor::Decision Actor::act_unchecked(const Situation& situation, Matrix<float> state,
+Actor::Decision Actor::act_unchecked(const StepInput& step_input, Matrix<float> state,
                                      std::span<Random> randoms) {
   const std::size_t rows = state.rows();
   const std::size_t width = policy_->spaces().action.width();
-  const Engine::Outputs outputs = forward(situation, state);
+  const Backend::Outputs outputs = forward(step_input, state);
   if (!all_finite(outputs.parameters.values())) {
     fail(
         "the network's output is not finite. Lower ppo.learning_rate, or set net.normalize=true "
         "if the observations are huge.");
   }
-  distribution_->set(outputs.parameters, situation.masks);
+  distribution_->set(outputs.parameters, step_input.masks);
   choices_.reshape(rows, width);
   actions_.reshape(rows, width);
   log_probabilities_.resize(rows);
@@ -120,8 +120,8 @@ Actor::Decision Actor::act_unchecked(const Situation& situation, Matrix<float> s
           outputs.parameters, frames_.values(), frames_.pixels(),   outputs.insides};
 }
 
-std::span<const float> Actor::values(const Situation& situation, Matrix<const float> state) {
-  return forward(situation, without_gaps(state, spare_state_)).values;
+std::span<const float> Actor::values(const StepInput& step_input, Matrix<const float> state) {
+  return forward(step_input, without_gaps(state, spare_state_)).values;
 }
 
 }  // namespace peephole

@@ -13,7 +13,7 @@
 namespace peephole {
 
 /// One step of one or more environments, a row each.
-struct Situation {
+struct StepInput {
   Matrix<const float> observations;
   /// 1 where the observation is the first of an episode, which blanks the memory.
   std::span<const std::uint8_t> starts;
@@ -25,7 +25,7 @@ struct Situation {
 
 /// Acts with a Policy, which must outlive it. It holds scratch space, so use one for each thread.
 /// It changes neither the weights nor the normaliser.
-class Actor {
+class Actor : public old_names::OfActor<Actor> {
  public:
   /// Views that hold until the next call.
   struct Decision {
@@ -40,7 +40,7 @@ class Actor {
     /// What the network read of the observations, as in Inputs.
     Matrix<const float> observations;
     Matrix<const std::uint8_t> pixels;
-    Engine::Insides insides;
+    Activations insides;
   };
 
   explicit Actor(const Policy& policy);
@@ -48,29 +48,29 @@ class Actor {
   /// What each environment carries from step to step: its memory, any stacked pixels, and then
   /// its last action.
   [[nodiscard]] std::size_t state_width() const {
-    return engine_->state_width() + frames_.history_width() + policy_->spaces().action.width();
+    return backend_->state_width() + frames_.history_width() + policy_->spaces().action.width();
   }
 
   /// Advances `state`. With a generator for each row it samples, and with none it takes the
   /// likeliest actions. Throws for wrong shapes, values outside the spaces, or no legal action.
-  Decision act(const Situation& situation, Matrix<float> state, std::span<Random> randoms = {});
-  /// The same, for callers that have checked the situation and keep the state to themselves.
-  Decision act_unchecked(const Situation& situation, Matrix<float> state,
+  Decision act(const StepInput& step_input, Matrix<float> state, std::span<Random> randoms = {});
+  /// The same, for callers that have checked the step input and keep the state to themselves.
+  Decision act_unchecked(const StepInput& step_input, Matrix<float> state,
                          std::span<Random> randoms);
 
-  /// The values of a checked situation, without a step being taken.
-  std::span<const float> values(const Situation& situation, Matrix<const float> state);
+  /// The values of a checked step input, without a step being taken.
+  std::span<const float> values(const StepInput& step_input, Matrix<const float> state);
 
   /// From now on, the memory does not get these features.
-  void withhold(std::vector<Withheld> withheld) { engine_->withhold(std::move(withheld)); }
+  void ablate(std::vector<AblatedFeature> ablated) { backend_->ablate(std::move(ablated)); }
 
  private:
-  void check(const Situation& situation, Matrix<const float> state, std::size_t randoms) const;
-  Engine::Outputs forward(const Situation& situation, Matrix<float> state);
+  void check(const StepInput& step_input, Matrix<const float> state, std::size_t randoms) const;
+  Backend::Outputs forward(const StepInput& step_input, Matrix<float> state);
 
   const Policy* policy_;
   Frames frames_;
-  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<Backend> backend_;
   std::unique_ptr<Distribution> distribution_;
   Table<float> choices_, actions_, spare_state_;
   Buffer<float> log_probabilities_;

@@ -21,7 +21,7 @@ class Categoricals final : public Distribution {
   void set(Matrix<const float> parameters, Matrix<const std::uint8_t> masks) override {
     const std::size_t rows = parameters.rows();
     logs_.reshape(rows, parameter_width());
-    chances_.reshape(rows, parameter_width());
+    probabilities_.reshape(rows, parameter_width());
     entropies_.reshape(rows, starts_.size());
     for (std::size_t row = 0; row < rows; ++row) {
       for (std::size_t element = 0; element < starts_.size(); ++element) {
@@ -30,25 +30,27 @@ class Categoricals final : public Distribution {
                       of(element, logs_[row]));
       }
     }
-    nn::exponentiate(logs_.values(), chances_.values());
+    nn::exponentiate(logs_.values(), probabilities_.values());
     for (std::size_t row = 0; row < rows; ++row) {
       for (std::size_t element = 0; element < starts_.size(); ++element) {
-        entropies_[row][element] = normalize(of(element, logs_[row]), of(element, chances_[row]));
+        entropies_[row][element] =
+            normalize(of(element, logs_[row]), of(element, probabilities_[row]));
       }
     }
   }
 
   void choose(std::size_t row, Random* random, std::span<float> choice) const override {
     for (std::size_t element = 0; element < choice.size(); ++element) {
-      const std::span<const float> chances = of(element, chances_[row]);
+      const std::span<const float> probabilities = of(element, probabilities_[row]);
       // The likeliest also takes what rounding leaves over, so an illegal value is never drawn.
-      auto chosen = std::ranges::max_element(chances);
+      auto chosen = std::ranges::max_element(probabilities);
       if (random != nullptr) {
         double left = random->uniform();
-        const auto drawn = std::ranges::find_if(chances, [&](float p) { return (left -= p) < 0; });
-        if (drawn != chances.end()) chosen = drawn;
+        const auto drawn =
+            std::ranges::find_if(probabilities, [&](float p) { return (left -= p) < 0; });
+        if (drawn != probabilities.end()) chosen = drawn;
       }
-      choice[element] = static_cast<float>(chosen - chances.begin());
+      choice[element] = static_cast<float>(chosen - probabilities.begin());
     }
   }
 
@@ -72,12 +74,12 @@ class Categoricals final : public Distribution {
   void backward(std::size_t row, std::span<const float> choice, Slopes slopes,
                 std::span<float> gradient) const override {
     const std::span<const float> logs = logs_[row];
-    const std::span<const float> chances = chances_[row];
+    const std::span<const float> probabilities = probabilities_[row];
     for (std::size_t element = 0; element < choice.size(); ++element) {
       const float entropy = entropies_[row][element];
       for (std::size_t i = edges_[element]; i < edges_[element + 1]; ++i) {
         gradient[i] =
-            -chances[i] * (slopes.log_probability + (slopes.entropy * (logs[i] + entropy)));
+            -probabilities[i] * (slopes.log_probability + (slopes.entropy * (logs[i] + entropy)));
       }
       of(element, gradient)[static_cast<std::size_t>(choice[element])] += slopes.log_probability;
     }
@@ -104,16 +106,16 @@ class Categoricals final : public Distribution {
     }
   }
 
-  /// Makes the chances sum to 1, and returns the entropy.
-  static float normalize(std::span<float> logs, std::span<float> chances) {
-    const float sum = std::accumulate(chances.begin(), chances.end(), 0.0F);
+  /// Makes the probabilities sum to 1, and returns the entropy.
+  static float normalize(std::span<float> logs, std::span<float> probabilities) {
+    const float sum = std::accumulate(probabilities.begin(), probabilities.end(), 0.0F);
     const float log_sum = std::log(sum);
     const float scale = 1 / sum;
     float entropy = 0;
     for (std::size_t i = 0; i < logs.size(); ++i) {
       logs[i] -= log_sum;
-      chances[i] *= scale;
-      entropy -= chances[i] * logs[i];
+      probabilities[i] *= scale;
+      entropy -= probabilities[i] * logs[i];
     }
     return entropy;
   }
@@ -121,7 +123,7 @@ class Categoricals final : public Distribution {
   std::vector<float> starts_;
   /// Where each element's logits begin, and where the last ends.
   std::vector<std::size_t> edges_;
-  Table<float> logs_, chances_, entropies_;
+  Table<float> logs_, probabilities_, entropies_;
 };
 
 class Gaussian final : public Distribution {

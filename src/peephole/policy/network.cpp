@@ -7,10 +7,10 @@ namespace peephole {
 
 Network::Network(const Spaces& spaces, const NetworkConfig& config)
     : encoder_(layout_, spaces, config),
-      body_(config.has_cell() ? make_recurrent_body(layout_, encoder_, config)
-                              : make_stack_body(layout_, encoder_, config)),
-      policy_head_("policy", body_->outputs(), config.precision),
-      value_head_("value", body_->outputs(), config.precision) {
+      trunk_(config.has_cell() ? make_recurrent_trunk(layout_, encoder_, config)
+                               : make_stack_trunk(layout_, encoder_, config)),
+      policy_head_("policy", trunk_->outputs(), config.precision),
+      value_head_("value", trunk_->outputs(), config.precision) {
   if (spaces.action.kind == Part::Kind::kBox) {
     log_deviations_ = layout_.add("policy.log_deviation", 1, spaces.action.width(),
                                   nn::constant(config.log_deviation));
@@ -30,7 +30,7 @@ double Network::bytes_per_row() const {
   for (const nn::Layout::Entry& entry : layout_.entries()) {
     values += 2 * static_cast<double>(entry.slot.rows + entry.slot.columns);
   }
-  return (values * sizeof(float)) + encoder_.bytes_per_row() + body_->extra_bytes_per_row();
+  return (values * sizeof(float)) + encoder_.bytes_per_row() + trunk_->extra_bytes_per_row();
 }
 
 Network::Outputs Network::forward(const nn::Weights& weights, const Normalizer& normalizer,
@@ -38,13 +38,13 @@ Network::Outputs Network::forward(const nn::Weights& weights, const Normalizer& 
   const nn::FlushDenormals flush;
   const std::size_t rows = inputs.starts.size();
   const Matrix<const float> features = encoder_.forward(weights, normalizer, inputs);
-  const Matrix<const float> summary = body_->forward(weights, features, inputs, state);
+  const Matrix<const float> summary = trunk_->forward(weights, features, inputs, state);
   // A stride of 0 repeats them in every row.
   const Matrix<const float> log_deviations(log_deviations_.values(weights.values()).data(), rows,
                                            log_deviations_.size(), 0);
   return {join_columns(policy_head_.forward(weights, summary), log_deviations, parameters_),
           value_head_.forward(weights, summary).values(),
-          {features, summary, body_->attention()}};
+          {features, summary, trunk_->attention()}};
 }
 
 void Network::backward(const nn::Weights& weights, Matrix<float> parameter_gradient,
@@ -63,7 +63,7 @@ void Network::backward(const nn::Weights& weights, Matrix<float> parameter_gradi
                                                         gradients, nn::InputGradient::kCompute);
   nn::add(from_value.values(), from_policy.values());
   encoder_.clear_gradient();
-  body_->backward(weights, from_policy, gradients);
+  trunk_->backward(weights, from_policy, gradients);
   encoder_.backward(weights, gradients);
 }
 

@@ -4,19 +4,19 @@
 #include <memory>
 #include <span>
 
-#include "peephole/nn/perceptron.h"
-#include "peephole/policy/engine.h"
+#include "peephole/nn/mlp.h"
+#include "peephole/policy/backend.h"
 
 namespace peephole {
 
-/// The library's own engine: encoder, body, policy head and value head. It allocates on the first
+/// The library's own backend: encoder, trunk, policy head and value head. It allocates on the first
 /// pass and when the number of rows changes.
-class Network final : public Engine {
+class Network final : public Backend {
  public:
   Network(const Spaces& spaces, const NetworkConfig& config);
 
   [[nodiscard]] const nn::Layout& layout() const override { return layout_; }
-  [[nodiscard]] std::size_t state_width() const override { return body_->state_width(); }
+  [[nodiscard]] std::size_t state_width() const override { return trunk_->state_width(); }
   [[nodiscard]] double bytes_per_row() const override;
 
   Outputs forward(const nn::Weights& weights, const Normalizer& normalizer, const Inputs& inputs,
@@ -24,13 +24,13 @@ class Network final : public Engine {
   void backward(const nn::Weights& weights, Matrix<float> parameter_gradient,
                 std::span<float> value_gradient, std::span<float> gradients) override;
 
-  void withhold(std::vector<Withheld> withheld) override { body_->withhold(std::move(withheld)); }
+  void ablate(std::vector<AblatedFeature> ablated) override { trunk_->ablate(std::move(ablated)); }
 
  private:
   nn::Layout layout_;
   Encoder encoder_;
-  std::unique_ptr<Body> body_;
-  nn::Perceptron policy_head_, value_head_;
+  std::unique_ptr<Trunk> trunk_;
+  nn::Mlp policy_head_, value_head_;
   /// For Box actions: one for each element, whatever the observation.
   nn::Slot log_deviations_;
   Table<float> parameters_, mean_gradient_;

@@ -8,7 +8,7 @@ namespace peephole {
 namespace {
 
 constexpr double kWidest = 1 << 20;
-constexpr std::size_t kMostLayers = 64;
+constexpr std::size_t kMaxLayers = 64;
 
 /// In the order of MemoryKind, then the one that stands for either of the last two.
 std::vector<std::string> memory_kinds() {
@@ -48,7 +48,7 @@ std::vector<Setting> network_settings() {
        "patches of the CNN's last map come first, row by row, then the other values.",
        0},
       {"device", "cpu",
-       "`cpu` is the library's own engine. `cuda`, or `cuda:N`, is PyTorch on a GPU, and `torch` "
+       "`cpu` is the library's own backend. `cuda`, or `cuda:N`, is PyTorch on a GPU, and `torch` "
        "is PyTorch on the CPU."},
       {"net.encoder", "",
        "A PyTorch module of your own in place of the CNN and the flattening, as MODULE:CLASS."},
@@ -138,12 +138,12 @@ NetworkConfig::NetworkConfig(const Settings& settings, const Spaces& spaces)
       attention{memory, settings.size("net.attention_units"), settings.size("net.attention_heads"),
                 parse<nn::Position>(settings.text("net.attention_position"), position_kinds())} {
   const std::size_t layers = cnn.filters.size();
-  if (layers < 1 || layers > kMostLayers || cnn.kernels.size() != layers ||
+  if (layers < 1 || layers > kMaxLayers || cnn.kernels.size() != layers ||
       cnn.strides.size() != layers) {
     fail(
         "net.filters, net.kernels and net.strides have {}, {} and {} values; each needs one for "
         "every layer, and there can be 1 to {} layers",
-        layers, cnn.kernels.size(), cnn.strides.size(), kMostLayers);
+        layers, cnn.kernels.size(), cnn.strides.size(), kMaxLayers);
   }
   if (hidden.empty() && cnn.image.planes > 0 && kind != MemoryKind::kFull)
     fail("with an image, net.hidden needs at least one layer");
@@ -153,9 +153,9 @@ NetworkConfig::NetworkConfig(const Settings& settings, const Spaces& spaces)
     fail("attention memory needs an image, and the task has {}. Use linear or manual memory.",
          spaces.describe());
   }
-  if (std::max(hidden.size(), head.size()) > kMostLayers) {
+  if (std::max(hidden.size(), head.size()) > kMaxLayers) {
     fail("net.hidden has {} layers and net.head {}; the limit is {} each", hidden.size(),
-         head.size(), kMostLayers);
+         head.size(), kMaxLayers);
   }
   if (kind == MemoryKind::kManual && remember.empty() && !remember_action && !remember_reward) {
     fail("manual memory needs the observation values to read, as in --remember 0,3-5");

@@ -34,7 +34,7 @@ struct NetworkConfig {
     return kind != MemoryKind::kNone && kind != MemoryKind::kStack;
   }
 
-  /// Whether the library's own engine computes it.
+  /// Whether the library's own backend computes it.
   [[nodiscard]] bool native() const { return device == "cpu" && encoder.empty(); }
 
   std::string device;

@@ -8,7 +8,7 @@ Normalizer::Normalizer(std::size_t width)
     : means_(width), variances_(width, 1), rounded_means_(width), scales_(width, 1) {}
 
 void Normalizer::update(Matrix<const float> rows, std::span<const std::uint8_t> counted,
-                        const Peers& peers) {
+                        const Communicator& communicator) {
   const std::size_t width = means_.size();
   batch_.assign(1 + (2 * width), 0);
   const double added = batch_[0] = static_cast<double>(std::ranges::count(counted, 1));
@@ -30,12 +30,12 @@ void Normalizer::update(Matrix<const float> rows, std::span<const std::uint8_t> 
     squares[i] = std::max(0.0, (squares[i] / added) - (mean * mean));
     sums[i] = rows[0][i] + mean;
   }
-  if (peers.size() == 1) {
+  if (communicator.size() == 1) {
     merge(batch_);
     return;
   }
-  const std::vector<double> all = peers.gathered(batch_);
-  for (std::size_t rank = 0; rank < peers.size(); ++rank) {
+  const std::vector<double> all = communicator.all_gather(batch_);
+  for (std::size_t rank = 0; rank < communicator.size(); ++rank) {
     merge(std::span(all).subspan(rank * batch_.size(), batch_.size()));
   }
 }
@@ -62,7 +62,7 @@ void Normalizer::derive() {
 }
 
 void Normalizer::update_pixels(Matrix<const std::uint8_t> frames, bool skip_black,
-                               const Peers& peers) {
+                               const Communicator& communicator) {
   // A prime, so that the sample falls on all the places of an image in turn.
   constexpr std::size_t kEvery = 13;
   if (frames.empty() || std::ranges::max(shades_) > 0) return;
@@ -73,7 +73,7 @@ void Normalizer::update_pixels(Matrix<const std::uint8_t> frames, bool skip_blac
     const std::size_t first = (kEvery - (row * pixels.size() % kEvery)) % kEvery;
     for (std::size_t i = first; i < pixels.size(); i += kEvery) ++counts[pixels[i]];
   }
-  peers.sum(std::span(counts));
+  communicator.all_reduce(std::span(counts));
   std::ranges::transform(counts, shades_.begin(),
                          [](double count) { return static_cast<std::uint64_t>(count); });
   derive_pixel_scale();

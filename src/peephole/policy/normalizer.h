@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "peephole/core/communicator.h"
 #include "peephole/core/matrix.h"
-#include "peephole/core/peers.h"
 #include "peephole/core/tensor_file.h"
 #include "peephole/nn/kernels/lookup.h"
 
@@ -23,13 +23,13 @@ class Normalizer {
 
   explicit Normalizer(std::size_t width);
 
-  /// Counts the rows whose flag in `counted` is set, here and at all the peers.
+  /// Counts the rows whose flag in `counted` is set, here and at all the ranks.
   void update(Matrix<const float> rows, std::span<const std::uint8_t> counted,
-              const Peers& peers = Peers::alone());
+              const Communicator& communicator = Communicator::alone());
 
   /// Fixes the pixels' scale by the first frames given. Later ones could flip the commonest shade.
   void update_pixels(Matrix<const std::uint8_t> frames, bool skip_black = false,
-                     const Peers& peers = Peers::alone());
+                     const Communicator& communicator = Communicator::alone());
   /// The commonest shade.
   [[nodiscard]] std::uint8_t background() const { return background_; }
   /// One for all pixels, so that equal patches stay equal wherever they lie. The commonest shade,

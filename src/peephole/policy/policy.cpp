@@ -19,11 +19,11 @@ const Spaces& validated(const Spaces& spaces) {
 }
 
 nn::Layout checked_layout(const Spaces& spaces, const NetworkConfig& config,
-                          const EngineMaker& foreign) {
+                          const BackendFactory& foreign) {
   if (config.native() && !nn::supports(config.precision)) {
     fail("this processor cannot multiply in bf16. Use net.precision=f32.");
   }
-  nn::Layout layout = make_engine(spaces, config, Engine::Purpose::kActing, foreign)->layout();
+  nn::Layout layout = make_backend(spaces, config, Backend::Purpose::kActing, foreign)->layout();
   // The weights, and the copy that acting packs.
   require_memory(2.0 * sizeof(float) * static_cast<double>(layout.size()),
                  fmt::format("a network of {} weights", layout.size()),
@@ -33,7 +33,7 @@ nn::Layout checked_layout(const Spaces& spaces, const NetworkConfig& config,
 
 }  // namespace
 
-Policy::Policy(Spaces spaces, const Settings& settings, std::uint64_t seed, EngineMaker foreign)
+Policy::Policy(Spaces spaces, const Settings& settings, std::uint64_t seed, BackendFactory foreign)
     : spaces_(std::move(spaces)),
       config_(settings, validated(spaces_)),
       foreign_(std::move(foreign)),
@@ -48,7 +48,7 @@ Policy::Policy(Spaces spaces, const Settings& settings, std::uint64_t seed, Engi
 }
 
 Policy Policy::load(const std::filesystem::path& path, const std::string& device,
-                    const EngineMaker& foreign) {
+                    const BackendFactory& foreign) {
   const TensorFile file = TensorFile::load(path, kKind, kFormat);
   const std::string& spaces = file.text("spaces");
   const Overrides stored = parse_toml(file.text("network"), file.source());
@@ -96,11 +96,11 @@ void Policy::restore_arrays(const TensorFile& file) {
 }
 
 void Policy::observe(Matrix<const float> observations, std::span<const std::uint8_t> counted,
-                     Matrix<const std::uint8_t> frames, const Peers& peers) {
-  if (config_.normalize) normalizer_.update_pixels(frames, config_.fill_black, peers);
+                     Matrix<const std::uint8_t> frames, const Communicator& communicator) {
+  if (config_.normalize) normalizer_.update_pixels(frames, config_.fill_black, communicator);
   const auto is_real = [](const Part& part) { return part.kind == Part::Kind::kBox; };
   if (config_.normalize && std::ranges::any_of(spaces_.observation, is_real)) {
-    normalizer_.update(observations, counted, peers);
+    normalizer_.update(observations, counted, communicator);
   }
 }
 

@@ -9,7 +9,7 @@
 #include "peephole/core/space.h"
 #include "peephole/core/tensor_file.h"
 #include "peephole/nn/weights.h"
-#include "peephole/policy/engine.h"
+#include "peephole/policy/backend.h"
 #include "peephole/policy/network_config.h"
 #include "peephole/policy/normalizer.h"
 
@@ -17,15 +17,15 @@ namespace peephole {
 
 /// All that inference needs: spaces, network settings, weights and observation statistics. It is
 /// data alone. An Actor acts with it, and any number of threads may do so at once.
-class Policy {
+class Policy : public old_names::OfPolicy<Policy> {
  public:
   /// With random weights. `settings` holds at least those of `network_settings`.
-  Policy(Spaces spaces, const Settings& settings, std::uint64_t seed, EngineMaker foreign = {});
+  Policy(Spaces spaces, const Settings& settings, std::uint64_t seed, BackendFactory foreign = {});
 
   /// Runs no code from the file. A policy trained in bf16 acts in f32 on a processor without it.
   /// The file names no device: it acts on the `device` given.
   static Policy load(const std::filesystem::path& path, const std::string& device = "cpu",
-                     const EngineMaker& foreign = {});
+                     const BackendFactory& foreign = {});
   void save(const std::filesystem::path& path) const;
   /// The contents of that file.
   [[nodiscard]] std::string bytes() const;
@@ -34,8 +34,8 @@ class Policy {
   void save_arrays(TensorFile& file) const;
   void restore_arrays(const TensorFile& file);
 
-  [[nodiscard]] std::unique_ptr<Engine> engine(Engine::Purpose purpose) const {
-    return make_engine(spaces_, config_, purpose, foreign_);
+  [[nodiscard]] std::unique_ptr<Backend> backend(Backend::Purpose purpose) const {
+    return make_backend(spaces_, config_, purpose, foreign_);
   }
 
   [[nodiscard]] const Spaces& spaces() const { return spaces_; }
@@ -51,13 +51,14 @@ class Policy {
   /// Counts the flagged observations' values, and their frames, into the statistics if any are
   /// used.
   void observe(Matrix<const float> observations, std::span<const std::uint8_t> counted,
-               Matrix<const std::uint8_t> frames = {}, const Peers& peers = Peers::alone());
+               Matrix<const std::uint8_t> frames = {},
+               const Communicator& communicator = Communicator::alone());
 
  private:
   Spaces spaces_;
   Overrides settings_;
   NetworkConfig config_;
-  EngineMaker foreign_;
+  BackendFactory foreign_;
   nn::Layout layout_;
   nn::Weights weights_;
   Normalizer normalizer_;

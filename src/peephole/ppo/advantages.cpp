@@ -15,8 +15,8 @@ void estimate_advantages(Rollout& rollout, float gamma, float lambda) {
       const bool cut = row == last || rollout.ends[row] != 0;
       const float next_value = cut ? rollout.bootstraps[row] : rollout.values[row + 1];
       const float next_advantage = cut ? 0 : rollout.advantages[row + 1];
-      const float surprise = rollout.rewards[row] + (gamma * next_value) - rollout.values[row];
-      rollout.advantages[row] = surprise + (gamma * lambda * next_advantage);
+      const float td_error = rollout.rewards[row] + (gamma * next_value) - rollout.values[row];
+      rollout.advantages[row] = td_error + (gamma * lambda * next_advantage);
       rollout.returns[row] = rollout.advantages[row] + rollout.values[row];
     }
   }
@@ -39,21 +39,21 @@ void end_at_lost_lives(Rollout& rollout) {
 double explained_variance(const Rollout& rollout) {
   Moments returns;
   Moments errors;
-  for (std::size_t row = 0; row < rollout.real.size(); ++row) {
-    if (rollout.real[row] == 0) continue;
+  for (std::size_t row = 0; row < rollout.valid.size(); ++row) {
+    if (rollout.valid[row] == 0) continue;
     returns.add(rollout.returns[row]);
     errors.add(rollout.advantages[row]);
   }
   return returns.variance() > 0 ? 1 - (errors.variance() / returns.variance()) : std::nan("");
 }
 
-void RewardScaler::scale(Rollout& rollout, float gamma, const Peers& peers) {
-  // The totals so far are every peer's, and must be counted once.
-  if (peers.rank() > 0) count_ = past_squares_ = coming_squares_ = 0;
+void RewardScaler::scale(Rollout& rollout, float gamma, const Communicator& communicator) {
+  // The totals so far are every rank's, and must be counted once.
+  if (communicator.rank() > 0) count_ = past_squares_ = coming_squares_ = 0;
   for (std::size_t env = 0, row = 0; env < discounted_.size(); ++env) {
     double& discounted = discounted_[env];
     for (std::size_t step = 0; step < rollout.horizon; ++step, ++row) {
-      if (rollout.real[row] == 0) continue;
+      if (rollout.valid[row] == 0) continue;
       discounted = (gamma * discounted) + rollout.rewards[row];
       past_squares_ += discounted * discounted;
       ++count_;
@@ -64,10 +64,10 @@ void RewardScaler::scale(Rollout& rollout, float gamma, const Peers& peers) {
   for (std::size_t row = rollout.rewards.size(); row-- > 0;) {
     if (rollout.ends[row] != 0 || (row + 1) % rollout.horizon == 0) coming = 0;
     coming = (gamma * coming) + rollout.rewards[row];
-    if (rollout.real[row] != 0) coming_squares_ += coming * coming;
+    if (rollout.valid[row] != 0) coming_squares_ += coming * coming;
   }
   std::array totals{count_, past_squares_, coming_squares_};
-  peers.sum(std::span<double>(totals));
+  communicator.all_reduce(std::span<double>(totals));
   std::tie(count_, past_squares_, coming_squares_) = std::tuple_cat(totals);
   if (past_squares_ == 0) return;
   const double factor = std::sqrt(count_ / std::max(past_squares_, coming_squares_));

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "peephole/core/peers.h"
+#include "peephole/core/communicator.h"
 #include "peephole/core/tensor_file.h"
 #include "peephole/ppo/rollout.h"
 
@@ -33,7 +33,8 @@ class RewardScaler {
  public:
   explicit RewardScaler(std::size_t envs) : discounted_(envs) {}
 
-  void scale(Rollout& rollout, float gamma, const Peers& peers = Peers::alone());
+  void scale(Rollout& rollout, float gamma,
+             const Communicator& communicator = Communicator::alone());
   /// For when the episodes under way are abandoned.
   void forget_episodes() { std::ranges::fill(discounted_, 0.0); }
 

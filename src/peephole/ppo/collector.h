@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "peephole/ppo/player.h"
+#include "peephole/ppo/env_runner.h"
 #include "peephole/ppo/rollout.h"
 
 namespace peephole {
@@ -32,13 +32,13 @@ class Collector {
   /// `steps_before` is for messages.
   std::span<const Episode> fill(Rollout& rollout, std::uint64_t steps_before);
 
-  [[nodiscard]] bool savable() const { return players_.front()->savable(); }
+  [[nodiscard]] bool savable() const { return runners_.front()->savable(); }
   void save(TensorFile& file) const;
   void restore(const TensorFile& file);
 
  private:
-  std::vector<std::unique_ptr<Player>> players_;
-  std::vector<Buffer<Episode>> ended_by_player_;
+  std::vector<std::unique_ptr<EnvRunner>> runners_;
+  std::vector<Buffer<Episode>> ended_by_runner_;
   std::vector<Episode> ended_;
 };
 

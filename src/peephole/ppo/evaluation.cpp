@@ -4,50 +4,50 @@
 
 #include "peephole/core/error.h"
 #include "peephole/core/threads.h"
+#include "peephole/ppo/env_runner.h"
 #include "peephole/ppo/moments.h"
-#include "peephole/ppo/player.h"
 
 namespace peephole {
 
 Evaluation evaluate(const Policy& policy, std::unique_ptr<Env> env,
                     const EvaluationOptions& options) {
-  constexpr std::size_t kMostEpisodes = 100'000'000;
+  constexpr std::size_t kMaxEpisodes = 100'000'000;
   constexpr std::size_t kStepsBetweenReports = 64;
-  if (options.episodes < 1 || options.episodes > kMostEpisodes) {
-    fail("the number of episodes must be from 1 to {}, not {}", kMostEpisodes, options.episodes);
+  if (options.episodes < 1 || options.episodes > kMaxEpisodes) {
+    fail("the number of episodes must be from 1 to {}, not {}", kMaxEpisodes, options.episodes);
   }
-  Player player(policy, std::move(env), 0);
-  std::vector<std::size_t> left(player.copies());
-  for (std::size_t copy = 0; copy < left.size(); ++copy) {
-    left[copy] = share_of(options.episodes, copy, left.size()).count;
+  EnvRunner runner(policy, std::move(env), 0);
+  std::vector<std::size_t> left(runner.num_envs());
+  for (std::size_t env_id = 0; env_id < left.size(); ++env_id) {
+    left[env_id] = share_of(options.episodes, env_id, left.size()).count;
   }
 
   Evaluation result;
   Moments returns;
   Moments lengths;
-  std::vector<std::vector<double>> by_copy(left.size());
+  std::vector<std::vector<double>> by_env(left.size());
   std::vector<std::size_t> counted;
-  player.withhold(options.withheld);
-  player.restart(options.seed);
+  runner.ablate(options.withheld);
+  runner.restart(options.seed);
   for (std::size_t step = 0, done = 0; done < options.episodes; ++step) {
     if (options.on_progress && step % kStepsBetweenReports == 0) options.on_progress(done);
-    const Actor::Decision decision = player.decide(options.sample);
+    const Actor::Decision decision = runner.decide(options.sample);
     counted.clear();
-    for (std::size_t copy = 0; copy < left.size(); ++copy) {
-      if (left[copy] > 0 && !player.idle(copy)) counted.push_back(copy);
+    for (std::size_t env_id = 0; env_id < left.size(); ++env_id) {
+      if (left[env_id] > 0 && !runner.idle(env_id)) counted.push_back(env_id);
     }
-    if (options.watch) options.watch(player, decision, counted);
-    player.step(decision.actions);
-    for (const std::size_t copy : counted) {
-      if (player.batch().ended(copy)) {
-        --left[copy];
+    if (options.watch) options.watch(runner, decision, counted);
+    runner.step(decision.actions);
+    for (const std::size_t env_id : counted) {
+      if (runner.batch().ended(env_id)) {
+        --left[env_id];
         ++done;
-        by_copy[copy].push_back(player.episode_return(copy));
-        returns.add(player.episode_return(copy));
-        lengths.add(static_cast<double>(player.episode_length(copy)));
-        for (const auto& [name, value] : player.env().statistics(copy))
+        by_env[env_id].push_back(runner.episode_return(env_id));
+        returns.add(runner.episode_return(env_id));
+        lengths.add(static_cast<double>(runner.episode_length(env_id)));
+        for (const auto& [name, value] : runner.env().statistics(env_id))
           result.statistics[name].push_back(value);
-      } else if (player.episode_length(copy) >= options.max_steps) {
+      } else if (runner.episode_length(env_id) >= options.max_steps) {
         fail(
             "an episode has not ended after {} steps. Give the task a time limit, or raise "
             "eval.max_steps.",
@@ -55,7 +55,7 @@ Evaluation evaluate(const Policy& policy, std::unique_ptr<Env> env,
       }
     }
   }
-  for (const auto& own : by_copy)
+  for (const auto& own : by_env)
     result.returns.insert(result.returns.end(), own.begin(), own.end());
   result.mean_return = returns.mean();
   result.interval = mean_interval(result.returns);
@@ -72,8 +72,8 @@ std::array<double, 2> mean_interval(std::span<const double> values, double alpha
   return {moments.mean() - half, moments.mean() + half};
 }
 
-double student_quantile(double degrees, double chance) {
-  return boost::math::quantile(boost::math::students_t(degrees), chance);
+double student_quantile(double degrees, double probability) {
+  return boost::math::quantile(boost::math::students_t(degrees), probability);
 }
 
 }  // namespace peephole

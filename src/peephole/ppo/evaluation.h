@@ -15,7 +15,7 @@
 
 namespace peephole {
 
-class Player;
+class EnvRunner;
 
 struct EvaluationOptions {
   std::size_t episodes = 100;
@@ -26,13 +26,13 @@ struct EvaluationOptions {
   std::uint64_t max_steps = 1'000'000;
   /// Called every few steps with the episodes finished. It may throw Interrupted.
   std::function<void(std::size_t)> on_progress;
-  /// Called between each decision and its step, with the copies whose steps count.
-  std::function<void(const Player&, const Actor::Decision&, std::span<const std::size_t>)> watch;
-  std::vector<Withheld> withheld;
+  /// Called between each decision and its step, with the environments whose steps count.
+  std::function<void(const EnvRunner&, const Actor::Decision&, std::span<const std::size_t>)> watch;
+  std::vector<AblatedFeature> withheld;
 };
 
 struct Evaluation {
-  /// Copy by copy, so that two evaluations from one seed pair up.
+  /// Environment by environment, so that two evaluations from one seed pair up.
   std::vector<double> returns;
   double mean_return = 0;
   /// Student's 95% interval for the mean. NaN from one episode.
@@ -42,15 +42,15 @@ struct Evaluation {
   std::map<std::string, std::vector<double>> statistics;
 };
 
-/// Plays whole episodes, with the memory carried and the normaliser frozen. Each copy plays a set
-/// number, since taking the first to end would favour short ones.
+/// Plays whole episodes, with the memory carried and the normaliser frozen. Each environment plays
+/// a set number, since taking the first to end would favour short ones.
 [[nodiscard]] Evaluation evaluate(const Policy& policy, std::unique_ptr<Env> env,
                                   const EvaluationOptions& options);
 
-/// Student's interval for the mean of independent values, which misses it with the chance `alpha`.
-/// NaN from fewer than two.
+/// Student's interval for the mean of independent values, which misses it with the probability
+/// `alpha`. NaN from fewer than two.
 [[nodiscard]] std::array<double, 2> mean_interval(std::span<const double> values,
                                                   double alpha = 0.05);
-[[nodiscard]] double student_quantile(double degrees, double chance);
+[[nodiscard]] double student_quantile(double degrees, double probability);
 
 }  // namespace peephole

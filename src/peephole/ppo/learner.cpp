@@ -12,9 +12,9 @@ namespace peephole {
 
 namespace {
 
-Losses pooled(const Losses& own, const Peers& peers) {
+Losses pooled(const Losses& own, const Communicator& communicator) {
   std::array sums{own.policy, own.value, own.entropy, own.approximate_kl, own.clip_fraction};
-  peers.sum(std::span<double>(sums));
+  communicator.all_reduce(std::span<double>(sums));
   return {sums[0], sums[1], sums[2], sums[3], sums[4]};
 }
 
@@ -23,14 +23,14 @@ Losses pooled(const Losses& own, const Peers& peers) {
 struct alignas(64) Learner::Worker {
   Worker(const Policy& policy, const Rollout& rollout, Share own)
       : share(own),
-        engine(policy.engine(Engine::Purpose::kLearning)),
+        backend(policy.backend(Backend::Purpose::kLearning)),
         distribution(make_distribution(policy.spaces().action)),
         batch(policy.spaces(), rollout, own.count),
         parameter_gradient(batch.starts.size(), distribution->parameter_width()),
         value_gradient(batch.starts.size()) {}
 
   Share share;
-  std::unique_ptr<Engine> engine;
+  std::unique_ptr<Backend> backend;
   std::unique_ptr<Distribution> distribution;
   Minibatch batch;
   Table<float> parameter_gradient;
@@ -39,9 +39,9 @@ struct alignas(64) Learner::Worker {
 };
 
 Learner::Learner(Policy& policy, const PpoConfig& config, const Rollout& rollout,
-                 std::size_t threads, const Peers& peers)
+                 std::size_t threads, const Communicator& communicator)
     : policy_(&policy),
-      peers_(&peers),
+      communicator_(&communicator),
       config_(config),
       workers_(std::min(threads, config.sequences_per_minibatch())),
       optimizer_(policy.layout().size(), workers_.size(), config.adam_epsilon) {
@@ -67,15 +67,15 @@ UpdateSummary Learner::update(const Rollout& rollout, double done, Random& rando
     for (std::size_t first = 0; first < order_.size(); first += each) {
       const auto sequences = std::span(order_).subspan(first, each);
       const Objective objective = objective_for(rollout, sequences, done);
-      if (objective.row_weight == 0 && peers_->size() == 1) continue;
+      if (objective.row_weight == 0 && communicator_->size() == 1) continue;
       Losses latest = compute_gradients(rollout, sequences, objective);
       losses.add(latest);
       ++minibatches;
-      if (config_.target_kl > 0) peers_->sum(std::span(&latest.approximate_kl, 1));
+      if (config_.target_kl > 0) communicator_->all_reduce(std::span(&latest.approximate_kl, 1));
       moved_too_far = config_.target_kl > 0 && latest.approximate_kl > 1.5 * config_.target_kl;
       if (moved_too_far) break;
 
-      optimizer_.pool(*peers_);
+      optimizer_.pool(*communicator_);
       const double norm =
           optimizer_.step(policy_->weights(), learning_rate, config_.max_gradient_norm);
       if (!std::isfinite(norm)) {
@@ -86,10 +86,10 @@ UpdateSummary Learner::update(const Rollout& rollout, double done, Random& rando
       norms.add(norm);
     }
   }
-  if (peers_->size() > 1) {
+  if (communicator_->size() > 1) {
     // Processors with different instruction sets round Adam's step differently.
-    peers_->broadcast(std::as_writable_bytes(policy_->weights().change()));
-    losses = pooled(losses, *peers_);
+    communicator_->broadcast(std::as_writable_bytes(policy_->weights().change()));
+    losses = pooled(losses, *communicator_);
   }
   UpdateSummary summary{.gradient_norm = norms.mean(), .learning_rate = learning_rate};
   summary.losses.add(losses, 1 / std::max(minibatches, 1.0));
@@ -110,17 +110,17 @@ Objective Learner::objective_for(const Rollout& rollout, std::span<const std::si
   for (const std::size_t sequence : sequences) {
     for (std::size_t row = sequence * rollout.sequence; row < (sequence + 1) * rollout.sequence;
          ++row) {
-      if (rollout.real[row] != 0) advantages.add(rollout.advantages[row]);
+      if (rollout.valid[row] != 0) advantages.add(rollout.advantages[row]);
     }
   }
   Objective objective{
       .clip = static_cast<float>(config_.clip.at(done)),
       .value_weight = config_.value_weight,
       .entropy_weight = static_cast<float>(config_.entropy.at(done)),
-      .row_weight =
-          advantages.count() > 0
-              ? static_cast<float>(1 / (advantages.count() * static_cast<double>(peers_->size())))
-              : 0};
+      .row_weight = advantages.count() > 0
+                        ? static_cast<float>(
+                              1 / (advantages.count() * static_cast<double>(communicator_->size())))
+                        : 0};
   if (config_.normalize_advantages && advantages.count() > 1) {
     objective.advantage_mean = static_cast<float>(advantages.mean());
     objective.advantage_scale = static_cast<float>(1 / (std::sqrt(advantages.variance()) + 1e-8));
@@ -134,13 +134,13 @@ Losses Learner::compute_gradients(const Rollout& rollout, std::span<const std::s
   in_parallel(workers_.size(), [&](std::size_t index) {
     Worker& worker = *workers_[index];
     worker.batch.gather(rollout, sequences.subspan(worker.share.first, worker.share.count));
-    const Engine::Outputs outputs = worker.engine->forward(
+    const Backend::Outputs outputs = worker.backend->forward(
         policy.weights(), policy.normalizer(), worker.batch.inputs(), worker.batch.states);
     worker.distribution->set(outputs.parameters, worker.batch.masks);
     worker.losses = objective.evaluate(worker.batch, *worker.distribution, outputs.values,
                                        worker.parameter_gradient, worker.value_gradient);
-    worker.engine->backward(policy.weights(), worker.parameter_gradient, worker.value_gradient,
-                            optimizer_.gradient(index));
+    worker.backend->backward(policy.weights(), worker.parameter_gradient, worker.value_gradient,
+                             optimizer_.gradient(index));
   });
   Losses losses;
   for (const auto& worker : workers_) losses.add(worker->losses);

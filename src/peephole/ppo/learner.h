@@ -19,13 +19,13 @@ struct UpdateSummary {
 };
 
 /// PPO's epochs over a rollout. Each thread takes its own sequences of each minibatch through
-/// its own Engine. With peers, each has a rollout of its own, and every step follows the mean of
-/// their gradients.
+/// its own Backend. With several ranks, each has a rollout of its own, and every step follows the
+/// mean of their gradients.
 class Learner {
  public:
-  /// `policy` and `peers` must outlive it.
+  /// `policy` and `communicator` must outlive it.
   Learner(Policy& policy, const PpoConfig& config, const Rollout& rollout, std::size_t threads,
-          const Peers& peers = Peers::alone());
+          const Communicator& communicator = Communicator::alone());
   ~Learner();
 
   /// `done` is the part of the run that is over, for the schedules. Throws if a gradient is not
@@ -45,7 +45,7 @@ class Learner {
                            const Objective& objective);
 
   Policy* policy_;
-  const Peers* peers_;
+  const Communicator* communicator_;
   PpoConfig config_;
   std::vector<std::unique_ptr<Worker>> workers_;
   nn::Adam optimizer_;

@@ -16,17 +16,17 @@ Losses Objective::evaluate(const Transitions& steps, const Distribution& distrib
                            std::span<const float> values, Matrix<float> parameter_gradient,
                            std::span<float> value_gradient) const {
   // Far outside any clip, and small enough that the gradient's squared norm stays finite.
-  constexpr float kLargestLogRatio = 20;
+  constexpr float kMaxLogRatio = 20;
   Losses losses;
   for (std::size_t row = 0; row < values.size(); ++row) {
-    if (steps.real[row] == 0) {
+    if (steps.valid[row] == 0) {
       std::ranges::fill(parameter_gradient[row], 0.0F);
       value_gradient[row] = 0;
       continue;
     }
     const float log_ratio = std::clamp(
         distribution.log_probability(row, steps.choices[row]) - steps.log_probabilities[row],
-        -kLargestLogRatio, kLargestLogRatio);
+        -kMaxLogRatio, kMaxLogRatio);
     const float ratio = std::exp(log_ratio);
     const float advantage = (steps.advantages[row] - advantage_mean) * advantage_scale;
     const float free = ratio * advantage;

@@ -34,8 +34,8 @@ double Schedule::at(double done) const {
 
 std::vector<Setting> ppo_settings() {
   return {
-      {"ppo.envs", 16, "Copies of the task, stepped together.", 1, 16384},
-      {"ppo.horizon", 128, "Steps that each copy takes between updates.", 1, 1e9},
+      {"ppo.envs", 16, "The number of environments, which are stepped together.", 1, 16384},
+      {"ppo.horizon", 128, "Steps that each environment takes between updates.", 1, 1e9},
       {"ppo.sequence", 32,
        "Steps that a gradient goes back through. It must divide the horizon and the minibatch.", 1,
        1e9},

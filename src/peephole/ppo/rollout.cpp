@@ -21,7 +21,7 @@ Transitions::Transitions(const Spaces& spaces, std::size_t rows)
       choices(rows, spaces.action.width()),
       masks(rows, spaces.mask_width()),
       starts(rows),
-      real(rows),
+      valid(rows),
       previous_rewards(rows),
       log_probabilities(rows),
       advantages(rows),
@@ -64,7 +64,7 @@ void Minibatch::gather(const Rollout& rollout, std::span<const std::size_t> sequ
       std::ranges::copy(rollout.masks[from], masks[to].begin());
       if (pixels.columns() > 0) copy_stack(rollout, from, pixels[to]);
       starts[to] = rollout.starts[from];
-      real[to] = rollout.real[from];
+      valid[to] = rollout.valid[from];
       previous_rewards[to] = rollout.previous_rewards[from];
       log_probabilities[to] = rollout.log_probabilities[from];
       advantages[to] = rollout.advantages[from];

@@ -21,7 +21,7 @@ struct Transitions {
   Table<std::uint8_t> masks;
   Buffer<std::uint8_t> starts;
   /// 0 at the dummy steps of next-step autoreset, which count for nothing.
-  Buffer<std::uint8_t> real;
+  Buffer<std::uint8_t> valid;
   Buffer<float> previous_rewards, log_probabilities, advantages, returns;
 };
 

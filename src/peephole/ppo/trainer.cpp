@@ -13,23 +13,24 @@ namespace {
 constexpr std::size_t kRecentEpisodes = 100;
 
 void require_room(const Spaces& spaces, const Settings& settings, std::size_t threads,
-                  const EngineMaker& foreign) {
+                  const BackendFactory& foreign) {
   spaces.validate();
   const PpoConfig config(settings);
   const NetworkConfig shape(settings, spaces);
-  const auto engine = make_engine(spaces, shape, Engine::Purpose::kActing, foreign);
+  const auto backend = make_backend(spaces, shape, Backend::Purpose::kActing, foreign);
   const auto times = [](std::size_t count, double bytes) {
     return static_cast<double>(count) * bytes;
   };
   // Weights, Adam's averages and a checkpoint's copies of them; then for each thread a gradient
   // and the weights packed for acting, forward and backward.
-  const double weights = times(engine->layout().size(), times(12 + (4 * threads), sizeof(float)));
+  const double weights = times(backend->layout().size(), times(12 + (4 * threads), sizeof(float)));
   const double step = Transitions::bytes_per_row(spaces);
   const double rollout =
       times(config.envs * config.horizon, step) +
-      times(config.sequences_per_rollout(), times(engine->state_width(), sizeof(float)));
+      times(config.sequences_per_rollout(), times(backend->state_width(), sizeof(float)));
   const double scratch =
-      times(config.minibatch + config.envs, times(shape.frames(), step) + engine->bytes_per_row()) +
+      times(config.minibatch + config.envs,
+            times(shape.frames(), step) + backend->bytes_per_row()) +
       // Each environment's observations and stacked pixels as floats, and a checkpoint's copies.
       times(config.envs * (shape.frames() + 2),
             times(spaces.observation_width(), 4 * sizeof(float)));
@@ -41,25 +42,26 @@ void require_room(const Spaces& spaces, const Settings& settings, std::size_t th
 }
 
 std::vector<std::unique_ptr<Env>> make_envs(const Task& task, const Settings& settings,
-                                            std::size_t threads, const EngineMaker& foreign) {
-  const std::size_t copies = PpoConfig(settings).envs;
-  const std::size_t groups = task.threaded ? std::min(threads, copies) : 1;
-  // One copy of a threaded task is cheap, and tells the sizes before thousands are made.
+                                            std::size_t threads, const BackendFactory& foreign) {
+  const std::size_t num_envs = PpoConfig(settings).envs;
+  const std::size_t groups = task.threaded ? std::min(threads, num_envs) : 1;
+  // One environment of a threaded task is cheap, and tells the sizes before thousands are made.
   if (task.threaded) require_room(task.make(settings, 1)->spaces(), settings, threads, foreign);
   std::vector<std::unique_ptr<Env>> envs;
   for (std::size_t group = 0; group < groups; ++group) {
-    const std::size_t wanted = share_of(copies, group, groups).count;
+    const std::size_t wanted = share_of(num_envs, group, groups).count;
     envs.push_back(task.make(settings, wanted));
-    if (envs.back()->copies() != wanted) {
-      fail("ppo.envs is {}, but {} has {} copies", copies, task.id, envs.back()->copies());
+    if (envs.back()->num_envs() != wanted) {
+      fail("ppo.envs is {}, but {} has {} environments", num_envs, task.id,
+           envs.back()->num_envs());
     }
   }
   if (!task.threaded) require_room(envs.front()->spaces(), settings, threads, foreign);
   return envs;
 }
 
-Random for_rank(Random leaders, std::size_t rank) {
-  return rank == 0 ? leaders : Random(leaders.next(), rank);
+Random for_rank(Random first, std::size_t rank) {
+  return rank == 0 ? first : Random(first.next(), rank);
 }
 
 double mean_of_first(const std::vector<double>& values, std::uint64_t count) {
@@ -77,15 +79,15 @@ Trainer::Trainer(const Task& task, const Settings& settings, std::uint64_t seed,
 
 Trainer::Trainer(std::vector<std::unique_ptr<Env>> envs, const Settings& settings,
                  std::uint64_t seed, std::size_t threads, const Runtime& runtime)
-    : peers_(runtime.peers),
+    : communicator_(runtime.peers),
       config_(settings),
       policy_(envs.front()->spaces(), settings, seed, runtime.foreign),
-      rollout_(policy_.spaces(), config_, policy_.engine(Engine::Purpose::kActing)->state_width(),
+      rollout_(policy_.spaces(), config_, policy_.backend(Backend::Purpose::kActing)->state_width(),
                policy_.config().frames()),
       collector_(policy_, std::move(envs)),
       reward_scaler_(config_.envs),
-      learner_(policy_, config_, rollout_, threads, *peers_),
-      random_(for_rank(Random(seed, 1), peers_->rank())),
+      learner_(policy_, config_, rollout_, threads, *communicator_),
+      random_(for_rank(Random(seed, 1), communicator_->rank())),
       recent_returns_(kRecentEpisodes),
       recent_lengths_(kRecentEpisodes) {}
 
@@ -102,31 +104,31 @@ void Trainer::iterate(double done) {
   if (const float limit = config_.reward_clip; limit > 0) {
     for (float& reward : rollout_.rewards) reward = std::clamp(reward, -limit, limit);
   }
-  if (config_.normalize_rewards) reward_scaler_.scale(rollout_, config_.gamma, *peers_);
+  if (config_.normalize_rewards) reward_scaler_.scale(rollout_, config_.gamma, *communicator_);
   estimate_advantages(rollout_, config_.gamma, config_.lambda);
   progress_.update = learner_.update(rollout_, done, random_);
   // Only now, so that the update saw the observations exactly as the rollout did.
-  policy_.observe(rollout_.observations, rollout_.real, rollout_.frames, *peers_);
+  policy_.observe(rollout_.observations, rollout_.valid, rollout_.frames, *communicator_);
 
   ++progress_.updates;
   progress_.explained_variance = explained_variance(rollout_);
-  const auto steps = static_cast<std::uint64_t>(std::ranges::count(rollout_.real, 1));
-  if (peers_->size() > 1) {
-    count_with_peers(episodes, steps);
+  const auto steps = static_cast<std::uint64_t>(std::ranges::count(rollout_.valid, 1));
+  if (communicator_->size() > 1) {
+    count_over_ranks(episodes, steps);
   } else {
     progress_.steps += steps;
     count(episodes);
   }
 }
 
-/// Each peer tells its counts, and as many of its last episodes as can be among the recent ones.
-void Trainer::count_with_peers(std::span<const Episode> episodes, std::uint64_t steps) {
+/// Each rank tells its counts, and as many of its last episodes as can be among the recent ones.
+void Trainer::count_over_ranks(std::span<const Episode> episodes, std::uint64_t steps) {
   std::vector<double> own{static_cast<double>(steps), static_cast<double>(episodes.size())};
   for (const Episode& episode : episodes.last(std::min(episodes.size(), kRecentEpisodes))) {
     own.insert(own.end(), {episode.total_reward, static_cast<double>(episode.length)});
   }
   own.resize(2 + (2 * kRecentEpisodes));
-  const std::vector<double> all = peers_->gathered(own);
+  const std::vector<double> all = communicator_->all_gather(own);
   std::vector<Episode> told;
   for (std::span rest(all); !rest.empty(); rest = rest.subspan(own.size())) {
     progress_.steps += static_cast<std::uint64_t>(rest[0]);
@@ -154,7 +156,7 @@ void Trainer::save(TensorFile& file) const {
   policy_.save_arrays(file);
   learner_.optimizer().save(file);
   reward_scaler_.save(file);
-  const bool with_episodes = under_way_ && collector_.savable() && peers_->size() == 1;
+  const bool with_episodes = under_way_ && collector_.savable() && communicator_->size() == 1;
   if (with_episodes) collector_.save(file);
   const std::array<std::uint64_t, 4> counts{progress_.steps, progress_.updates, progress_.episodes,
                                             with_episodes ? 1U : 0U};
@@ -176,8 +178,8 @@ void Trainer::restore(const TensorFile& file) {
   file.read("trainer.recent_lengths", std::span(recent_lengths_));
   progress_ = {.steps = counts[0], .updates = counts[1], .episodes = counts[2]};
   count({});
-  random_ = for_rank(random_, peers_->rank());
-  under_way_ = counts[3] != 0 && peers_->size() == 1;
+  random_ = for_rank(random_, communicator_->rank());
+  under_way_ = counts[3] != 0 && communicator_->size() == 1;
   if (under_way_) collector_.restore(file);
 }
 

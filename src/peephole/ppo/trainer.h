@@ -30,9 +30,9 @@ struct Progress {
 /// What a run may borrow from outside the library. Neither is needed.
 struct Runtime {
   /// For a `device` other than `cpu`, and for `net.encoder`.
-  EngineMaker foreign;
-  /// Each peer has `ppo.envs` copies of the task and a `ppo.minibatch` of its own.
-  std::shared_ptr<const Peers> peers = std::make_shared<Peers>();
+  BackendFactory foreign;
+  /// Each rank has `ppo.envs` environments of the task and a `ppo.minibatch` of its own.
+  std::shared_ptr<const Communicator> peers = std::make_shared<Communicator>();
 };
 
 /// Recurrent PPO on one task. It knows nothing of folders or of when to stop.
@@ -56,17 +56,17 @@ class Trainer {
 
   void save(TensorFile& file) const;
   void restore(const TensorFile& file);
-  /// False before the first rollout, and when restored with peers or on a task whose state cannot
-  /// be saved.
+  /// False before the first rollout, and when restored on several ranks or on a task whose state
+  /// cannot be saved.
   [[nodiscard]] bool episodes_under_way() const { return under_way_; }
 
  private:
   Trainer(std::vector<std::unique_ptr<Env>> envs, const Settings& settings, std::uint64_t seed,
           std::size_t threads, const Runtime& runtime);
-  void count_with_peers(std::span<const Episode> episodes, std::uint64_t steps);
+  void count_over_ranks(std::span<const Episode> episodes, std::uint64_t steps);
   void count(std::span<const Episode> episodes);
 
-  std::shared_ptr<const Peers> peers_;
+  std::shared_ptr<const Communicator> communicator_;
   PpoConfig config_;
   Policy policy_;
   Rollout rollout_;

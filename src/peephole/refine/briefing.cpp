@@ -64,9 +64,9 @@ Preview preview_of(const Question& question, std::uint32_t observation, const Ev
   return preview;
 }
 
-const std::string& likeliest_action(std::span<const double> chances,
+const std::string& likeliest_action(std::span<const double> probabilities,
                                     std::span<const std::string> actions) {
-  return actions[std::ranges::max_element(chances) - chances.begin()];
+  return actions[std::ranges::max_element(probabilities) - probabilities.begin()];
 }
 
 }  // namespace peephole::refine

@@ -21,7 +21,7 @@ namespace peephole::refine {
                                  const Evidence& evidence, const TabularPolicy& last,
                                  const Config& config, std::span<const std::string> actions);
 
-[[nodiscard]] const std::string& likeliest_action(std::span<const double> chances,
+[[nodiscard]] const std::string& likeliest_action(std::span<const double> probabilities,
                                                   std::span<const std::string> actions);
 
 }  // namespace peephole::refine

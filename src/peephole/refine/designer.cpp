@@ -42,7 +42,7 @@ std::optional<Question> simulated_designer(const Proposal& proposal) {
 
 std::vector<Question> simple_questions(std::span<const Example> examples,
                                        std::span<const Feature> known) {
-  constexpr std::size_t kMostValues = 32;
+  constexpr std::size_t kMaxValues = 32;
   std::vector<Question> questions;
   for (std::size_t feature = 0; feature < known.size(); ++feature) {
     std::map<std::uint32_t, double> visits;
@@ -56,7 +56,7 @@ std::vector<Question> simple_questions(std::span<const Example> examples,
       continue;
     }
     std::ranges::stable_sort(levels, std::greater(), &std::pair<std::uint32_t, double>::second);
-    levels.resize(levels.size() == 2 ? 1 : std::min(levels.size(), kMostValues));
+    levels.resize(levels.size() == 2 ? 1 : std::min(levels.size(), kMaxValues));
     for (const auto& level : levels)
       questions.push_back(Question::among({feature}, {{level.first}}));
   }

@@ -10,11 +10,11 @@
 namespace peephole::refine {
 namespace {
 
-constexpr std::size_t kMostActions = 256;
-constexpr std::size_t kMostFeatures = 64;
-constexpr std::size_t kMostLevels = 100'000;
-constexpr std::size_t kMostStates = 200'000;
-constexpr std::size_t kMostPictures = 1000;
+constexpr std::size_t kMaxActions = 256;
+constexpr std::size_t kMaxFeatures = 64;
+constexpr std::size_t kMaxLevels = 100'000;
+constexpr std::size_t kMaxStates = 200'000;
+constexpr std::size_t kMaxPictures = 1000;
 /// Tasks write the largest float, or some such number, for "no bound".
 constexpr double kWidestRange = 1e6;
 
@@ -33,20 +33,20 @@ std::vector<double> quantiles(const Table<float>& sample, std::size_t column, st
 
 LiveTask::LiveTask(const Task& task, const Settings& settings)
     : env_(task.make(settings, 1)),
-      batch_(env_->spaces(), env_->copies()),
+      batch_(env_->spaces(), env_->num_envs()),
       max_steps_(settings.size("refine.max_steps")),
       features_(task.features ? task.features(settings) : std::vector<Feature>()),
       actions_(task.actions) {
   const Spaces& spaces = env_->spaces();
-  if (env_->copies() != 1)
-    fail("refine steps one environment, and this task holds {}", env_->copies());
-  if (spaces.action.kind != Part::Kind::kDiscrete || spaces.action.count(0) > kMostActions) {
-    fail("refine needs Discrete actions, at most {} of them, and this task is {}", kMostActions,
+  if (env_->num_envs() != 1)
+    fail("refine steps one environment, and this task holds {}", env_->num_envs());
+  if (spaces.action.kind != Part::Kind::kDiscrete || spaces.action.count(0) > kMaxActions) {
+    fail("refine needs Discrete actions, at most {} of them, and this task is {}", kMaxActions,
          spaces.describe());
   }
-  if (spaces.observation_width() > kMostFeatures) {
+  if (spaces.observation_width() > kMaxFeatures) {
     fail("refine takes each value of the observation as a feature, up to {}, and this task has {}",
-         kMostFeatures, spaces.observation_width());
+         kMaxFeatures, spaces.observation_width());
   }
   if (actions_.empty()) {
     for (const std::string& numeral : numerals(spaces.action.count(0), first_action())) {
@@ -74,8 +74,8 @@ void LiveTask::name_features(std::size_t bins, std::uint64_t seed) {
       const double high = part.high[element];
       if (part.is_categorical() || part.kind == Part::Kind::kMultiBinary) {
         const std::size_t count = part.count(element);
-        if (count > kMostLevels)
-          fail("{} has {} values, and the limit is {}", name, count, kMostLevels);
+        if (count > kMaxLevels)
+          fail("{} has {} values, and the limit is {}", name, count, kMaxLevels);
         const auto first = static_cast<std::int64_t>(low);
         features_.push_back(Feature::named(std::move(name), numerals(count, first), first));
       } else if (high - low <= kWidestRange) {
@@ -131,8 +131,8 @@ std::uint32_t LiveTask::number(std::span<const float> observation) {
   }
   const auto [found, fresh] = numbers_.try_emplace(levels_, states_.size());
   if (fresh) states_.push_back(levels_);
-  if (states_.size() > kMostStates) {
-    fail("the task has shown more than the limit of {} states. Lower refine.bins.", kMostStates);
+  if (states_.size() > kMaxStates) {
+    fail("the task has shown more than the limit of {} states. Lower refine.bins.", kMaxStates);
   }
   return found->second;
 }
@@ -148,7 +148,7 @@ double LiveTask::play(const Choose& choose, Log& log, Random& random) {
   double total = 0;
   double weight = 1;
   do {
-    if (state < kMostPictures && !pictures_.contains(state)) pictures_[state] = env_->picture(0);
+    if (state < kMaxPictures && !pictures_.contains(state)) pictures_[state] = env_->picture(0);
     const std::uint32_t action = choose(state);
     step(action, random);
     log.add(state, action, batch_.rewards[0]);

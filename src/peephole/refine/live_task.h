@@ -15,7 +15,7 @@
 
 namespace peephole::refine {
 
-/// One copy of a task with discrete actions, seen as numbered states of its known features.
+/// One environment of a task with discrete actions, seen as numbered states of its known features.
 class LiveTask {
  public:
   /// Takes a state's number, and gives an action's.

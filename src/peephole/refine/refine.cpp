@@ -11,11 +11,11 @@
 namespace peephole::refine {
 namespace {
 
-constexpr std::size_t kMostObservations = 2000;
+constexpr std::size_t kMaxObservations = 2000;
 /// The tree counts in floats, which are exact up to here.
-constexpr std::size_t kMostSteps = std::size_t{1} << 24U;
+constexpr std::size_t kMaxSteps = std::size_t{1} << 24U;
 /// An eighth of the episodes, up to this many, is kept for trying out merges.
-constexpr std::size_t kMostReserved = 200;
+constexpr std::size_t kMaxReserved = 200;
 constexpr std::size_t kTrialEpisodes = 2;
 
 struct Declined {
@@ -43,7 +43,7 @@ class Refinement {
 
   Result run(const Designer& designer, const Observer& observer) && {
     observer_ = observer;
-    const std::size_t reserve = config_.merge ? std::min(config_.episodes / 8, kMostReserved) : 0;
+    const std::size_t reserve = config_.merge ? std::min(config_.episodes / 8, kMaxReserved) : 0;
     while (true) {
       learn_from_an_episode();
       if (episodes() + reserve >= config_.episodes) break;
@@ -74,16 +74,16 @@ class Refinement {
     while (representation.view().of_state.size() < task_.states().size()) {
       representation.meet(task_.states()[representation.view().of_state.size()]);
     }
-    if (representation.view().count > kMostObservations) {
-      fail("refine.start gives more than the limit of {} observations", kMostObservations);
+    if (representation.view().count > kMaxObservations) {
+      fail("refine.start gives more than the limit of {} observations", kMaxObservations);
     }
   }
 
   double play(Log& log) {
     const auto choose = [&](std::uint32_t state) {
-      if (log.rows() > kMostSteps) {
+      if (log.rows() > kMaxSteps) {
         fail("the run is past the limit of {} steps. Lower episodes or refine.max_steps.",
-             kMostSteps);
+             kMaxSteps);
       }
       meet_new_states(representation_);
       const std::uint32_t seen = view().of_state[state];

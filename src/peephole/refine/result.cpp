@@ -10,15 +10,15 @@
 namespace peephole::refine {
 
 std::string Result::text(const Rule& rule) const {
-  constexpr double kLeastShown = 0.005;
+  constexpr double kMinShown = 0.005;
   std::multimap<double, std::string_view, std::greater<>> shown;
   for (std::size_t action = 0; action < actions.size(); ++action) {
-    if (rule.chances[action] >= kLeastShown) shown.emplace(rule.chances[action], actions[action]);
+    if (rule.chances[action] >= kMinShown) shown.emplace(rule.chances[action], actions[action]);
   }
   std::vector<std::string> parts;
-  for (const auto& [chance, name] : shown) {
+  for (const auto& [probability, name] : shown) {
     parts.push_back(shown.size() == 1 ? std::string(name)
-                                      : fmt::format("{} {:.0f}%", name, 100 * chance));
+                                      : fmt::format("{} {:.0f}%", name, 100 * probability));
   }
   if (parts.empty()) parts.emplace_back("any action");
   return fmt::format("{}: {}", rule.observation.text(features), fmt::join(parts, ", "));
@@ -36,11 +36,13 @@ std::int64_t Result::act(std::span<const double> values, Random& random) const {
                                     actions.size(), random);
 }
 
-std::uint32_t draw_action(std::span<const double> chances, std::size_t count, Random& random) {
-  if (chances.empty()) return static_cast<std::uint32_t>(random.below(count));
+std::uint32_t draw_action(std::span<const double> probabilities, std::size_t count,
+                          Random& random) {
+  if (probabilities.empty()) return static_cast<std::uint32_t>(random.below(count));
   std::uint32_t action = 0;
-  for (double left = random.uniform(); action + 1 < count && left >= chances[action]; ++action) {
-    left -= chances[action];
+  for (double left = random.uniform(); action + 1 < count && left >= probabilities[action];
+       ++action) {
+    left -= probabilities[action];
   }
   return action;
 }

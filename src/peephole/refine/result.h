@@ -62,8 +62,8 @@ struct Result {
   static Result load(const std::filesystem::path& path);
 };
 
-/// An action's number, drawn with these chances, or among `count` equally if there are none.
-[[nodiscard]] std::uint32_t draw_action(std::span<const double> chances, std::size_t count,
+/// An action's number, drawn with these probabilities, or among `count` equally if there are none.
+[[nodiscard]] std::uint32_t draw_action(std::span<const double> probabilities, std::size_t count,
                                         Random& random);
 
 }  // namespace peephole::refine

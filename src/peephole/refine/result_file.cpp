@@ -85,7 +85,7 @@ Rule read_rule(const Json& json, const Result& result) {
   json.at("states").get_to(rule.states);
   require(rule.chances.size() == result.actions.size() && std::ranges::min(rule.chances) >= 0 &&
               std::abs(std::reduce(rule.chances.begin(), rule.chances.end()) - 1) < 1e-6,
-          "a rule needs a chance for each action, and they must sum to 1");
+          "a rule needs a probability for each action, and they must sum to 1");
   for (const Json& condition : json.at("conditions")) {
     rule.observation.conditions.push_back(read_condition(condition, result.features));
   }

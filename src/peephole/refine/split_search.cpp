@@ -71,11 +71,11 @@ class SplitSearch {
       }
       model.fit(TwoStateModel::Start::kLeftToRight, 1, kEmRounds, random);
       // Drawn labels keep the doubt that a threshold would hide, and found better splits.
-      const std::vector<float> chances = model.posterior();
-      std::vector<std::uint8_t> labels(chances.size());
-      std::ranges::transform(chances, labels.begin(),
-                             [&](float chance) { return random.chance(chance); });
-      return labelled(seen, chances, compare(view_.dividing(seen, labels), random), false);
+      const std::vector<float> probabilities = model.posterior();
+      std::vector<std::uint8_t> labels(probabilities.size());
+      std::ranges::transform(probabilities, labels.begin(),
+                             [&](float probability) { return random.chance(probability); });
+      return labelled(seen, probabilities, compare(view_.dividing(seen, labels), random), false);
     });
   }
 
@@ -115,7 +115,7 @@ class SplitSearch {
     return candidates;
   }
 
-  /// `labels` holds each row's chance of the second side.
+  /// `labels` holds each row's probability of the second side.
   template <typename Label>
   [[nodiscard]] Candidate labelled(std::uint32_t seen, const std::vector<Label>& labels,
                                    Comparison comparison, bool state_by_state) const {

@@ -22,8 +22,8 @@ void count_next(TabularModel::Outcomes& outcomes, std::uint32_t state) {
 std::uint32_t TabularModel::state_of(std::uint64_t key, std::size_t row) {
   const auto [found, fresh] = numbers_.try_emplace(key, states());
   if (fresh) {
-    if (states() == kMostStates) {
-      fail("the evaluator has met more than its limit of {} states. {}", kMostStates,
+    if (states() == kMaxStates) {
+      fail("the evaluator has met more than its limit of {} states. {}", kMaxStates,
            grain_ == Grain::kFeatures ? "Lower refine.bins, or set refine.evaluator=history."
                                       : "Start from fewer observations (refine.start).");
     }

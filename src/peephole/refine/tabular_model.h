@@ -28,7 +28,7 @@ class TabularModel {
     std::vector<std::pair<std::uint32_t, double>> next;
   };
 
-  static constexpr std::size_t kMostStates = 10'000;
+  static constexpr std::size_t kMaxStates = 10'000;
 
   TabularModel(Grain grain, std::size_t actions) : grain_(grain), actions_(actions) {}
 

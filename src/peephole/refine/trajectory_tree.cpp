@@ -13,8 +13,8 @@ double sum(std::span<const double> values) { return std::reduce(values.begin(), 
 }  // namespace
 
 TabularPolicy tilted(TabularPolicy policy, const Table<double>& values, double step) {
-  // No action's chance falls to where a later step could not bring it back.
-  constexpr double kLeastChance = 1e-9;
+  // No action's probability falls to where a later step could not bring it back.
+  constexpr double kMinProbability = 1e-9;
   for (std::size_t observation = 0; observation < policy.rows(); ++observation) {
     const auto [least, most] = std::ranges::minmax(values[observation]);
     if (most - least <= 1e-12 * std::abs(most)) continue;
@@ -22,10 +22,10 @@ TabularPolicy tilted(TabularPolicy policy, const Table<double>& values, double s
     for (std::size_t action = 0; action < row.size(); ++action) {
       row[action] *= std::exp(step * (values[observation][action] - most) / (most - least));
     }
-    const double floor = kLeastChance * sum(row);
-    for (double& chance : row) chance = std::max(chance, floor);
+    const double floor = kMinProbability * sum(row);
+    for (double& probability : row) probability = std::max(probability, floor);
     const double total = sum(row);
-    for (double& chance : row) chance /= total;
+    for (double& probability : row) probability /= total;
   }
   return policy;
 }
@@ -132,7 +132,8 @@ Table<double> TrajectoryTree::mean_action_values(const TabularPolicy& policy) {
   constexpr double kUnreached = 1e-100;
   Table<double> values(policy.rows(), policy.columns());
   std::vector<double> reach(policy.rows());
-  // For each arc, the discounted chance of reaching a node under it, for each visit to that node.
+  // For each arc, the discounted probability of reaching a node under it, for each visit to that
+  // node.
   std::vector<double>& onward = scratch_;
   onward.assign(arcs_.size(), 0);
   onward[0] = 1;

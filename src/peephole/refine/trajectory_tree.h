@@ -10,12 +10,13 @@
 
 namespace peephole::refine {
 
-/// The chance of each action, in a row for each observation.
+/// The probability of each action, in a row for each observation.
 using TabularPolicy = Table<double>;
 
 [[nodiscard]] TabularPolicy uniform_policy(std::size_t observations, std::size_t actions);
 
-/// Multiplies each chance by exp(step x (value - the best) / the range of the values in its row).
+/// Multiplies each probability by exp(step x (value - the best) / the range of the values in its
+/// row).
 [[nodiscard]] TabularPolicy tilted(TabularPolicy policy, const Table<double>& values, double step);
 
 struct TreeOptions {

@@ -9,16 +9,16 @@ namespace {
 /// KL(old || fresh), weighted by visits, after 1% of uniform is mixed into both.
 double divergence(const TabularPolicy& old, const TabularPolicy& fresh,
                   const TrajectoryTree& tree) {
-  const auto mixed = [&](double chance) {
-    return (0.99 * chance) + (0.01 / static_cast<double>(old.columns()));
+  const auto mixed = [&](double probability) {
+    return (0.99 * probability) + (0.01 / static_cast<double>(old.columns()));
   };
   double sum = 0;
   double visits = 0;
   for (std::size_t seen = 0; seen < old.rows(); ++seen) {
     visits += tree.visits(seen);
     for (std::size_t action = 0; action < old.columns(); ++action) {
-      const double chance = mixed(old[seen][action]);
-      sum += tree.visits(seen) * chance * std::log(chance / mixed(fresh[seen][action]));
+      const double probability = mixed(old[seen][action]);
+      sum += tree.visits(seen) * probability * std::log(probability / mixed(fresh[seen][action]));
     }
   }
   return sum / visits;

@@ -160,8 +160,9 @@ double TwoStateModel::smooth(const Tables& tables, const Stay& stay, std::vector
     }
   }
 
-  const auto add = [&](Pair& count, const Pair& chances) {
-    count = {count[0] + (stay.count * chances[0]), count[1] + (stay.count * chances[1])};
+  const auto add = [&](Pair& count, const Pair& probabilities) {
+    count = {count[0] + (stay.count * probabilities[0]),
+             count[1] + (stay.count * probabilities[1])};
   };
   const Pair exit = leaving(tables, stay);
   Pair& last = beliefs.back();
@@ -227,14 +228,14 @@ std::vector<Label> TwoStateModel::by_row(const std::vector<Label>& by_step) cons
 }
 
 std::vector<float> TwoStateModel::posterior() const {
-  std::vector<float> chances;
+  std::vector<float> probabilities;
   std::vector<Pair> beliefs;
   Tables unused = filled(0);
   for (const Stay& stay : stays_) {
     smooth(tables_, stay, beliefs, unused);
-    for (const Pair& belief : beliefs) chances.push_back(static_cast<float>(belief[1]));
+    for (const Pair& belief : beliefs) probabilities.push_back(static_cast<float>(belief[1]));
   }
-  return by_row(chances);
+  return by_row(probabilities);
 }
 
 std::vector<std::uint8_t> TwoStateModel::foresight(const Log& log, const View& view) const {

@@ -35,7 +35,7 @@ class TwoStateModel {
 
   /// For each row of the log, z on the likeliest path. 0 in other observations.
   [[nodiscard]] std::vector<std::uint8_t> viterbi() const;
-  /// For each row, the chance that z is 1 given the whole episode. 0 in other observations.
+  /// For each row, the probability that z is 1 given the whole episode. 0 in other observations.
   [[nodiscard]] std::vector<float> posterior() const;
   /// For each row of any log with the same observations, the likelier z given only what came
   /// before.
@@ -57,7 +57,7 @@ class TwoStateModel {
     std::size_t exit;
     double count;
   };
-  /// Chances or expected counts, each a pair over z.
+  /// Probabilities or expected counts, each a pair over z.
   struct Tables {
     std::vector<Pair> entrances;
     /// By action and bin.

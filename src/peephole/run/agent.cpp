@@ -40,9 +40,9 @@ Overrides continued_settings(const Task& task, const Overrides& overrides,
   return merged;
 }
 
-/// Peers often share a machine, so each takes one thread unless it is told otherwise.
-Overrides among(const Peers& peers, Overrides overrides) {
-  if (peers.size() > 1) overrides.insert(overrides.begin(), {"threads", 1});
+/// Ranks often share a machine, so each takes one thread unless it is told otherwise.
+Overrides among(const Communicator& communicator, Overrides overrides) {
+  if (communicator.size() > 1) overrides.insert(overrides.begin(), {"threads", 1});
   return overrides;
 }
 
@@ -54,8 +54,8 @@ bool crossed(std::uint64_t before, std::uint64_t after, std::uint64_t every) {
 
 Agent::Agent(Task task, const Overrides& overrides, const Runtime& runtime)
     : task_(std::move(task)),
-      peers_(runtime.peers),
-      settings_(configure(task_, among(*peers_, overrides))),
+      communicator_(runtime.peers),
+      settings_(configure(task_, among(*communicator_, overrides))),
       trainer_(std::make_unique<Trainer>(with_flicker(task_), settings_, settings_.size("seed"),
                                          settings_.size("threads"), runtime)) {
   settings_.set("memory", memory_name(policy().config().kind));
@@ -118,15 +118,16 @@ Agent Agent::load(Task task, const Overrides& overrides, const std::filesystem::
 }
 
 void Agent::lead() const {
-  if (peers_->size() == 1) return;
+  if (communicator_->size() == 1) return;
   TensorFile file(kCheckpointKind, kCheckpointFormat);
   file.set_text("config", config_text(settings_));
   trainer_->save(file);
-  std::ignore = peers_->leaders(file.bytes());
+  std::ignore = communicator_->broadcast_text(file.bytes());
 }
 
 Agent Agent::follow(Task task, const Runtime& runtime) {
-  const TensorFile file = TensorFile::from_bytes(runtime.peers->leaders({}), "the state of rank 0");
+  const TensorFile file =
+      TensorFile::from_bytes(runtime.peers->broadcast_text({}), "the state of rank 0");
   Agent agent(std::move(task), parse_toml(file.text("config"), file.source()), runtime);
   agent.trainer_->restore(file);
   agent.report_.progress = agent.trainer_->progress();
@@ -157,7 +158,7 @@ void Agent::restore(const std::filesystem::path& folder) {
   if (report_.progress.steps > 0 && !trainer_->episodes_under_way()) {
     notices_.push_back(
         fmt::format("The state of {} {}, so training goes on with new episodes.", task_.id,
-                    peers_->size() > 1 ? "is not kept across ranks" : "could not be saved"));
+                    communicator_->size() > 1 ? "is not kept across ranks" : "could not be saved"));
   }
 }
 
@@ -188,7 +189,7 @@ const Report& Agent::learn(const Observer& observer) {
           seconds_before + std::chrono::duration<double>(Clock::now() - began).count();
       if (folder_) {
         folder_->append_metrics(report_.json_line());
-      } else if (peers_->rank() == 0) {
+      } else if (communicator_->rank() == 0) {
         metrics_ += report_.json_line();
       }
       if (crossed(before, steps, settings_.size("checkpoint.every")) ||
@@ -205,7 +206,7 @@ const Report& Agent::learn(const Observer& observer) {
   return report_;
 }
 
-/// Peers stop together, as one that went on would wait for the others for ever.
+/// Ranks stop together, as one that went on would wait for the others for ever.
 bool Agent::all_want_more(const Observer& observer) const {
   std::array<double, 2> votes{};
   auto& [stops, interruptions] = votes;
@@ -214,7 +215,7 @@ bool Agent::all_want_more(const Observer& observer) const {
   } catch (const Interrupted&) {
     interruptions = 1;
   }
-  peers_->sum(std::span<double>(votes));
+  communicator_->all_reduce(std::span<double>(votes));
   if (interruptions > 0) throw Interrupted();
   return stops == 0;
 }
@@ -224,7 +225,8 @@ void Agent::update() {
   trainer_->iterate(static_cast<double>(before) / static_cast<double>(settings_.size("steps")));
   report_.progress = trainer_->progress();
   report_.eval_return.reset();
-  if (peers_->rank() == 0 && crossed(before, report_.progress.steps, settings_.size("eval.every")))
+  if (communicator_->rank() == 0 &&
+      crossed(before, report_.progress.steps, settings_.size("eval.every")))
     evaluate_and_keep_best();
 }
 
@@ -261,7 +263,7 @@ void Agent::write_state(const RunFolder& folder, std::uint64_t metrics_size) con
 }
 
 void Agent::save(const std::filesystem::path& folder) {
-  if (peers_->rank() > 0) return;
+  if (communicator_->rank() > 0) return;
   if (std::error_code absent;
       folder_ && std::filesystem::equivalent(folder, folder_->path(), absent)) {
     checkpoint();
@@ -291,9 +293,9 @@ Overrides stored_settings(const std::filesystem::path& folder) {
 Evaluation evaluate(const Policy& policy, const Task& task, const Settings& settings,
                     EvaluationOptions options) {
   options.max_steps = settings.size("eval.max_steps");
-  const std::size_t copies =
+  const std::size_t num_envs =
       std::clamp<std::size_t>(options.episodes, 1, settings.size("ppo.envs"));
-  return evaluate(policy, with_flicker(task).make(settings, copies), options);
+  return evaluate(policy, with_flicker(task).make(settings, num_envs), options);
 }
 
 }  // namespace peephole

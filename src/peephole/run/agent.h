@@ -24,8 +24,8 @@ using Observer = std::function<bool(const Report&)>;
 ///     Agent agent = Agent::start(task, {{"memory", "full"}, {"steps", 200'000}}, "runs/one");
 ///     agent.learn();
 ///
-/// With peers, all make the same calls. Rank 0 alone reads and writes the folder, and the others
-/// take their settings and state from it.
+/// With several ranks, all make the same calls. Rank 0 alone reads and writes the folder, and the
+/// others take their settings and state from it.
 class Agent {
  public:
   /// A new agent, which writes nothing until `save`.
@@ -72,7 +72,7 @@ class Agent {
   void write_state(const RunFolder& folder, std::uint64_t metrics_size) const;
 
   Task task_;
-  std::shared_ptr<const Peers> peers_;
+  std::shared_ptr<const Communicator> communicator_;
   Settings settings_;
   std::unique_ptr<Trainer> trainer_;
   Report report_;
@@ -88,7 +88,7 @@ class Agent {
 /// The settings in a run folder's config.toml. Throws if the folder holds no run.
 [[nodiscard]] Overrides stored_settings(const std::filesystem::path& folder);
 
-/// Evaluates on new copies of the task: `ppo.envs` of them, or one for each episode if fewer.
+/// Evaluates on new environments of the task: `ppo.envs` of them, or one for each episode if fewer.
 [[nodiscard]] Evaluation evaluate(const Policy& policy, const Task& task, const Settings& settings,
                                   EvaluationOptions options);
 

@@ -14,7 +14,7 @@ namespace peephole {
 namespace {
 
 constexpr std::int64_t kFormat = 1;
-constexpr double kMostSteps = 1e15;
+constexpr double kMaxSteps = 1e15;
 
 Setting preset_setting(const Task& task) {
   Setting setting{"preset", "default",
@@ -58,7 +58,7 @@ std::vector<Setting> declared_settings(const Task& task) {
       preset_setting(task),
       {"steps", 1'000'000,
        "Transitions to train for, over all environments. The last rollout is completed.", 0,
-       kMostSteps},
+       kMaxSteps},
       {"seed", 0, "The seed of the weights, the actions and the task.", 0},
       {"threads", 0, "0 takes one for each core, as far as the minibatch gives each 128 steps.", 0,
        256},
@@ -67,13 +67,13 @@ std::vector<Setting> declared_settings(const Task& task) {
   };
   const std::vector<Setting> schedule = {
       {"checkpoint.every", 200'000, "Steps between checkpoints. There is always one at the end.", 1,
-       kMostSteps},
+       kMaxSteps},
       {"eval.every", 0, "Steps between evaluations, which keep the best policy. 0 turns them off.",
-       0, kMostSteps},
+       0, kMaxSteps},
       {"eval.episodes", 32, "Episodes in each of them.", 1, 1e8},
       {"eval.sample", false, "Whether they draw actions, as training does, or take the likeliest."},
       {"eval.max_steps", 1'000'000, "An evaluation episode that lasts longer is an error.", 1,
-       kMostSteps},
+       kMaxSteps},
   };
   for (const auto& group : {task.parameters, network_settings(), ppo_settings(), schedule}) {
     settings.insert(settings.end(), group.begin(), group.end());

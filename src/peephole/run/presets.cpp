@@ -115,7 +115,8 @@ std::vector<Preset> presets() {
         {"ppo.entropy", 0.1},
         {"ppo.entropy_schedule", "linear"}}},
       {"junction",
-       "The default for a `.sumocfg`. Each copy is a SUMO process, so there are few, and each step "
+       "The default for a `.sumocfg`. Each environment is a SUMO process, so there are few, and "
+       "each step "
        "is used many times.",
        {{"memory", "linear"},
         {"ppo.envs", 8},

@@ -18,10 +18,10 @@ bool is_plain(std::string_view text) {
   return !text.empty() && std::string_view("=+-@\t\r").find(text[0]) == std::string_view::npos;
 }
 
-/// Fills `action`, and returns its chance.
+/// Fills `action`, and returns its probability.
 double random_action(const Part& space, std::span<const std::uint8_t> mask, std::span<float> action,
                      Random& random) {
-  double chance = 1;
+  double probability = 1;
   for (std::size_t element = 0; element < action.size(); ++element) {
     const double low = space.low[element];
     const double high = space.high[element];
@@ -36,10 +36,10 @@ double random_action(const Part& space, std::span<const std::uint8_t> mask, std:
     std::size_t choice = random.below(count);
     while (!legal.empty() && legal[choice] == 0) choice = random.below(count);
     action[element] = static_cast<float>(low + static_cast<double>(choice));
-    chance /= static_cast<double>(count - std::ranges::count(legal, 0));
+    probability /= static_cast<double>(count - std::ranges::count(legal, 0));
     mask = mask.subspan(legal.size());
   }
-  return chance;
+  return probability;
 }
 
 class Recorder {
@@ -49,8 +49,8 @@ class Recorder {
         seen_(env_->spaces()),
         max_steps_(settings.size("eval.max_steps")),
         random_(settings.size("seed")) {
-    if (env_->copies() != 1)
-      fail("record steps one environment, and this task holds {}", env_->copies());
+    if (env_->num_envs() != 1)
+      fail("record steps one environment, and this task holds {}", env_->num_envs());
     if (policy != nullptr && policy->spaces() != seen_) {
       fail("the task is {}, and the policy {}", seen_.describe(), policy->spaces().describe());
     }
@@ -80,7 +80,7 @@ class Recorder {
       if (step == max_steps_)
         fault = "it has not ended. Give the task a time limit, or raise eval.max_steps.";
       if (!fault.empty()) fail("episode {}, step {}: {}", episode, step, fault);
-      const double chance = decide(batch, step == 0, state, action);
+      const double probability = decide(batch, step == 0, state, action);
       auto column = columns_.begin();
       const auto put = [&](auto value) { (column++)->values.push_back(static_cast<float>(value)); };
       make_room();
@@ -93,7 +93,7 @@ class Recorder {
         fail("episode {}, step {}: the reward is {}", episode, step, batch.rewards[0]);
       put(batch.rewards[0]);
       put(batch.terminated[0]);
-      if (column != columns_.end()) put(chance);
+      if (column != columns_.end()) put(probability);
     }
   }
 
@@ -164,10 +164,10 @@ class Recorder {
 
 std::vector<RecordedColumn> record(const Task& task, Settings settings, const Policy* policy,
                                    const std::function<void(std::size_t)>& on_progress) {
-  constexpr std::size_t kMostNumbered = std::size_t{1} << 24U;
+  constexpr std::size_t kMaxNumbered = std::size_t{1} << 24U;
   const std::size_t episodes = settings.size("eval.episodes");
-  if (episodes > kMostNumbered)
-    fail("a recording holds at most {} episodes, not {}", kMostNumbered, episodes);
+  if (episodes > kMaxNumbered)
+    fail("a recording holds at most {} episodes, not {}", kMaxNumbered, episodes);
   Recorder recorder(task, std::move(settings), policy);
   for (std::size_t episode = 0; episode < episodes; ++episode) {
     recorder.play(episode);

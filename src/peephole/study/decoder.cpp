@@ -17,15 +17,15 @@ constexpr double kSurest = 1e-6;
 
 }  // namespace
 
-nn::Perceptron Decoder::two_layers(nn::Layout& layout, std::size_t inputs, std::size_t pixels) {
-  nn::Perceptron layers("decoder", inputs, nn::Precision::kF32);
+nn::Mlp Decoder::two_layers(nn::Layout& layout, std::size_t inputs, std::size_t pixels) {
+  nn::Mlp layers("decoder", inputs, nn::Precision::kF32);
   layers.add(layout, kHidden, nn::Activation::kRelu);
   layers.add(layout, pixels, nn::Activation::kIdentity, 0.01);
   return layers;
 }
 
 Decoder::Decoder(Matrix<const float> activations, Matrix<const float> shades, std::uint64_t seed,
-                 const std::function<void()>& pulse)
+                 const std::function<void()>& check_interrupt)
     : layers_(two_layers(layout_, activations.columns(), shades.columns())),
       weights_(layout_, Random(seed)) {
   const nn::FlushDenormals flush;
@@ -36,7 +36,7 @@ Decoder::Decoder(Matrix<const float> activations, Matrix<const float> shades, st
   std::vector<std::size_t> rows(kBatch);
   const std::size_t updates = std::max<std::size_t>(kEpochs * shades.rows() / kBatch, 200);
   for (std::size_t update = 0; update < updates; ++update) {
-    pulse();
+    check_interrupt();
     for (std::size_t place = 0; place < kBatch; ++place) {
       rows[place] = random.below(shades.rows());
       std::ranges::copy(activations[rows[place]], inputs[place].begin());

@@ -5,7 +5,7 @@
 #include <functional>
 #include <span>
 
-#include "peephole/nn/perceptron.h"
+#include "peephole/nn/mlp.h"
 
 namespace peephole::study {
 
@@ -15,17 +15,17 @@ class Decoder {
  public:
   /// Trains on a row of each for each step. Shades go from 0 to 1.
   Decoder(Matrix<const float> activations, Matrix<const float> shades, std::uint64_t seed,
-          const std::function<void()>& pulse);
+          const std::function<void()>& check_interrupt);
 
   /// The shades, in a view that holds until the next call.
   Matrix<const float> predict(Matrix<const float> activations);
 
  private:
-  static nn::Perceptron two_layers(nn::Layout& layout, std::size_t inputs, std::size_t pixels);
+  static nn::Mlp two_layers(nn::Layout& layout, std::size_t inputs, std::size_t pixels);
   void start_at_the_mean(Matrix<const float> shades);
 
   nn::Layout layout_;
-  nn::Perceptron layers_;
+  nn::Mlp layers_;
   nn::Weights weights_;
   Table<float> predicted_;
 };

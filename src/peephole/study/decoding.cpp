@@ -6,15 +6,15 @@
 
 #include "peephole/core/error.h"
 #include "peephole/core/memory.h"
+#include "peephole/ppo/env_runner.h"
 #include "peephole/ppo/moments.h"
-#include "peephole/ppo/player.h"
 #include "peephole/study/decoder.h"
 
 namespace peephole::study {
 namespace {
 
 constexpr std::size_t kLongestSide = 48;
-constexpr std::size_t kLeastEpisodes = 16;
+constexpr std::size_t kMinEpisodes = 16;
 constexpr std::size_t kSamples = 6;
 
 /// In grey, with blocks of pixels averaged until it is small enough.
@@ -55,28 +55,28 @@ struct Footage {
   Picture shape;
 };
 
-/// Keeps each step with the chance `kept`.
+/// Keeps each step with the probability `kept`.
 Footage shoot(const Subject& subject, EvaluationOptions options, double kept) {
   Footage footage;
   Actor forgetful(subject.policy);
   Table<float> blank;
   std::vector<std::uint8_t> starts;
   std::vector<float> shades;
-  std::map<std::size_t, std::size_t> episode_of_copy;
+  std::map<std::size_t, std::size_t> episode_of_env;
   std::size_t episodes = 0;
   Random random(options.seed, 1);
   options.sample = true;
-  options.watch = [&](const Player& player, const Actor::Decision& decision,
-                      std::span<const std::size_t> copies) {
-    Situation afresh = player.situation();
-    starts.assign(player.copies(), 1);
+  options.watch = [&](const EnvRunner& runner, const Actor::Decision& decision,
+                      std::span<const std::size_t> env_ids) {
+    StepInput afresh = runner.step_input();
+    starts.assign(runner.num_envs(), 1);
     afresh.starts = starts;
-    blank.reshape(player.copies(), forgetful.state_width());
+    blank.reshape(runner.num_envs(), forgetful.state_width());
     const Matrix<const float> forgotten = forgetful.act(afresh, blank).insides.summary;
-    for (const std::size_t copy : copies) {
-      if (player.situation().starts[copy] != 0) episode_of_copy[copy] = episodes++;
+    for (const std::size_t env_id : env_ids) {
+      if (runner.step_input().starts[env_id] != 0) episode_of_env[env_id] = episodes++;
       if (!footage.episodes.empty() && !random.chance(kept)) continue;
-      Picture picture = shrunk(player.env().picture(copy));
+      Picture picture = shrunk(runner.env().picture(env_id));
       if (!footage.episodes.empty() && picture.pixels.size() != footage.shape.pixels.size())
         fail("the task's pictures differ in size, so they cannot be decoded");
       shades.resize(picture.pixels.size());
@@ -84,9 +84,9 @@ Footage shoot(const Subject& subject, EvaluationOptions options, double kept) {
         return static_cast<float>(colour[0]) / 255;
       });
       footage.shades.add(shades);
-      footage.remembering.add(decision.insides.summary[copy]);
-      footage.forgetting.add(forgotten[copy]);
-      footage.episodes.push_back(episode_of_copy[copy]);
+      footage.remembering.add(decision.insides.summary[env_id]);
+      footage.forgetting.add(forgotten[env_id]);
+      footage.episodes.push_back(episode_of_env[env_id]);
       footage.shape = std::move(picture);
     }
   };
@@ -126,9 +126,9 @@ std::optional<Decoding> decode(const Subject& subject, std::size_t steps) {
   double row_bytes = 0;
   EvaluationOptions trial = subject.episodes(4, 12);
   trial.sample = true;
-  trial.watch = [&](const Player& player, const Actor::Decision& decision, auto /*copies*/) {
+  trial.watch = [&](const EnvRunner& runner, const Actor::Decision& decision, auto /*env_ids*/) {
     if (row_bytes > 0) return;
-    const Picture picture = player.env().picture(0);
+    const Picture picture = runner.env().picture(0);
     pictured = !picture.pixels.empty() && !shrunk(picture).pixels.empty();
     row_bytes = 12.0 * static_cast<double>((kLongestSide * kLongestSide) +
                                            (2 * decision.insides.summary.columns()));
@@ -140,7 +140,7 @@ std::optional<Decoding> decode(const Subject& subject, std::size_t steps) {
 
   const auto footage_of = [&](std::size_t rows, std::uint64_t stream) {
     const double wanted = static_cast<double>(rows) / length;
-    const std::size_t episodes = std::max(kLeastEpisodes, static_cast<std::size_t>(wanted));
+    const std::size_t episodes = std::max(kMinEpisodes, static_cast<std::size_t>(wanted));
     return shoot(subject, subject.episodes(episodes, stream),
                  wanted / static_cast<double>(episodes));
   };
@@ -149,8 +149,9 @@ std::optional<Decoding> decode(const Subject& subject, std::size_t steps) {
   if (training.shades.width != held_out.shades.width)
     fail("the task's pictures differ in size, so they cannot be decoded");
   const std::uint64_t seed = subject.settings.size("seed");
-  Decoder with(training.remembering.view(), training.shades.view(), seed, subject.pulse);
-  Decoder without(training.forgetting.view(), training.shades.view(), seed, subject.pulse);
+  Decoder with(training.remembering.view(), training.shades.view(), seed, subject.check_interrupt);
+  Decoder without(training.forgetting.view(), training.shades.view(), seed,
+                  subject.check_interrupt);
   const Matrix<const float> recalled = with.predict(held_out.remembering.view());
   const Matrix<const float> guessed = without.predict(held_out.forgetting.view());
 

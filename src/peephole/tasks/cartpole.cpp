@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "peephole/env/copies.h"
+#include "peephole/env/vector_env.h"
 
 namespace peephole {
 namespace {
@@ -106,8 +106,8 @@ Task cartpole_task() {
           },
           .actions = {"push left", "push right"},
           .make =
-              [](const Settings& settings, std::size_t copies) {
-                return make_copies(CartPole(settings.flag("task.reveal")), copies);
+              [](const Settings& settings, std::size_t num_envs) {
+                return make_vector_env(CartPole(settings.flag("task.reveal")), num_envs);
               }};
 }
 

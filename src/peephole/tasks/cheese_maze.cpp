@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "peephole/env/copies.h"
+#include "peephole/env/vector_env.h"
 
 namespace peephole {
 namespace {
@@ -112,8 +112,8 @@ Task cheese_maze_task() {
           },
           .actions = {"up", "down", "left", "right"},
           .make =
-              [](const Settings& settings, std::size_t copies) {
-                return make_copies(CheeseMaze(settings.flag("task.reveal")), copies);
+              [](const Settings& settings, std::size_t num_envs) {
+                return make_vector_env(CheeseMaze(settings.flag("task.reveal")), num_envs);
               }};
 }
 

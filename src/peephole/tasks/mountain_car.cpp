@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "peephole/env/copies.h"
+#include "peephole/env/vector_env.h"
 
 namespace peephole {
 namespace {
@@ -97,8 +97,10 @@ Task mountain_car_task() {
                     Feature::real("velocity", -kSpeed, kSpeed, 8)};
           },
           .actions = {"push left", "coast", "push right"},
-          .make = [](const Settings& settings,
-                     std::size_t copies) { return make_copies(MountainCar(settings), copies); }};
+          .make =
+              [](const Settings& settings, std::size_t num_envs) {
+                return make_vector_env(MountainCar(settings), num_envs);
+              }};
 }
 
 }  // namespace peephole

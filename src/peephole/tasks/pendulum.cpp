@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "peephole/env/copies.h"
+#include "peephole/env/vector_env.h"
 
 namespace peephole {
 namespace {
@@ -80,8 +80,8 @@ Task pendulum_task() {
                     Feature::real("velocity", -kTopSpeed, kTopSpeed, 8)};
           },
           .make =
-              [](const Settings& settings, std::size_t copies) {
-                return make_copies(Pendulum(settings.flag("task.reveal")), copies);
+              [](const Settings& settings, std::size_t num_envs) {
+                return make_vector_env(Pendulum(settings.flag("task.reveal")), num_envs);
               }};
 }
 

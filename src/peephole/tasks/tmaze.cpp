@@ -1,6 +1,6 @@
 #include "peephole/tasks/tmaze.h"
 
-#include "peephole/env/copies.h"
+#include "peephole/env/vector_env.h"
 
 namespace peephole {
 namespace {
@@ -92,8 +92,8 @@ Task tmaze_task() {
                          reveal_setting("the goal, which the cue showed")},
           .threaded = true,
           .features = tmaze_features,
-          .make = [](const Settings& settings, std::size_t copies) {
-            return make_copies(TMaze(settings), copies);
+          .make = [](const Settings& settings, std::size_t num_envs) {
+            return make_vector_env(TMaze(settings), num_envs);
           }};
 }
 

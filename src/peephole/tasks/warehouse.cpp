@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "peephole/env/copies.h"
+#include "peephole/env/vector_env.h"
 
 namespace peephole {
 namespace {
@@ -13,7 +13,7 @@ constexpr std::size_t kCells = kSide * kSide;
 constexpr std::size_t kShelfCount = 4 * (kSide - 1);
 constexpr int kShiftSteps = 100;
 constexpr std::uint8_t kItemLife = 8;
-constexpr double kItemChance = 0.05;
+constexpr double kItemProbability = 0.05;
 
 enum class Move : std::uint8_t { kUp, kDown, kLeft, kRight };
 
@@ -21,20 +21,20 @@ enum class Move : std::uint8_t { kUp, kDown, kLeft, kRight };
 struct Shelf {
   std::size_t cell;
   /// Of a new item in one step, if the shelf is empty.
-  double chance;
+  double probability;
 };
 
 /// In the order of the cells, row by row.
 constexpr std::array<Shelf, kShelfCount> kShelves = [] {
   const auto outermost = [](std::size_t line) { return line == 0 || line == kSide - 1; };
-  constexpr double kChanceInTwoTries = 1 - ((1 - kItemChance) * (1 - kItemChance));
+  constexpr double kProbabilityInTwoTries = 1 - ((1 - kItemProbability) * (1 - kItemProbability));
   std::array<Shelf, kShelfCount> shelves{};
   std::size_t count = 0;
   for (std::size_t cell = 0; cell < kCells; ++cell) {
     const bool in_row = outermost(cell / kSide);
     const bool in_column = outermost(cell % kSide);
     if (in_row || in_column) {
-      shelves.at(count++) = {cell, in_row && in_column ? kChanceInTwoTries : kItemChance};
+      shelves.at(count++) = {cell, in_row && in_column ? kProbabilityInTwoTries : kItemProbability};
     }
   }
   return shelves;
@@ -98,7 +98,7 @@ class Warehouse {
 
   void spawn(Random& random) {
     for (std::size_t shelf = 0; shelf < kShelfCount; ++shelf) {
-      if (steps_left_[shelf] == 0 && random.chance(kShelves[shelf].chance)) {
+      if (steps_left_[shelf] == 0 && random.chance(kShelves[shelf].probability)) {
         steps_left_[shelf] = kItemLife;
       }
     }
@@ -132,8 +132,8 @@ Task warehouse_task() {
           .threaded = true,
           .features = warehouse_features,
           .actions = {"up", "down", "left", "right"},
-          .make = [](const Settings& settings, std::size_t copies) {
-            return make_copies(Warehouse(settings.flag("task.reveal")), copies);
+          .make = [](const Settings& settings, std::size_t num_envs) {
+            return make_vector_env(Warehouse(settings.flag("task.reveal")), num_envs);
           }};
 }
 

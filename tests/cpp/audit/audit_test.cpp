@@ -179,9 +179,10 @@ TEST(Audit, APropensityColumnIsOfTheActionTakenUnlessToldOtherwise) {
   const Result second = audited(log);
   EXPECT_THAT(second.warnings, testing::IsEmpty());
   log.options.propensity_of_second.reset();
-  std::ranges::transform(
-      log.values("chance"), log.values("action"), log.values("chance").begin(),
-      [](double chance, double action) { return action == 1 ? chance : 1 - chance; });
+  std::ranges::transform(log.values("chance"), log.values("action"), log.values("chance").begin(),
+                         [](double probability, double action) {
+                           return action == 1 ? probability : 1 - probability;
+                         });
   EXPECT_EQ(digest(audited(log)), digest(second));
 }
 
@@ -206,14 +207,15 @@ TEST(Audit, RefusesByRowOrColumn) {
       audited(log);
     };
   };
-  for (const double chance : {0.0, 1.5, -0.7}) {
-    EXPECT_THAT(changing([=](SimulatedLog& log) {
-                  log.options.constant_propensity.reset();
-                  log.options.propensity = "coin";
-                  std::ranges::fill(log.values("coin"), 0.5);
-                  log.values("coin")[410] = chance;
-                }),
-                fails_with("a.csv, row 412: the propensity is", chance < 0 ? "logarithm" : ""));
+  for (const double probability : {0.0, 1.5, -0.7}) {
+    EXPECT_THAT(
+        changing([=](SimulatedLog& log) {
+          log.options.constant_propensity.reset();
+          log.options.propensity = "coin";
+          std::ranges::fill(log.values("coin"), 0.5);
+          log.values("coin")[410] = probability;
+        }),
+        fails_with("a.csv, row 412: the propensity is", probability < 0 ? "logarithm" : ""));
   }
   EXPECT_THAT(changing([](SimulatedLog& log) { log.options.action = "episode"; }),
               fails_with("episode, has more than the limit of 64", "an id"));

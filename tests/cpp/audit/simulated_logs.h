@@ -11,7 +11,7 @@
 namespace peephole::audit {
 
 /// Logs with two actions, rewards of 0 or 1, and a known answer. A hidden context lasts a step with
-/// chance 0.95, and the column `signal` shows it with 10% errors. Two more columns are noise.
+/// probability 0.95, and the column `signal` shows it with 10% errors. Two more columns are noise.
 class SimulatedLog {
  public:
   /// `task` is noise, predictive, half-tied, drifting, Markov, trap, slow trap or bandit. Only in
@@ -59,7 +59,7 @@ class SimulatedLog {
       put(step);
       put(state_);
       put(action);
-      put(random_.chance(chance(action, age)));
+      put(random_.chance(probability(action, age)));
       put(context_ != random_.chance(0.1));
       put(random_.chance(0.5));
       put(random_.normal());
@@ -73,7 +73,7 @@ class SimulatedLog {
     }
   }
 
-  [[nodiscard]] double chance(std::size_t action, double age) const {
+  [[nodiscard]] double probability(std::size_t action, double age) const {
     const bool second = action == 1;
     const double half_tied = context_ ? (second ? 0.4 : 0.6) : 0.5;
     const double tempting = second == context_ ? 0.7 : 0.3;
@@ -90,7 +90,7 @@ class SimulatedLog {
 
   std::string_view task_;
   Random random_;
-  /// The Markov task's chances of a reward, then of its first way on, by state and action.
+  /// The Markov task's probabilities of a reward, then of its first way on, by state and action.
   std::array<double, 16> tables_{};
   bool context_ = false;
   std::size_t state_ = 0;

@@ -122,7 +122,7 @@ TEST(Variable, CutsAtOctilesAndKeepsMissingAsALevel) {
 }
 
 TEST(Propensities, AreEstimatedInStretchesOfTime) {
-  // Action 1 has a chance of 1 in 5 in the first half, and 4 in 5 in the second.
+  // Action 1 has a probability of 1 in 5 in the first half, and 4 in 5 in the second.
   Records records{{numbers("action", {}), numbers("reward", std::vector<double>(6400))}};
   for (int row = 0; row < 6400; ++row)
     records.columns[0].values.push_back((row % 5 == 0) == (row < 3200) ? 1 : 0);

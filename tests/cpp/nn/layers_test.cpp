@@ -116,9 +116,9 @@ TEST_P(Layers, NoGradientCrossesTheEndOfAnEpisode) {
   }
 }
 
-TEST_P(Layers, PerceptronGradientsMatchFiniteDifferences) {
+TEST_P(Layers, MlpGradientsMatchFiniteDifferences) {
   Layout layout;
-  Perceptron layer("mlp", kInputs, Precision::kF32);
+  Mlp layer("mlp", kInputs, Precision::kF32);
   layer.add(layout, kLayerWidth, Activation::kTanh);
   layer.add(layout, 3, Activation::kRelu);
   layer.add(layout, 2, Activation::kIdentity);

@@ -29,7 +29,7 @@ struct OneRow {
 };
 
 TEST(Categoricals, MatchAHandCalculationWithAMask) {
-  // Chances (1/4, 3/4) and (1/2, masked, 1/2).
+  // Probabilities (1/4, 3/4) and (1/2, masked, 1/2).
   const OneRow row(Part::multi_discrete({2, 3}, {5, -1}), {0, std::log(3.0F), 1, 9, 1},
                    {1, 1, 1, 0, 1});
   EXPECT_NEAR(row->log_probability(0, Row{1, 2}), std::log(0.375), 1e-6);

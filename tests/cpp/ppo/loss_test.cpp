@@ -26,7 +26,7 @@ Rollout five_steps() {
   rollout.values = {2, 4, 1, 2, 6};
   rollout.ends = {0, 1, 1, 0, 0};
   rollout.bootstraps = {0, 0, 8, 0, 10};
-  rollout.real = {1, 1, 1, 1, 1};
+  rollout.valid = {1, 1, 1, 1, 1};
   return rollout;
 }
 
@@ -82,12 +82,12 @@ TEST(Schedules, FallToZeroAsNamed) {
 }
 
 TEST(Objective, MatchesAHandCalculationAndFiniteDifferences) {
-  // Each action now has the chance 1/2, and the ratios are 2, 2, 1 and (a dummy step) 1.
+  // Each action now has the probability 1/2, and the ratios are 2, 2, 1 and (a dummy step) 1.
   Transitions steps(coin(), 4);
   steps.log_probabilities = {std::log(0.25F), std::log(0.25F), std::log(0.5F), std::log(0.5F)};
   steps.advantages = {2, 0, 3, 100};  // used as 2, -2 and 4
   steps.returns = {1, 0, 0, 100};
-  steps.real = {1, 1, 1, 0};
+  steps.valid = {1, 1, 1, 0};
   const Objective objective{0.25, 0.5, 0.1F, 1, 2, 1.0F / 3};
   Table<float> logits(4, 2);
   Row values = {0, 2, 0, 0};

@@ -3,8 +3,8 @@
 #include <functional>
 #include <utility>
 
-#include "peephole/env/copies.h"
 #include "peephole/env/task.h"
+#include "peephole/env/vector_env.h"
 #include "peephole/policy/network_config.h"
 #include "peephole/ppo/ppo_config.h"
 
@@ -20,9 +20,9 @@ struct Script {
   std::function<bool(int step, std::size_t entry)> legal;
 };
 
-class ScriptedCopy {
+class ScriptedEnv {
  public:
-  explicit ScriptedCopy(Script script) : script_(std::move(script)) {}
+  explicit ScriptedEnv(Script script) : script_(std::move(script)) {}
   [[nodiscard]] Spaces spaces() const { return {{Part::box({-99}, {99})}, script_.action}; }
   void reset(Random& /*random*/) { step_ = 0; }
   Outcome step(std::span<const float> action, Random& /*random*/) {
@@ -38,9 +38,9 @@ class ScriptedCopy {
   int step_ = 0;
 };
 
-class MaskedCopy : public ScriptedCopy {
+class MaskedEnv : public ScriptedEnv {
  public:
-  using ScriptedCopy::ScriptedCopy;
+  using ScriptedEnv::ScriptedEnv;
   void mask(std::span<std::uint8_t> flags) const {
     for (std::size_t entry = 0; entry < flags.size(); ++entry) flags[entry] = legal(entry) ? 1 : 0;
   }
@@ -48,9 +48,9 @@ class MaskedCopy : public ScriptedCopy {
 
 inline Task scripted(const Script& script) {
   return {
-      .id = "scripted", .threaded = true, .make = [script](const Settings&, std::size_t copies) {
-        return script.legal ? make_copies(MaskedCopy(script), copies)
-                            : make_copies(ScriptedCopy(script), copies);
+      .id = "scripted", .threaded = true, .make = [script](const Settings&, std::size_t num_envs) {
+        return script.legal ? make_vector_env(MaskedEnv(script), num_envs)
+                            : make_vector_env(ScriptedEnv(script), num_envs);
       }};
 }
 

@@ -117,8 +117,8 @@ class FleetingDot {
 };
 
 Task fleeting_dot() {
-  return {.threaded = true, .make = [](const Settings&, std::size_t copies) {
-            return make_copies(FleetingDot(), copies);
+  return {.threaded = true, .make = [](const Settings&, std::size_t num_envs) {
+            return make_vector_env(FleetingDot(), num_envs);
           }};
 }
 
@@ -266,12 +266,12 @@ TEST(Trainer, ATargetKlEndsTheUpdateEarly) {
   EXPECT_LT(divergence(0.01), 0.02);
 }
 
-/// Turns a same-step Env of one copy into Gymnasium's next-step mode.
+/// Turns a same-step Env of one environment into Gymnasium's next-step mode.
 class NextStep final : public Env {
  public:
   explicit NextStep(std::unique_ptr<Env> inner) : inner_(std::move(inner)) {}
   [[nodiscard]] const Spaces& spaces() const override { return inner_->spaces(); }
-  [[nodiscard]] std::size_t copies() const override { return 1; }
+  [[nodiscard]] std::size_t num_envs() const override { return 1; }
   [[nodiscard]] bool resets_on_next_step() const override { return true; }
   void reset(std::span<const std::uint64_t> seeds, Batch& batch) override {
     inner_->reset(seeds, batch);
@@ -346,7 +346,7 @@ TEST(Learning, EveryActionSpaceFindsItsBestAction) {
   EXPECT_LT(distance_from(Part::box({10, -1}, {20, 1}), {17, -0.5}), 0.3);
 }
 
-TEST(Evaluation, EachCopyPlaysItsShareAndAnEndlessEpisodeIsAnError) {
+TEST(Evaluation, EachEnvPlaysItsShareAndAnEndlessEpisodeIsAnError) {
   const Task task = scripted({.outcome = [](int step, Action) { return Outcome{0.5, step == 4}; }});
   const Settings settings = small_settings(task, {});
   const auto trainer = trained(task, {}, 0);

@@ -131,7 +131,8 @@ TEST(RefinementFile, ReadsBackWholeAndRefusesDamage) {
   EXPECT_THAT(reading("\"format\": 1", "\"format\": 2"), fails_with("f cannot be read", "Upgrade"));
   EXPECT_THAT(reading("\"features\":[0]", "\"features\":[2]"), fails_with("not listed"));
   EXPECT_THAT(reading("\"above\":", "\"above\":7"), fails_with("outside its feature"));
-  EXPECT_THAT(reading("\"chances\":[", "\"chances\":[0,"), fails_with("a chance for each action"));
+  EXPECT_THAT(reading("\"chances\":[", "\"chances\":[0,"),
+              fails_with("a probability for each action"));
   EXPECT_THAT(reading("\"returns\"", "\"other\""), fails_with("'returns' not found"));
   EXPECT_THAT(reading("{", std::string(100'000, '[')), fails_with("nested too deeply"));
 }

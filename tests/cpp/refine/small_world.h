@@ -36,16 +36,16 @@ struct SmallWorld {
     return played;
   }
 
-  /// Exactly, over `steps` steps. `second(state)` is the chance of action 1.
+  /// Exactly, over `steps` steps. `second(state)` is the probability of action 1.
   template <typename Policy>
   double value(const Policy& second, double gamma, std::size_t steps) const {
     std::array<double, kStates> values{};
     for (; steps > 0; --steps) {
       std::array<double, kStates> earlier{};
       for (std::size_t pair = 0; pair < rewards.size(); ++pair) {
-        const double chance = pair % 2 == 1 ? second(pair / 2) : 1 - second(pair / 2);
+        const double probability = pair % 2 == 1 ? second(pair / 2) : 1 - second(pair / 2);
         earlier[pair / 2] +=
-            chance *
+            probability *
             (rewards[pair] + (gamma * (values[next[pair][0]] + values[next[pair][1]]) / 2));
       }
       values = earlier;

@@ -49,7 +49,7 @@ TEST(TwoStateModel, ReachesTheLikelihoodOfTheTrueModel) {
   }
   Random random(1);
   TwoStateModel model(log, {3, {0, 0, 1, 2}}, 0);
-  // All that is left to chance is a reward with a chance of a quarter.
+  // All that is left to chance is a reward with a probability of a quarter.
   EXPECT_NEAR(model.fit(Start::kRandom, 2, 30, random),
               (250 * std::log(0.25)) + (750 * std::log(0.75)), 0.5);
   EXPECT_EQ(agreement(log, model.viterbi()), 1);
@@ -64,9 +64,9 @@ TEST(TwoStateModel, LeftToRightTellsTheWayInFromTheWayOut) {
   Random random(1);
   TwoStateModel model(log, {2, {0, 0, 1}}, 0);
   model.fit(Start::kLeftToRight, 1, 30, random);
-  const std::vector<float> chances = model.posterior();
-  EXPECT_LT(chances[1], 0.25);
-  EXPECT_GT(chances[18], 0.75);
+  const std::vector<float> probabilities = model.posterior();
+  EXPECT_LT(probabilities[1], 0.25);
+  EXPECT_GT(probabilities[18], 0.75);
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "peephole/study/comparison.h"
 #include "peephole/study/decoder.h"
-#include "peephole/study/film.h"
+#include "peephole/study/episode_trace.h"
 
 namespace peephole::study {
 namespace {
@@ -14,7 +14,8 @@ using testing::ElementsAre;
 using Results = std::vector<double>;
 
 TEST(Bootstrap, CoversTheTrueMeanOfFiveRunsNineTimesInTen) {
-  // The range of five values holds the median with the chance 1 - 2 / 32, which is the ceiling.
+  // The range of five values holds the median with the probability 1 - 2 / 32, which is the
+  // ceiling.
   Random random(1);
   int covered = 0;
   for (int trial = 0; trial < 100; ++trial) {

@@ -69,7 +69,7 @@ INSTANTIATE_TEST_SUITE_P(Tasks, Conformance, testing::ValuesIn(every_task()), na
 TEST_P(Conformance, DeclaresItsFacts) {
   Driver driver(GetParam(), {1, 2, 3});
   EXPECT_NO_THROW(driver.env().spaces().validate());
-  EXPECT_EQ(driver.env().copies(), 3);
+  EXPECT_EQ(driver.env().num_envs(), 3);
   EXPECT_FALSE(GetParam().summary.empty());
   for (const Setting& parameter : GetParam().parameters) {
     EXPECT_TRUE(parameter.key.starts_with("task."));
@@ -122,7 +122,7 @@ TEST_P(Conformance, RefusesTheWrongNumberOfSeeds) {
 using SavableAndThreaded = testing::TestWithParam<Task>;
 INSTANTIATE_TEST_SUITE_P(Tasks, SavableAndThreaded, testing::ValuesIn(savable_tasks()), name);
 
-TEST_P(SavableAndThreaded, ACopyDoesNotDependOnItsNeighbours) {
+TEST_P(SavableAndThreaded, AnEnvDoesNotDependOnItsNeighbours) {
   EXPECT_TRUE(GetParam().threaded);
   EXPECT_TRUE(Driver(GetParam(), {5, 6, 7}).play(kSteps, 2) ==
               Driver(GetParam(), {7}).play(kSteps));
@@ -143,7 +143,7 @@ TEST_P(SavableAndThreaded, RevealingAddsNamedValuesAndChangesNothingElse) {
   }
 }
 
-TEST_P(SavableAndThreaded, ARestoredCopyGoesOnExactly) {
+TEST_P(SavableAndThreaded, ARestoredEnvGoesOnExactly) {
   Driver original(GetParam(), {1, 2});
   for (const std::size_t steps : {0, 7, 130}) {
     original.play(steps);

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "peephole/env/copies.h"
+#include "peephole/env/vector_env.h"
 #include "tasks/driver.h"
 
 namespace peephole {
@@ -24,7 +24,7 @@ struct Still {
 TEST(Flicker, BlanksWholeObservationsAtTheGivenRateAndNothingElse) {
   const std::vector<float> shown = {7, 4, 200, 200};
   const std::vector<float> blank = {0, 6, 0, 0};
-  Driver driver(flickering(make_copies(Still(), 1), 0.25), {1});
+  Driver driver(flickering(make_vector_env(Still(), 1), 0.25), {1});
   EXPECT_EQ(driver.env().spaces().fault_in_observation(blank), "");
   int blanks = 0;
   int blank_finals = 0;

@@ -18,10 +18,10 @@ const std::string kTop =
     "discount: 0.5\nvalues: reward\nstates: a b c\nactions: go stay\nobservations: x y\n";
 const std::string kTables = "T: * identity\nO: * uniform\n";
 
-std::vector<double> dense(const Chances& chances, std::size_t size) {
+std::vector<double> dense(const Probabilities& probabilities, std::size_t size) {
   std::vector<double> row(size);
-  for (std::size_t place = 0; place < chances.outcomes.size(); ++place) {
-    row.at(chances.outcomes[place]) = chances.chance(place);
+  for (std::size_t place = 0; place < probabilities.outcomes.size(); ++place) {
+    row.at(probabilities.outcomes[place]) = probabilities.chance(place);
   }
   return row;
 }
@@ -70,12 +70,12 @@ TEST(PomdpFile, AFaultGetsItsLineAndCause) {
   const std::vector<std::pair<std::string, std::string>> faults = {
       {"T: goo : a : a 1", R"("goo" is no action; the nearest is "go")"},
       {"T: go : 3 : a 1", "\"3\" is no state; they are numbered 0 to 2"},
-      {"T: go : a : b 0.5", "the chances of T: go : a sum to 1.5, not 1"},
-      {"O: go : a 0,5 0,5", "expected a chance from 0 to 1, found \"0,5\""},
-      {"O: go : a -1 2", "expected a chance"},
-      {"O: go : a 1", "expected a chance from 0 to 1, found the end of the file"},
+      {"T: go : a : b 0.5", "the probabilities of T: go : a sum to 1.5, not 1"},
+      {"O: go : a 0,5 0,5", "expected a probability from 0 to 1, found \"0,5\""},
+      {"O: go : a -1 2", "expected a probability"},
+      {"O: go : a 1", "expected a probability from 0 to 1, found the end of the file"},
       {"O: go : a 1 0 0", "expected no more numbers"},
-      {"O: go identity", "expected a chance"},
+      {"O: go identity", "expected a probability"},
       {"R: go 1", "expected \":\""},
       {"R: go : a : a : x nan", "expected a reward"},
       {"start: a", "expected T:, O: or R:"}};
@@ -109,8 +109,8 @@ class RandomModel {
 
   explicit RandomModel(std::uint64_t seed) : random_(seed) {
     for (int line = 0; line < 12; ++line) {
-      write_chances('T', moves);
-      write_chances('O', sights);
+      write_probabilities('T', moves);
+      write_probabilities('O', sights);
       write_rewards();
     }
   }
@@ -147,7 +147,7 @@ class RandomModel {
     }
   }
 
-  void write_chances(char letter, std::vector<double>& table) {
+  void write_probabilities(char letter, std::vector<double>& table) {
     const std::size_t count = 1 + random_.below(3);
     std::vector<double> numbers(count == 1 ? 9 : 3);
     for (std::size_t quarter = 0; quarter < 4 * numbers.size() / kSize; ++quarter) {
@@ -180,9 +180,10 @@ TEST(PomdpFile, LaterLinesOverrideEarlierOnesAsInDenseTables) {
     const Model model = parse(expected.text, "m");
     std::vector<double> moves, sights, rewards;
     for (std::uint32_t row = 0; row < 9; ++row) {
-      for (const double chance : dense(model.transitions(row / 3, row % 3), 3))
-        moves.push_back(chance);
-      for (const double chance : dense(model.sights(row / 3, row % 3), 3)) sights.push_back(chance);
+      for (const double probability : dense(model.transitions(row / 3, row % 3), 3))
+        moves.push_back(probability);
+      for (const double probability : dense(model.sights(row / 3, row % 3), 3))
+        sights.push_back(probability);
       for (std::uint32_t cell = 0; cell < 9; ++cell)
         rewards.push_back(model.rewards({row / 3, row % 3, cell / 3, cell % 3}));
     }
@@ -228,7 +229,7 @@ TEST(PomdpTask, IsCutOffAtADiscountOfAThousandthAndEndsWhereNothingMoreCanHappen
   EXPECT_TRUE(driver.step(0).terminated);
 }
 
-TEST(PomdpTask, DrawsWithTheModelsChances) {
+TEST(PomdpTask, DrawsWithTheModelsProbabilities) {
   Driver driver(task_of(kTop + "T: * : * 0.1 0 0.9 O: * : * 0.3 0.7 R: * : * : c : y 1"), {1});
   double total = 0;
   for (const Step& step : driver.play(20'000)) total += step.reward;

@@ -66,8 +66,8 @@ TEST(Warehouse, CornersGetTwoTriesAtAnItem) {
   Driver driver(warehouse_task(), seeds);
   for (std::size_t item = 0; item < 24; ++item) {
     double count = 0;
-    for (std::size_t copy = 0; copy < seeds.size(); ++copy) {
-      count += driver.batch().observations[copy][kFirstItem + item];
+    for (std::size_t env_id = 0; env_id < seeds.size(); ++env_id) {
+      count += driver.batch().observations[env_id][kFirstItem + item];
     }
     const bool corner = item == 0 || item == 6 || item == 17 || item == 23;
     EXPECT_NEAR(count / 20'000, corner ? 0.0975 : 0.05, 0.008) << item;

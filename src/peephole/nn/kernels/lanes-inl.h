@@ -18,8 +18,8 @@ namespace peephole::nn::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 /// Calls `body(d, i)` on whole vectors and then on single lanes, until `count` values are done.
-template <typename Body>
-HWY_INLINE HWY_FLATTEN void for_lanes(std::size_t count, const Body& body) {
+template <typename Trunk>
+HWY_INLINE HWY_FLATTEN void for_lanes(std::size_t count, const Trunk& body) {
   const hn::ScalableTag<float> whole;
   std::size_t i = 0;
   for (; i + hn::Lanes(whole) <= count; i += hn::Lanes(whole)) body(whole, i);

@@ -8,7 +8,7 @@
 
 namespace peephole::pomdp {
 
-std::uint32_t Chances::draw(Random& random) const {
+std::uint32_t Probabilities::draw(Random& random) const {
   return outcomes[std::ranges::upper_bound(cumulative, random.uniform()) - cumulative.begin()];
 }
 
@@ -39,12 +39,13 @@ bool Rewards::depend_on_the_observation() const {
 }
 
 double Model::expected_reward(std::uint32_t action, std::uint32_t state) const {
-  const Chances& moves = transitions(action, state);
-  const Chances any_sight{{0}, {1}};
+  const Probabilities& moves = transitions(action, state);
+  const Probabilities any_sight{{0}, {1}};
   double mean = 0;
   for (std::size_t move = 0; move < moves.outcomes.size(); ++move) {
     const std::uint32_t next = moves.outcomes[move];
-    const Chances& seen = rewards.depend_on_the_observation() ? sights(action, next) : any_sight;
+    const Probabilities& seen =
+        rewards.depend_on_the_observation() ? sights(action, next) : any_sight;
     for (std::size_t sight = 0; sight < seen.outcomes.size(); ++sight) {
       mean += moves.chance(move) * seen.chance(sight) *
               rewards({action, state, next, seen.outcomes[sight]});
@@ -77,10 +78,10 @@ double state_visible_value(const Model& model, std::size_t horizon) {
     }
   }
   std::vector<double> values(states);
-  const auto mean_value = [&](const Chances& chances) {
+  const auto mean_value = [&](const Probabilities& probabilities) {
     double mean = 0;
-    for (std::size_t place = 0; place < chances.outcomes.size(); ++place) {
-      mean += chances.chance(place) * values[chances.outcomes[place]];
+    for (std::size_t place = 0; place < probabilities.outcomes.size(); ++place) {
+      mean += probabilities.chance(place) * values[probabilities.outcomes[place]];
     }
     return mean;
   };

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "peephole/core/random.h"
+#include "peephole/old_names.h"
 
 namespace peephole::pomdp {
 
@@ -16,25 +17,25 @@ namespace peephole::pomdp {
 constexpr std::uint32_t kEvery = ~std::uint32_t{0};
 
 /// The outcomes of a distribution that can happen, in ascending order.
-struct Chances {
+struct Probabilities {
   std::vector<std::uint32_t> outcomes;
-  /// The chance of each outcome or an earlier one. The last is 1.
+  /// The probability of each outcome or an earlier one. The last is 1.
   std::vector<double> cumulative;
 
   [[nodiscard]] double chance(std::size_t place) const {
     return cumulative[place] - (place == 0 ? 0 : cumulative[place - 1]);
   }
   [[nodiscard]] std::uint32_t draw(Random& random) const;
-  bool operator==(const Chances&) const = default;
+  bool operator==(const Probabilities&) const = default;
 };
 
 /// A distribution for each action and state. Those that one line of the file gave are stored once.
-struct ChanceTable {
+struct ProbabilityTable {
   std::size_t states = 0;
   std::vector<std::uint32_t> numbers;
-  std::vector<Chances> distinct;
+  std::vector<Probabilities> distinct;
 
-  [[nodiscard]] const Chances& operator()(std::size_t action, std::size_t state) const {
+  [[nodiscard]] const Probabilities& operator()(std::size_t action, std::size_t state) const {
     return distinct[numbers[(action * states) + state]];
   }
 };
@@ -71,10 +72,10 @@ struct Model {
   std::vector<std::string> states;
   std::vector<std::string> actions;
   std::vector<std::string> observations;
-  Chances start;
-  ChanceTable transitions;
+  Probabilities start;
+  ProbabilityTable transitions;
   /// By the action and the state that it led to.
-  ChanceTable sights;
+  ProbabilityTable sights;
   Rewards rewards;
 
   /// The mean over next states and observations.

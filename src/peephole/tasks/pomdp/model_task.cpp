@@ -4,7 +4,7 @@
 #include <cmath>
 #include <memory>
 
-#include "peephole/env/copies.h"
+#include "peephole/env/vector_env.h"
 #include "peephole/tasks/pomdp/parser.h"
 #include "peephole/tasks/pomdp/words.h"
 
@@ -18,8 +18,8 @@ struct Playable {
   explicit Playable(Model given) : model(std::move(given)), ends(model.states.size(), true) {
     for (std::uint32_t action = 0; action < model.actions.size(); ++action) {
       for (std::uint32_t state = 0; state < model.states.size(); ++state) {
-        const Chances& sight = model.sights(action, state);
-        const Chances& usual = model.sights(0, state);
+        const Probabilities& sight = model.sights(action, state);
+        const Probabilities& usual = model.sights(0, state);
         opens_blank = opens_blank || (&sight != &usual && sight != usual);
         ends[state] = ends[state] && idles(action, state);
       }
@@ -140,8 +140,8 @@ Task model_task(Model model, std::string id) {
       },
       .actions = held.actions,
       .make =
-          [playable](const Settings& settings, std::size_t copies) {
-            return make_copies(Play(playable, settings), copies, playable->model.discount);
+          [playable](const Settings& settings, std::size_t num_envs) {
+            return make_vector_env(Play(playable, settings), num_envs, playable->model.discount);
           }};
 }
 

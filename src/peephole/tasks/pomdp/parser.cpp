@@ -5,20 +5,20 @@
 
 #include "peephole/core/error.h"
 #include "peephole/core/files.h"
-#include "peephole/tasks/pomdp/chance_lines.h"
 #include "peephole/tasks/pomdp/names.h"
+#include "peephole/tasks/pomdp/probability_lines.h"
 
 namespace peephole::pomdp {
 namespace {
 
-constexpr std::size_t kMostStates = 65'536;
-constexpr std::size_t kMostActions = 1024;
-constexpr std::size_t kMostPairs = std::size_t{1} << 21U;
-constexpr std::size_t kMostBytes = std::size_t{1} << 28U;
+constexpr std::size_t kMaxStates = 65'536;
+constexpr std::size_t kMaxActions = 1024;
+constexpr std::size_t kMaxPairs = std::size_t{1} << 21U;
+constexpr std::size_t kMaxBytes = std::size_t{1} << 28U;
 /// Sums and squares of rewards must fit in a float.
-constexpr double kLargestReward = 1e15;
+constexpr double kMaxReward = 1e15;
 
-using Form = ChanceLines::Line::Form;
+using Form = ProbabilityLines::Line::Form;
 
 class Parser {
  public:
@@ -59,7 +59,7 @@ class Parser {
     words_.take();
     return *value;
   }
-  double chance() { return number("a chance", 0, 1); }
+  double probability() { return number("a probability", 0, 1); }
 
   bool declaration() {
     const auto heading = [&](std::string_view keyword, bool given) {
@@ -92,22 +92,22 @@ class Parser {
     if (sign_ == 0) expected("values: reward, or values: cost");
     if (states_.size() == 0) expected("states:");
     if (actions_.size() == 0) expected("actions:");
-    if (states_.size() * actions_.size() > kMostPairs) {
+    if (states_.size() * actions_.size() > kMaxPairs) {
       words_.refuse(words_.peek().line,
                     fmt::format("{} states and {} actions are past the limit of {} pairs",
-                                states_.size(), actions_.size(), kMostPairs));
+                                states_.size(), actions_.size(), kMaxPairs));
     }
   }
 
   Entries read_row(std::size_t outcomes) {
     Entries row;
     for (std::uint32_t outcome = 0; outcome < outcomes; ++outcome) {
-      if (const double value = chance(); value > 0) row.emplace_back(outcome, value);
+      if (const double value = probability(); value > 0) row.emplace_back(outcome, value);
     }
     return row;
   }
 
-  /// An equal chance for each state that the next words list, or for each that they do not.
+  /// An equal probability for each state that the next words list, or for each that they do not.
   Entries listed_states(bool included) {
     std::vector<bool> listed(states_.size());
     while (!at_a_heading(words_)) {
@@ -130,7 +130,7 @@ class Parser {
     if (given) colon();
     Words ahead = words_;
     const Word first = ahead.take();
-    // A whole number by itself is a state, unless it is the chance of the only one.
+    // A whole number by itself is a state, unless it is the probability of the only one.
     const bool one_state =
         first.whole() && !ahead.peek().number() && (states_.size() > 1 || first.is("0"));
     Entries row;
@@ -149,10 +149,10 @@ class Parser {
   void statement() {
     const std::size_t line = words_.peek().line;
     if (words_.accept("t")) {
-      read_chances(moves_, states_);
+      read_probabilities(moves_, states_);
     } else if (words_.accept("o")) {
       if (visible()) words_.refuse(line, "O: needs an observations: line at the top of the file");
-      read_chances(sights_, observations_);
+      read_probabilities(sights_, observations_);
     } else if (words_.accept("r")) {
       read_rewards();
     } else {
@@ -160,12 +160,12 @@ class Parser {
     }
   }
 
-  void read_chances(ChanceLines& lines, const Names& outcomes) {
+  void read_probabilities(ProbabilityLines& lines, const Names& outcomes) {
     colon();
     const std::uint32_t action = actions_.index(words_);
     const bool one_row = words_.accept(":");
     const std::uint32_t state = one_row ? states_.index(words_) : kEvery;
-    const auto add = [&](std::uint32_t row, const ChanceLines::Line& line) {
+    const auto add = [&](std::uint32_t row, const ProbabilityLines::Line& line) {
       lines.add(action, row, line);
       check_size(lines.size(), line.number);
     };
@@ -175,7 +175,7 @@ class Parser {
     const std::size_t line = words_.peek().line;
     if (one_row && words_.accept(":")) {
       const std::uint32_t outcome = outcomes.index(words_);
-      add(state, {line, outcome == kEvery ? Form::kSame : Form::kEntry, outcome, chance()});
+      add(state, {line, outcome == kEvery ? Form::kSame : Form::kEntry, outcome, probability()});
     } else if (words_.accept("uniform")) {
       add(state, {line, Form::kSame, 0, 1 / static_cast<double>(outcomes.size())});
     } else if (&lines == &moves_ && words_.accept("reset")) {
@@ -207,14 +207,14 @@ class Parser {
       for (std::size_t axis = rank, rest = item; axis-- > given; rest /= axes[axis]->size()) {
         key[axis] = static_cast<std::uint32_t>(rest % axes[axis]->size());
       }
-      model_.rewards.set(key, sign_ * number("a reward", -kLargestReward, kLargestReward));
+      model_.rewards.set(key, sign_ * number("a reward", -kMaxReward, kMaxReward));
       check_size(model_.rewards.size(), words_.peek().line);
     }
   }
 
   void check_size(std::size_t size, std::size_t line) const {
-    if (size <= kMostEntries) return;
-    words_.refuse(line, fmt::format("this table is past the limit of {} numbers", kMostEntries));
+    if (size <= kMaxEntries) return;
+    words_.refuse(line, fmt::format("this table is past the limit of {} numbers", kMaxEntries));
   }
 
   Words words_;
@@ -222,11 +222,11 @@ class Parser {
   bool has_discount_ = false;
   /// 1 for rewards, -1 for costs, and 0 until the file says.
   int sign_ = 0;
-  Names states_{"state", kMostStates};
-  Names actions_{"action", kMostActions};
-  Names observations_{"observation", kMostStates};
-  ChanceLines moves_;
-  ChanceLines sights_;
+  Names states_{"state", kMaxStates};
+  Names actions_{"action", kMaxActions};
+  Names observations_{"observation", kMaxStates};
+  ProbabilityLines moves_;
+  ProbabilityLines sights_;
   /// The start distribution, among the rows of `moves_`.
   std::size_t reset_ = 0;
 };
@@ -236,7 +236,7 @@ class Parser {
 Model parse(std::string_view text, std::string_view source) { return Parser(text, source).parse(); }
 
 Model read(const std::filesystem::path& path) {
-  return parse(read_file(path, kMostBytes), path.string());
+  return parse(read_file(path, kMaxBytes), path.string());
 }
 
 }  // namespace peephole::pomdp

@@ -13,7 +13,7 @@ namespace {
 using sumo::Scenario;
 using sumo::Site;
 
-constexpr std::size_t kMostSimulations = 256;
+constexpr std::size_t kMaxSimulations = 256;
 /// The reward, and max-pressure, count cars up to this many metres away, or as far as the view.
 constexpr double kReach = 200;
 /// In metres a second.
@@ -31,14 +31,14 @@ Site site_of(Scenario& scenario, const Settings& settings) {
 class JunctionEnv final : public Env {
  public:
   JunctionEnv(const std::filesystem::path& configuration, const Settings& settings,
-              std::size_t copies)
+              std::size_t num_envs)
       : controller_(settings.text("task.controller")),
         distance_(settings.real("task.distance")),
         cells_(settings.size("task.cells")),
         interval_(settings.real("task.interval")),
         longest_(settings.real("task.seconds")),
-        copies_(start(configuration, copies)),
-        site_(site_of(*copies_[0].scenario, settings)),
+        instances_(start(configuration, num_envs)),
+        site_(site_of(*instances_[0].scenario, settings)),
         plan_(site_.phases, settings.real("task.min_green")) {
     const auto greens = static_cast<std::int64_t>(plan_.greens.size());
     if (greens < 2) {
@@ -56,9 +56,9 @@ class JunctionEnv final : public Env {
   }
 
   [[nodiscard]] const Spaces& spaces() const override { return spaces_; }
-  [[nodiscard]] std::size_t copies() const override { return copies_.size(); }
-  [[nodiscard]] Statistics statistics(std::size_t copy) const override {
-    return copies_[copy].last;
+  [[nodiscard]] std::size_t num_envs() const override { return instances_.size(); }
+  [[nodiscard]] Statistics statistics(std::size_t env_id) const override {
+    return instances_[env_id].last;
   }
 
   [[nodiscard]] std::vector<Feature> features() const {
@@ -77,24 +77,25 @@ class JunctionEnv final : public Env {
   }
 
   void reset(std::span<const std::uint64_t> seeds, Batch& batch) override {
-    for (std::size_t row = 0; row < copies(); ++row) {
-      copies_[row].random = Random(seeds[row]);
+    for (std::size_t row = 0; row < num_envs(); ++row) {
+      instances_[row].random = Random(seeds[row]);
       begin(row, batch);
     }
   }
 
   void step(Matrix<const float> actions, Batch& batch) override {
-    for (std::size_t row = 0; row < copies(); ++row) {
-      Copy& copy = copies_[row];
-      const double before = copy.scenario->now();
-      advance(copy, controller_ == "max-pressure" ? most_pressed(copy)
-                                                  : static_cast<std::size_t>(actions[row][0]));
-      batch.rewards[row] =
-          static_cast<float>(-losing(*copy.scenario) * (copy.scenario->now() - before) / 60);
-      batch.terminated[row] = copy.scenario->busy() ? 0 : 1;
-      batch.truncated[row] = copy.scenario->busy() && copy.scenario->now() >= copy.end ? 1 : 0;
+    for (std::size_t row = 0; row < num_envs(); ++row) {
+      Instance& instance = instances_[row];
+      const double before = instance.scenario->now();
+      advance(instance, controller_ == "max-pressure" ? most_pressed(instance)
+                                                      : static_cast<std::size_t>(actions[row][0]));
+      batch.rewards[row] = static_cast<float>(-losing(*instance.scenario) *
+                                              (instance.scenario->now() - before) / 60);
+      batch.terminated[row] = instance.scenario->busy() ? 0 : 1;
+      batch.truncated[row] =
+          instance.scenario->busy() && instance.scenario->now() >= instance.end ? 1 : 0;
       if (batch.ended(row)) {
-        observe(copy, batch.final_observations[row]);
+        observe(instance, batch.final_observations[row]);
         begin(row, batch);
       } else {
         show(row, batch);
@@ -103,7 +104,7 @@ class JunctionEnv final : public Env {
   }
 
  private:
-  struct Copy {
+  struct Instance {
     std::unique_ptr<Scenario> scenario;
     std::optional<sumo::Lights> lights;
     Random random;
@@ -111,32 +112,36 @@ class JunctionEnv final : public Env {
     Statistics last;
   };
 
-  static std::vector<Copy> start(const std::filesystem::path& configuration, std::size_t count) {
-    if (count < 1 || count > kMostSimulations) {
-      fail("each copy of a junction is a SUMO process, so ppo.envs must be from 1 to {}, not {}",
-           kMostSimulations, count);
+  static std::vector<Instance> start(const std::filesystem::path& configuration,
+                                     std::size_t count) {
+    if (count < 1 || count > kMaxSimulations) {
+      fail(
+          "each environment of a junction is a SUMO process, so ppo.envs must be from 1 to {}, not "
+          "{}",
+          kMaxSimulations, count);
     }
-    std::vector<Copy> copies(count);
+    std::vector<Instance> instances(count);
     for (std::size_t number = 0; number < count; ++number)
-      copies[number].scenario = std::make_unique<Scenario>(configuration, number);
-    return copies;
+      instances[number].scenario = std::make_unique<Scenario>(configuration, number);
+    return instances;
   }
 
   void begin(std::size_t row, Batch& batch) {
-    Copy& copy = copies_[row];
-    copy.last = copy.scenario->restart(site_, copy.random.next());
-    copy.lights.emplace(plan_, copy.scenario->now());
-    copy.end = copy.scenario->now() + longest_;
-    if (copy.scenario->end() >= 0) copy.end = std::min(copy.end, copy.scenario->end());
+    Instance& instance = instances_[row];
+    instance.last = instance.scenario->restart(site_, instance.random.next());
+    instance.lights.emplace(plan_, instance.scenario->now());
+    instance.end = instance.scenario->now() + longest_;
+    if (instance.scenario->end() >= 0)
+      instance.end = std::min(instance.end, instance.scenario->end());
     show(row, batch);
   }
 
-  void advance(Copy& copy, std::size_t green) const {
-    Scenario& scenario = *copy.scenario;
-    const double until = std::min(scenario.now() + interval_, copy.end);
+  void advance(Instance& instance, std::size_t green) const {
+    Scenario& scenario = *instance.scenario;
+    const double until = std::min(scenario.now() + interval_, instance.end);
     if (controller_ != "fixed") {
-      copy.lights->ask_for(green, scenario.now());
-      while (const auto change = copy.lights->next_before(until)) {
+      instance.lights->ask_for(green, scenario.now());
+      while (const auto change = instance.lights->next_before(until)) {
         scenario.run_until(change->time);
         scenario.show(change->state);
       }
@@ -155,10 +160,10 @@ class JunctionEnv final : public Env {
   }
 
   /// The green whose ways across have the most cars before them, less those after them.
-  [[nodiscard]] std::size_t most_pressed(const Copy& copy) const {
+  [[nodiscard]] std::size_t most_pressed(const Instance& instance) const {
     std::vector<double> coming(site_.approaches.size());
     std::map<std::string_view, double> blocking;
-    for (const Scenario::Vehicle& car : copy.scenario->vehicles()) {
+    for (const Scenario::Vehicle& car : instance.scenario->vehicles()) {
       const auto stretch = site_.stretches.find(car.lane);
       if (stretch != site_.stretches.end()) ++coming[stretch->second.approach];
       if (car.speed < kCrawl) ++blocking[car.lane];
@@ -172,18 +177,18 @@ class JunctionEnv final : public Env {
           pressures[green] += (coming[approach] - blocking[exit]) / static_cast<double>(ways);
       }
     }
-    const std::size_t present = copy.lights->green();
+    const std::size_t present = instance.lights->green();
     // The first car in a shared lane may want another green, and hold up its lane for ever.
-    if (copy.lights->seconds_green(copy.scenario->now()) >= kLongestPressedGreen)
+    if (instance.lights->seconds_green(instance.scenario->now()) >= kLongestPressedGreen)
       pressures[present] = -std::numeric_limits<double>::infinity();
     const auto best = std::ranges::max_element(pressures);
     return *best > pressures[present] ? static_cast<std::size_t>(best - pressures.begin())
                                       : present;
   }
 
-  void observe(const Copy& copy, std::span<float> observation) const {
+  void observe(const Instance& instance, std::span<float> observation) const {
     std::ranges::fill(observation, 0.0F);
-    for (const Scenario::Vehicle& car : copy.scenario->vehicles()) {
+    for (const Scenario::Vehicle& car : instance.scenario->vehicles()) {
       const auto stretch = site_.stretches.find(car.lane);
       if (stretch == site_.stretches.end()) continue;
       const double away = std::max(0.0, stretch->second.distance - car.position) / distance_;
@@ -194,15 +199,16 @@ class JunctionEnv final : public Env {
       if (car.speed < kCrawl) ++observation[(2 * cell) + 1];
     }
     observation.last(2)[0] = static_cast<float>(
-        std::min(copy.lights->seconds_green(copy.scenario->now()), kLongestGreenShown));
-    observation.back() = static_cast<float>(copy.lights->green());
+        std::min(instance.lights->seconds_green(instance.scenario->now()), kLongestGreenShown));
+    observation.back() = static_cast<float>(instance.lights->green());
   }
 
   void show(std::size_t row, Batch& batch) const {
-    const Copy& copy = copies_[row];
-    observe(copy, batch.observations[row]);
-    std::ranges::fill(batch.masks[row], copy.lights->may_change(copy.scenario->now()) ? 1 : 0);
-    batch.masks[row][copy.lights->green()] = 1;
+    const Instance& instance = instances_[row];
+    observe(instance, batch.observations[row]);
+    std::ranges::fill(batch.masks[row],
+                      instance.lights->may_change(instance.scenario->now()) ? 1 : 0);
+    batch.masks[row][instance.lights->green()] = 1;
   }
 
   std::string controller_;
@@ -210,7 +216,7 @@ class JunctionEnv final : public Env {
   std::size_t cells_;
   double interval_;
   double longest_;
-  std::vector<Copy> copies_;
+  std::vector<Instance> instances_;
   Site site_;
   sumo::SignalPlan plan_;
   Spaces spaces_;
@@ -245,8 +251,8 @@ Task junction_task(const std::filesystem::path& configuration) {
       .features =
           [path](const Settings& settings) { return JunctionEnv(path, settings, 1).features(); },
       .make =
-          [path](const Settings& settings, std::size_t copies) {
-            return std::make_unique<JunctionEnv>(path, settings, copies);
+          [path](const Settings& settings, std::size_t num_envs) {
+            return std::make_unique<JunctionEnv>(path, settings, num_envs);
           }};
 }
 

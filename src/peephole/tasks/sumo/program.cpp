@@ -13,7 +13,7 @@
 namespace peephole::sumo {
 namespace {
 
-constexpr std::size_t kMostOutput = 1 << 24;
+constexpr std::size_t kMaxOutput = 1 << 24;
 
 std::array<int, 2> open_pipe() {
   std::array<int, 2> ends{};
@@ -89,12 +89,12 @@ void Program::finish() {
   if (status_ != 0) fail("{} failed: {}", name_, output());
 }
 
-std::string Program::output() const { return read_file(output_.path(), kMostOutput); }
+std::string Program::output() const { return read_file(output_.path(), kMaxOutput); }
 
 std::string Program::account() const {
-  constexpr std::size_t kMostQuoted = 2000;
+  constexpr std::size_t kMaxQuoted = 2000;
   std::string text = output();
-  text.erase(0, text.size() - std::min(text.size(), kMostQuoted));
+  text.erase(0, text.size() - std::min(text.size(), kMaxQuoted));
   if (status_ && WIFSIGNALED(*status_))
     text += fmt::format("It was ended by signal {}.", WTERMSIG(*status_));
   return text.substr(0, text.find_last_not_of('\n') + 1);

@@ -13,8 +13,8 @@ constexpr std::size_t kIdSets = 2;
 /// In metres along its first edge, where SUMO puts the front of a new car of 5 m.
 constexpr double kEntry = 5.1;
 
-std::string route_id(std::size_t copy, std::size_t route) {
-  return fmt::format("route{}.{}", copy, route);
+std::string route_id(std::size_t env_id, std::size_t route) {
+  return fmt::format("route{}.{}", env_id, route);
 }
 
 Car new_car(const Loop& loop, std::size_t route) {
@@ -29,8 +29,8 @@ Car new_car(const Loop& loop, std::size_t route) {
 
 }  // namespace
 
-Roads::Roads(std::size_t copies)
-    : network_(build_network(copies)), simulation_(simulate_in_process(options(0))) {
+Roads::Roads(std::size_t num_envs)
+    : network_(build_network(num_envs)), simulation_(simulate_in_process(options(0))) {
   if (!simulation_) simulation_ = simulate_in_child(options(0));
 
   std::vector<Lane> lanes;
@@ -39,33 +39,33 @@ Roads::Roads(std::size_t copies)
   for (std::size_t route = 0; route < kRoutes.size(); ++route) {
     new_cars_.at(route) = new_car(loop_, route);
   }
-  copies_.resize(copies);
-  while (car_ids_.size() < copies * kIdSets * kCars) {
+  instances_.resize(num_envs);
+  while (car_ids_.size() < num_envs * kIdSets * kCars) {
     car_ids_.push_back(std::to_string(car_ids_.size()));
   }
 }
 
 void Roads::reset(std::span<const std::uint64_t> seeds) {
-  if (seeds.size() != size()) fail("reset got {} seeds for {} copies", seeds.size(), size());
+  if (seeds.size() != size()) fail("reset got {} seeds for {} environments", seeds.size(), size());
   std::uint64_t joint_seed = 0;
   for (const std::uint64_t seed : seeds) joint_seed = Random(joint_seed, seed).next();
   // Loading is the only way that SUMO offers to seed its generators.
   simulation_->load(options(joint_seed));
 
-  for (std::size_t copy = 0; copy < size(); ++copy) {
+  for (std::size_t env_id = 0; env_id < size(); ++env_id) {
     for (std::size_t route = 0; route < kRoutes.size(); ++route) {
-      simulation_->add_route(route_id(copy, route), edge_ids(copy, kRoutes.at(route)));
+      simulation_->add_route(route_id(env_id, route), edge_ids(env_id, kRoutes.at(route)));
     }
-    copies_[copy] = {.random = Random(seeds[copy]), .signal_id = signal_id(copy)};
-    restart(copy);
+    instances_[env_id] = {.random = Random(seeds[env_id]), .signal_id = signal_id(env_id)};
+    restart(env_id);
   }
 }
 
-void Roads::restart(std::size_t copy) {
-  Copy& own = copies_[copy];
+void Roads::restart(std::size_t env_id) {
+  Instance& own = instances_[env_id];
   for (std::size_t car = 0; car < std::min(own.road.steps, kCars); ++car) {
     if (own.road.cars[car].stage != Car::Stage::kArrived)
-      simulation_->remove_car(car_id(copy, car));
+      simulation_->remove_car(car_id(env_id, car));
   }
   own.id_set = (own.id_set + 1) % kIdSets;
   own.road = {};
@@ -73,13 +73,13 @@ void Roads::restart(std::size_t copy) {
 }
 
 void Roads::step(std::span<const Approach> wanted) {
-  for (std::size_t copy = 0; copy < size(); ++copy) prepare_step(copy, wanted[copy]);
+  for (std::size_t env_id = 0; env_id < size(); ++env_id) prepare_step(env_id, wanted[env_id]);
   for (const std::string& id : simulation_->step()) note_arrival(id);
-  for (std::size_t copy = 0; copy < size(); ++copy) {
-    Road& road = copies_[copy].road;
+  for (std::size_t env_id = 0; env_id < size(); ++env_id) {
+    Road& road = instances_[env_id].road;
     ++road.steps;
     for (std::size_t car = 0; car < std::min(road.steps, kCars); ++car) {
-      if (road.cars[car].stage != Car::Stage::kArrived) follow(road.cars[car], car_id(copy, car));
+      if (road.cars[car].stage != Car::Stage::kArrived) follow(road.cars[car], car_id(env_id, car));
     }
   }
 }
@@ -97,12 +97,12 @@ std::vector<std::string> Roads::options(std::uint64_t seed) const {
           "--no-warnings", "--no-step-log", "--duration-log.disable"};
 }
 
-const std::string& Roads::car_id(std::size_t copy, std::size_t car) const {
-  return car_ids_[(((copy * kIdSets) + copies_[copy].id_set) * kCars) + car];
+const std::string& Roads::car_id(std::size_t env_id, std::size_t car) const {
+  return car_ids_[(((env_id * kIdSets) + instances_[env_id].id_set) * kCars) + car];
 }
 
-void Roads::prepare_step(std::size_t copy, Approach wanted) {
-  Copy& own = copies_[copy];
+void Roads::prepare_step(std::size_t env_id, Approach wanted) {
+  Instance& own = instances_[env_id];
   Road& road = own.road;
   road.signal = road.signal.next(wanted);
   if (const std::string next = lights(road.signal); next != own.lights) {
@@ -111,15 +111,15 @@ void Roads::prepare_step(std::size_t copy, Approach wanted) {
   }
   // A car is added in the step in which it is due, so nothing here reads SUMO's clock.
   if (road.steps < kCars) {
-    simulation_->add_car(car_id(copy, road.steps), route_id(copy, road.cars[road.steps].route));
+    simulation_->add_car(car_id(env_id, road.steps), route_id(env_id, road.cars[road.steps].route));
   }
 }
 
 void Roads::note_arrival(const std::string& id) {
   const std::size_t index = std::stoul(id);
-  const std::size_t copy = index / (kIdSets * kCars);
-  if (id != car_id(copy, index % kCars)) return;  // removed at the end of the last episode
-  Car& car = copies_[copy].road.cars[index % kCars];
+  const std::size_t env_id = index / (kIdSets * kCars);
+  if (id != car_id(env_id, index % kCars)) return;  // removed at the end of the last episode
+  Car& car = instances_[env_id].road.cars[index % kCars];
   car.stage = Car::Stage::kArrived;
   car.waiting = false;
 }

@@ -19,22 +19,23 @@ namespace peephole::sumo {
 /// runs in this process if libsumo is free, and in a child process if not.
 class Roads {
  public:
-  explicit Roads(std::size_t copies);
+  explicit Roads(std::size_t num_envs);
 
-  [[nodiscard]] std::size_t size() const { return copies_.size(); }
-  [[nodiscard]] const Road& operator[](std::size_t copy) const { return copies_[copy].road; }
+  [[nodiscard]] std::size_t size() const { return instances_.size(); }
+  [[nodiscard]] const Road& operator[](std::size_t env_id) const { return instances_[env_id].road; }
   [[nodiscard]] const Loop& loop() const { return loop_; }
 
-  /// Starts SUMO afresh, and an episode on every copy. A copy's routes come from its own seed. The
-  /// drivers' dawdling comes from SUMO's generators, which all the seeds set together.
+  /// Starts SUMO afresh, and an episode on every environment. An environment's routes come from its
+  /// own seed. The drivers' dawdling comes from SUMO's generators, which all the seeds set
+  /// together.
   void reset(std::span<const std::uint64_t> seeds);
-  /// Starts the next episode on one copy.
-  void restart(std::size_t copy);
-  /// Advances every copy by one second.
+  /// Starts the next episode on one environment.
+  void restart(std::size_t env_id);
+  /// Advances every environment by one second.
   void step(std::span<const Approach> wanted);
 
  private:
-  struct Copy {
+  struct Instance {
     Road road;
     Random random;
     std::string signal_id;
@@ -45,8 +46,8 @@ class Roads {
   };
 
   [[nodiscard]] std::vector<std::string> options(std::uint64_t seed) const;
-  [[nodiscard]] const std::string& car_id(std::size_t copy, std::size_t car) const;
-  void prepare_step(std::size_t copy, Approach wanted);
+  [[nodiscard]] const std::string& car_id(std::size_t env_id, std::size_t car) const;
+  void prepare_step(std::size_t env_id, Approach wanted);
   void note_arrival(const std::string& id);
   void follow(Car& car, const std::string& id);
 
@@ -55,8 +56,8 @@ class Roads {
   Loop loop_;
   /// For each route, a car that is yet to enter it.
   std::array<Car, kRoutes.size()> new_cars_;
-  std::vector<Copy> copies_;
-  /// By copy, set and car. Each id is its index here, as text.
+  std::vector<Instance> instances_;
+  /// By environment, set and car. Each id is its index here, as text.
   std::vector<std::string> car_ids_;
 };
 

@@ -20,7 +20,7 @@ class Scenario {
     double allowed_speed = 0;
   };
 
-  /// `number` tells its output files from those of the other copies.
+  /// `number` tells its output files from those of the other environments.
   Scenario(std::filesystem::path configuration, std::size_t number);
   Scenario(const Scenario&) = delete;
   Scenario& operator=(const Scenario&) = delete;

@@ -11,11 +11,11 @@ namespace peephole::sumo {
 namespace {
 
 std::string choose_signal(const std::string& source, const std::string& wanted) {
-  static constexpr std::size_t kMostListed = 50;
+  static constexpr std::size_t kMaxListed = 50;
   const std::vector<std::string> signals = libtraci::TrafficLight::getIDList();
   const auto listed = [](std::span<const std::string> ids) {
-    return fmt::format("{}{}", fmt::join(ids.first(std::min(ids.size(), kMostListed)), ", "),
-                       ids.size() > kMostListed ? ", ..." : "");
+    return fmt::format("{}{}", fmt::join(ids.first(std::min(ids.size(), kMaxListed)), ", "),
+                       ids.size() > kMaxListed ? ", ..." : "");
   };
   if (signals.empty()) {
     std::vector<std::string> junctions = libtraci::Junction::getIDList();

@@ -19,13 +19,13 @@ Task traffic_task() {
             .help = "The side of the junction's image, as 14 or 84; the network's is twice that",
             .low = 14,
             .high = 448}},
-      .make = [](const Settings& settings, std::size_t copies) {
+      .make = [](const Settings& settings, std::size_t num_envs) {
         const std::string& view = settings.text("task.view");
         const std::size_t pixels = settings.size("task.pixels");
         std::optional<sumo::ImageView> image;
         if (view == "image") image = sumo::ImageView::of_junction(pixels);
         if (view == "network") image = sumo::ImageView::of_network(pixels);
-        return std::make_unique<sumo::TrafficEnv>(copies, image);
+        return std::make_unique<sumo::TrafficEnv>(num_envs, image);
       }};
 }
 

@@ -22,25 +22,25 @@ bool cleared(const Road& road) {
 
 }  // namespace
 
-TrafficEnv::TrafficEnv(std::size_t copies, std::optional<ImageView> image)
+TrafficEnv::TrafficEnv(std::size_t num_envs, std::optional<ImageView> image)
     : image_(image),
       spaces_{{image ? Part::image({image->side, image->side, 1}) : Part::multi_binary(kCells)},
               Part::discrete(2)},
-      roads_(copies),
-      wanted_(copies) {}
+      roads_(num_envs),
+      wanted_(num_envs) {}
 
-void TrafficEnv::show(std::size_t copy, std::span<float> observation) const {
+void TrafficEnv::show(std::size_t env_id, std::span<float> observation) const {
   if (image_) {
-    image_->draw(roads_[copy], observation);
+    image_->draw(roads_[env_id], observation);
   } else {
-    draw_cells(roads_[copy], observation);
+    draw_cells(roads_[env_id], observation);
   }
 }
 
-Picture TrafficEnv::picture(std::size_t copy) const {
+Picture TrafficEnv::picture(std::size_t env_id) const {
   const ImageView network = ImageView::of_network(14);
   std::vector<float> shades(network.side * network.side);
-  network.draw(roads_[copy], shades);
+  network.draw(roads_[env_id], shades);
   Picture picture{.height = network.side, .width = network.side};
   for (const float shade : shades)
     picture.pixels.emplace_back().fill(static_cast<std::uint8_t>(shade));
@@ -52,26 +52,26 @@ Picture TrafficEnv::picture(std::size_t copy) const {
 
 void TrafficEnv::reset(std::span<const std::uint64_t> seeds, Batch& batch) {
   roads_.reset(seeds);
-  for (std::size_t copy = 0; copy < copies(); ++copy) {
-    show(copy, batch.observations[copy]);
+  for (std::size_t env_id = 0; env_id < num_envs(); ++env_id) {
+    show(env_id, batch.observations[env_id]);
   }
 }
 
 void TrafficEnv::step(Matrix<const float> actions, Batch& batch) {
-  for (std::size_t copy = 0; copy < copies(); ++copy) {
-    wanted_[copy] = actions[copy][0] == 0 ? Approach::kTop : Approach::kLeft;
+  for (std::size_t env_id = 0; env_id < num_envs(); ++env_id) {
+    wanted_[env_id] = actions[env_id][0] == 0 ? Approach::kTop : Approach::kLeft;
   }
   roads_.step(wanted_);
-  for (std::size_t copy = 0; copy < copies(); ++copy) {
-    const Road& road = roads_[copy];
-    batch.rewards[copy] = reward(road);
-    batch.terminated[copy] = cleared(road) ? 1 : 0;
-    batch.truncated[copy] = !cleared(road) && road.steps == kStepLimit ? 1 : 0;
-    if (batch.ended(copy)) {
-      show(copy, batch.final_observations[copy]);
-      roads_.restart(copy);
+  for (std::size_t env_id = 0; env_id < num_envs(); ++env_id) {
+    const Road& road = roads_[env_id];
+    batch.rewards[env_id] = reward(road);
+    batch.terminated[env_id] = cleared(road) ? 1 : 0;
+    batch.truncated[env_id] = !cleared(road) && road.steps == kStepLimit ? 1 : 0;
+    if (batch.ended(env_id)) {
+      show(env_id, batch.final_observations[env_id]);
+      roads_.restart(env_id);
     }
-    show(copy, batch.observations[copy]);
+    show(env_id, batch.observations[env_id]);
   }
 }
 

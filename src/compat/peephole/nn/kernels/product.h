@@ -1,0 +1,3 @@
+#pragma once
+
+#include "peephole/nn/kernels/gemm.h"

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "peephole/ppo/env_runner.h"

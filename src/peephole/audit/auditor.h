@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "peephole/audit/trial.h"
+
+namespace peephole::audit {
+
+/// One audit, which keeps its candidates and its tester for further questions.
+class Auditor {
+ public:
+  struct Entry {
+    Variable variable;
+    /// Why it seems to be known only after the decision, or "".
+    std::string leak;
+    Trial trial;
+    Finding shuffled;
+    /// The column whose history it is, if that is a candidate too.
+    std::optional<std::size_t> parent;
+    /// Whether it has a say in the verdict.
+    bool counts = true;
+  };
+
+  /// Reads the decisions. `records` and `options` must outlive it.
+  Auditor(const Records& records, const Options& options, std::function<void()> check_interrupt);
+  Auditor(const Auditor&) = delete;
+  Auditor& operator=(const Auditor&) = delete;
+  ~Auditor() = default;
+
+  /// Once. If `quotable` is given, examples come only from the rows that it flags.
+  const Result& run(const std::vector<bool>& quotable = {});
+
+  [[nodiscard]] const Decisions& log() const { return log_; }
+  /// These three are for after `run`.
+  [[nodiscard]] const Result& result() const { return result_; }
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] const Tester& tester() const { return *tester_; }
+
+ private:
+  void in_jobs(std::size_t jobs, const std::function<void(std::size_t)>& job) const;
+  const Variable* guide(const std::vector<Variable>& columns,
+                        const std::vector<std::string>& leaks);
+  void gather(const std::vector<Variable>& columns, const std::vector<std::string>& leaks);
+  void test();
+  void certify();
+  void rank(const std::vector<bool>& quotable);
+  [[nodiscard]] std::vector<ExampleRow> examples(const Entry& entry,
+                                                 const std::vector<bool>& quotable) const;
+  void describe_the_log();
+  void warn_of_thin_data();
+
+  const Records& records_;
+  const Options& options_;
+  std::function<void()> check_interrupt_;
+  std::size_t threads_;
+  Result result_;
+  Decisions log_;
+  Variable guide_;
+  std::optional<Tester> tester_;
+  /// The spare columns come first, in their order.
+  std::vector<Entry> entries_;
+};
+
+}  // namespace peephole::audit

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "peephole/nn/weights.h"
+#include "peephole/policy/encoder.h"
+
+namespace peephole {
+
+/// A feature that the memory gets a fixed value in place of. The encoder's features are counted
+/// first, and then those of the previous action and reward.
+struct AblatedFeature {
+  std::size_t feature = 0;
+  float value = 0;
+};
+
+/// The part of the network between the encoded observation and the heads, where the kinds of
+/// memory differ. It follows the rules of the layers in nn/.
+class Trunk {
+ public:
+  Trunk() = default;
+  Trunk(const Trunk&) = delete;
+  Trunk& operator=(const Trunk&) = delete;
+  virtual ~Trunk() = default;
+
+  [[nodiscard]] virtual std::size_t outputs() const = 0;
+  /// The values that one sequence carries from step to step. All 0 is a blank memory.
+  [[nodiscard]] virtual std::size_t state_width() const = 0;
+  /// The scratch space that the sizes of its weights do not tell.
+  [[nodiscard]] virtual double extra_bytes_per_row() const { return 0; }
+
+  /// `features` are the encoded observations of `inputs`. `state` is advanced to the end.
+  virtual Matrix<const float> forward(const nn::Weights& weights, Matrix<const float> features,
+                                      const Inputs& inputs, Matrix<float> state) = 0;
+  /// Adds to the encoder's gradient.
+  virtual void backward(const nn::Weights& weights, Matrix<float> output_gradient,
+                        std::span<float> gradients) = 0;
+
+  /// Of the last forward pass: each head's weight at each position. Empty without attention.
+  [[nodiscard]] virtual Matrix<const float> attention() const { return {}; }
+  /// For acting only: a backward pass knows nothing of it.
+  void ablate(std::vector<AblatedFeature> ablated) { ablated_ = std::move(ablated); }
+
+ protected:
+  [[nodiscard]] bool ablates() const { return !ablated_.empty(); }
+  /// The columns of `rows` are the features from `first` on.
+  void overwrite_ablated(Matrix<float> rows, std::size_t first) const {
+    for (const auto& [feature, value] : ablated_) {
+      if (feature < first || feature - first >= rows.columns()) continue;
+      for (std::size_t row = 0; row < rows.rows(); ++row) rows[row][feature - first] = value;
+    }
+  }
+
+ private:
+  std::vector<AblatedFeature> ablated_;
+};
+
+/// `none` and `stack`: a feed-forward branch on the last observations. `encoder` must outlive it.
+std::unique_ptr<Trunk> make_stack_trunk(nn::Layout& layout, Encoder& encoder,
+                                        const NetworkConfig& config);
+
+/// The other kinds: a cell that reads what attention and a selector pass, and for all but `full`
+/// a feed-forward branch beside it. `encoder` must outlive it.
+std::unique_ptr<Trunk> make_recurrent_trunk(nn::Layout& layout, Encoder& encoder,
+                                            const NetworkConfig& config);
+
+}  // namespace peephole

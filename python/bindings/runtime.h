@@ -6,7 +6,7 @@
 
 namespace peephole::python {
 
-/// `open` is peephole.pytorch.open_engine, or takes and gives the same. None makes no backend.
+/// `open` is peephole.backends.torch.open_engine, or takes and gives the same. None makes no backend.
 [[nodiscard]] BackendFactory torch_backends(const nb::object& open);
 
 /// `communicator` is mpi4py's, or None for a process on its own.

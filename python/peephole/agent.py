@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from peephole import _core
+from peephole.backends.onnx import write_onnx
 from peephole.errors import Error
 from peephole.events import event_writer
-from peephole.export import write_onnx
 from peephole.guard import Guard
 from peephole.progress import progress_display, training_remark
 from peephole.runtime import EncoderLike, encoder_name, engines

@@ -35,11 +35,11 @@ def engines(encoder: EncoderLike | None, *, trusted: bool) -> Callable[..., obje
                 "In Python, pass it: Agent.load(folder, encoder=...)."
             )
         try:
-            from peephole.pytorch.engine import Engine
+            from peephole.backends.torch.backend import Backend
         except ModuleNotFoundError as error:
             purpose = "net.encoder" if name else f"the device {device}"
             raise missing_package(purpose, "torch") from error
-        return Engine(device, _imported(encoder or name) if name else None, spaces, learning)
+        return Backend(device, _imported(encoder or name) if name else None, spaces, learning)
 
     return open_engine
 

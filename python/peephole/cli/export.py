@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Option
 
+from peephole.backends.onnx import write_onnx
 from peephole.cli.options import Best, Json, RunFolder, policy_of
 from peephole.cli.output import Output
 from peephole.errors import Error, printable
-from peephole.export import write_onnx
 from peephole.saved import SavedRun, named_encoder
 
 

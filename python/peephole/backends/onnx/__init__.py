@@ -13,7 +13,7 @@ MOST_WEIGHTS = 500_000_000
 def write_onnx(policy: _core.Policy, path: Path) -> None:
     if importlib.util.find_spec("onnx") is None:
         raise missing_package("export", "onnx")
-    from peephole.export.step import step_model
+    from peephole.backends.onnx.step import step_model
 
     if path.suffix.lower() != ".onnx":
         raise Error(f"{printable(str(path))} must end in .onnx")

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from peephole import _core
 from peephole._core import Kind, Part
-from peephole.export.graph import Graph
-from peephole.export.network import Network
+from peephole.backends.onnx.graph import Graph
+from peephole.backends.onnx.network import Network
 
 CATEGORICAL = (Kind.DISCRETE, Kind.MULTI_DISCRETE)
 DTYPES = {Kind.BOX: np.float32, Kind.IMAGE: np.uint8, Kind.MULTI_BINARY: np.int8}

@@ -67,7 +67,7 @@ class OwnEncoder:
             module = self._make(self._parts.get("", Dict([*self._parts.items()])))
         if not isinstance(module, torch.nn.Module):
             raise Error(f"the encoder must be a torch.nn.Module, not {type(module).__name__}")
-        # `make` may hand every engine the same module, and each swaps its parameters.
+        # `make` may hand every backend the same module, and each swaps its parameters.
         return copy.deepcopy(module).eval()
 
 

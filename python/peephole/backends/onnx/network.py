@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from peephole import _core
-from peephole.export.graph import Graph
+from peephole.backends.onnx.graph import Graph
 
 
 class Network:

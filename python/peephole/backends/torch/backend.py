@@ -1,4 +1,4 @@
-"""Carries the library's arrays to PyTorch and back. bindings/pytorch_engine.cpp calls it."""
+"""Carries the library's arrays to PyTorch and back. bindings/torch_backend.cpp calls it."""
 
 import re
 from collections.abc import Callable
@@ -9,15 +9,15 @@ import torch
 from numpy.typing import NDArray
 
 from peephole import _core
+from peephole.backends.torch.encoder import OwnEncoder
+from peephole.backends.torch.network import Network
 from peephole.errors import Error
-from peephole.pytorch.encoder import OwnEncoder
-from peephole.pytorch.network import Network
 
 Floats = NDArray[np.float32]
 Bytes = NDArray[np.uint8]
 
 
-class Engine:
+class Backend:
     """The arrays that its methods get are lent for the call. Results are written into them."""
 
     def __init__(

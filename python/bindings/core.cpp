@@ -11,13 +11,36 @@ namespace {
 using namespace nb::literals;
 
 void bind_settings(nb::module_& module) {
+  nb::enum_<Setting::Scale>(module, "Scale")
+      .value("NOT_TUNED", Setting::Scale::kNotTuned)
+      .value("LINEAR", Setting::Scale::kLinear)
+      .value("LOG", Setting::Scale::kLog)
+      .value("LOG_OF_COMPLEMENT", Setting::Scale::kLogOfComplement)
+      .value("CHOICE", Setting::Scale::kChoice);
   nb::class_<Setting>(module, "Setting")
-      .def(nb::init<std::string, Value, std::string, double, double>(), "key"_a, "initial"_a,
-           "help"_a, "low"_a, "high"_a)
+      .def(
+          "__init__",
+          [](Setting* place, std::string key, Value initial, std::string help, double low,
+             double high, bool on_resume) {
+            new (place) Setting{std::move(key), std::move(initial), std::move(help), low, high, {},
+                                on_resume};
+          },
+          "key"_a, "initial"_a, "help"_a, "low"_a, "high"_a, "on_resume"_a = false)
       .def_ro("key", &Setting::key)
       .def_ro("initial", &Setting::initial)
       .def_ro("help", &Setting::help)
+      .def_ro("choices", &Setting::choices)
+      .def_ro("on_resume", &Setting::on_resume)
+      .def_ro("in_evaluation", &Setting::in_evaluation)
+      .def_ro("scale", &Setting::scale)
+      .def_ro("legacy", &Setting::legacy)
       .def_prop_ro("allowed", &Setting::allowed);
+  module.def(
+      "with_legacy_values",
+      [](const std::vector<Setting>& declared, const Overrides& stored) {
+        return with_legacy_values(declared, stored);
+      },
+      "declared"_a, "stored"_a);
   nb::class_<Settings>(module, "Settings").def_prop_ro("values", &Settings::values);
   module.def("read_toml", &read_toml, "path"_a);
   module.def("toml_text", &toml_text, "value"_a);

@@ -125,6 +125,7 @@ void bind_run(nb::module_& module) {
       "values"_a);
   module.def("presets", &presets);
   module.def("declared_settings", &declared_settings, "task"_a);
+  module.def("bears_on_evaluation", &bears_on_evaluation, "task"_a, "key"_a);
   module.def("configure", &configure, "task"_a, "overrides"_a);
   module.def("fixed_difference", &fixed_difference, "stored"_a, "wanted"_a);
   module.def("stored_settings", &stored_settings, "folder"_a);

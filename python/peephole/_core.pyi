@@ -7,8 +7,19 @@ import numpy
 from numpy.typing import NDArray
 
 
+class Scale(enum.Enum):
+    NOT_TUNED = 0
+
+    LINEAR = 1
+
+    LOG = 2
+
+    LOG_OF_COMPLEMENT = 3
+
+    CHOICE = 4
+
 class Setting:
-    def __init__(self, key: str, initial: bool | int | float | str | Sequence[int], help: str, low: float, high: float) -> None: ...
+    def __init__(self, key: str, initial: bool | int | float | str | Sequence[int], help: str, low: float, high: float, on_resume: bool = False) -> None: ...
 
     @property
     def key(self) -> str: ...
@@ -20,7 +31,24 @@ class Setting:
     def help(self) -> str: ...
 
     @property
+    def choices(self) -> list[str]: ...
+
+    @property
+    def on_resume(self) -> bool: ...
+
+    @property
+    def in_evaluation(self) -> bool: ...
+
+    @property
+    def scale(self) -> Scale: ...
+
+    @property
+    def legacy(self) -> bool | int | float | str | list[int] | None: ...
+
+    @property
     def allowed(self) -> str: ...
+
+def with_legacy_values(declared: Sequence[Setting], stored: Sequence[tuple[str, bool | int | float | str | Sequence[int]]]) -> list[tuple[str, bool | int | float | str | list[int]]]: ...
 
 class Settings:
     @property
@@ -338,6 +366,8 @@ def mean_interval(values: Sequence[float]) -> list[float]: ...
 def presets() -> list[Preset]: ...
 
 def declared_settings(task: Task) -> list[Setting]: ...
+
+def bears_on_evaluation(task: Task, key: str) -> bool: ...
 
 def configure(task: Task, overrides: Sequence[tuple[str, bool | int | float | str | Sequence[int]]]) -> Settings: ...
 

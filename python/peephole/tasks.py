@@ -29,6 +29,7 @@ PROCESSES = _core.Setting(
     "Worker processes that step the copies of a slow task. 0 uses none.",
     0,
     256,
+    on_resume=True,
 )
 
 

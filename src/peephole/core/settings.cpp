@@ -127,6 +127,36 @@ std::string Setting::allowed() const {
   return text;
 }
 
+Setting Setting::changes_on_resume() && {
+  on_resume = true;
+  return std::move(*this);
+}
+
+Setting Setting::changes_in_evaluation() && {
+  in_evaluation = true;
+  return std::move(*this);
+}
+
+Setting Setting::tuned_on(Scale spread) && {
+  scale = spread;
+  return std::move(*this);
+}
+
+Setting Setting::formerly(Value value) && {
+  legacy = std::move(value);
+  return std::move(*this);
+}
+
+Overrides with_legacy_values(std::span<const Setting> declared, const Overrides& stored) {
+  Overrides whole;
+  for (const Setting& setting : declared) {
+    if (std::ranges::count(stored, setting.key, &Overrides::value_type::first) == 0)
+      whole.emplace_back(setting.key, setting.legacy.value_or(setting.initial));
+  }
+  whole.insert(whole.end(), stored.begin(), stored.end());
+  return whole;
+}
+
 Settings::Settings(std::vector<Setting> declared, std::string open_prefix)
     : declared_(std::move(declared)), open_prefix_(std::move(open_prefix)) {
   for (const Setting& setting : declared_) values_.emplace_back(setting.key, setting.initial);
@@ -134,8 +164,7 @@ Settings::Settings(std::vector<Setting> declared, std::string open_prefix)
 
 void Settings::set(std::string_view key, const Value& value) {
   const auto stored = std::ranges::find(values_, key, &Overrides::value_type::first);
-  const auto setting = std::ranges::find(declared_, key, &Setting::key);
-  if (setting != declared_.end()) {
+  if (const Setting* setting = declaration(key)) {
     const auto converted = convert(*setting, value);
     if (!converted) fail("{} must be {}, not {}", key, setting->allowed(), toml_text(value));
     stored->second = *converted;
@@ -152,6 +181,11 @@ void Settings::set(std::string_view key, const Value& value) {
 
 void Settings::set(const Overrides& overrides) {
   for (const auto& [key, value] : overrides) set(key, value);
+}
+
+const Setting* Settings::declaration(std::string_view key) const {
+  const auto found = std::ranges::find(declared_, key, &Setting::key);
+  return found == declared_.end() ? nullptr : &*found;
 }
 
 const Value& Settings::value(std::string_view key) const {

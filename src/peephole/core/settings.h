@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,6 +21,10 @@ using Overrides = std::vector<std::pair<std::string, Value>>;
 
 /// The one declaration of a setting. Its type is that of its default.
 struct Setting {
+  /// How a search should spread the values that it tries. kLogOfComplement is the logarithm of 1
+  /// less the value, as for a discount.
+  enum class Scale : std::uint8_t { kNotTuned, kLinear, kLog, kLogOfComplement, kChoice };
+
   std::string key;
   Value initial;
   std::string help;
@@ -27,10 +33,29 @@ struct Setting {
   double high = std::numeric_limits<double>::infinity();
   /// If not empty, the texts allowed.
   std::vector<std::string> choices;
+  /// Whether a run may change it when it resumes.
+  bool on_resume = false;
+  /// Whether it bears on how a trained policy is played, and so may be changed for that.
+  bool in_evaluation = false;
+  Scale scale = Scale::kNotTuned;
+  /// What a run from before the setting existed did. Without it, `initial`. A new setting states
+  /// it, and so does one whose default changes.
+  std::optional<Value> legacy;
+
+  /// Each gives the same declaration with one of those fields set.
+  [[nodiscard]] Setting changes_on_resume() &&;
+  [[nodiscard]] Setting changes_in_evaluation() &&;
+  [[nodiscard]] Setting tuned_on(Scale spread) &&;
+  [[nodiscard]] Setting formerly(Value value) &&;
 
   /// For people: "1 to 4096", "lstm, gru", "true, false".
   [[nodiscard]] std::string allowed() const;
 };
+
+/// A stored run's settings, after the legacy value of each declared key that they lack. No later
+/// default or preset then changes what the run does.
+[[nodiscard]] Overrides with_legacy_values(std::span<const Setting> declared,
+                                           const Overrides& stored);
 
 /// A checked value for each declared setting.
 class Settings {
@@ -60,6 +85,8 @@ class Settings {
     return std::get<std::string>(value(key));
   }
 
+  /// Null for a key that has no declaration.
+  [[nodiscard]] const Setting* declaration(std::string_view key) const;
   /// Every key with its value, in the order of declaration.
   [[nodiscard]] const Overrides& values() const { return values_; }
 

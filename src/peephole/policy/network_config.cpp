@@ -38,6 +38,7 @@ std::string position_name(nn::Position position) {
 }
 
 std::vector<Setting> network_settings() {
+  using enum Setting::Scale;
   return {
       {.key = "memory",
        .initial = "auto",
@@ -47,21 +48,28 @@ std::vector<Setting> network_settings() {
        "The observation values that `manual` memory reads, counted from 0. With an image, the "
        "patches of the CNN's last map come first, row by row, then the other values.",
        0},
-      {"device", "cpu",
-       "`cpu` is the library's own backend. `cuda`, or `cuda:N`, is PyTorch on a GPU, and `torch` "
-       "is PyTorch on the CPU."},
+      Setting{"device", "cpu",
+              "`cpu` is the library's own backend. `cuda`, or `cuda:N`, is PyTorch on a GPU, and "
+              "`torch` "
+              "is PyTorch on the CPU."}
+          .changes_on_resume(),
       {"net.encoder", "",
        "A PyTorch module of your own in place of the CNN and the flattening, as MODULE:CLASS."},
-      {"net.hidden", Integers{64},
-       "The widths of the feed-forward branch's layers. `full` memory has no such branch.", 1,
-       kWidest},
-      {"net.memory", 64, "The width of the recurrent cell.", 1, kWidest},
-      {.key = "net.cell",
-       .initial = "lstm",
-       .help = "The recurrent cell.",
-       .choices = {"lstm", "gru"}},
-      {"net.selected", 16, "How many values `linear` memory maps the observation to.", 1, kWidest},
-      {"net.stack", 8, "How many observations `stack` memory holds.", 1, 4096},
+      Setting{"net.hidden", Integers{64},
+              "The widths of the feed-forward branch's layers. `full` memory has no such branch.",
+              1, kWidest}
+          .tuned_on(kLog),
+      Setting{"net.memory", 64, "The width of the recurrent cell.", 1, kWidest}.tuned_on(kLog),
+      Setting{.key = "net.cell",
+              .initial = "lstm",
+              .help = "The recurrent cell.",
+              .choices = {"lstm", "gru"}}
+          .tuned_on(kChoice),
+      Setting{"net.selected", 16, "How many values `linear` memory maps the observation to.", 1,
+              kWidest}
+          .tuned_on(kLog),
+      Setting{"net.stack", 8, "How many observations `stack` memory holds.", 1, 4096}.tuned_on(
+          kLog),
       {"net.filters", Integers{32, 64, 64}, "The channels of each layer of the CNN, for images.", 1,
        65536},
       {"net.kernels", Integers{8, 4, 3}, "The side of each of those layers' kernels.", 1, 256},
@@ -69,27 +77,39 @@ std::vector<Setting> network_settings() {
       {"net.share_patches", true,
        "Whether each distinct patch is convolved once. It changes only the speed and the "
        "rounding."},
-      {"net.attention_heads", 1,
-       "How many weighted sums of the CNN's last map `attention` memory reads.", 1, 256},
-      {"net.attention_units", 64, "The width of the layer that scores positions for it.", 1, 65536},
-      {.key = "net.attention_position",
-       .initial = "weights",
-       .help = "What else the cell gets of each head: its weights; their mean row and column; its "
-               "sum again with each vector times its row, and times its column; or nothing, as in "
-               "the 2019 paper.",
-       .choices = position_kinds()},
-      {"net.head", Integers{64},
-       "The widths of the hidden layers of the policy head, and of the value head.", 1, kWidest},
-      {.key = "net.activation",
-       .initial = "relu",
-       .help = "The activation of all hidden layers.",
-       .choices = {"relu", "tanh"}},
-      {"net.timescale", 8.0,
-       "The cell's units start out forgetting over 2 to this many steps. Set it near the longest "
-       "gap to bridge.",
-       2, 1e6},
-      {"net.remember_action", false,
-       "Whether the cell or the stack also reads the previous action."},
+      Setting{"net.attention_heads", 1,
+              "How many weighted sums of the CNN's last map `attention` memory reads.", 1, 256}
+          .tuned_on(kLog),
+      Setting{"net.attention_units", 64, "The width of the layer that scores positions for it.", 1,
+              65536}
+          .tuned_on(kLog),
+      Setting{
+          .key = "net.attention_position",
+          .initial = "weights",
+          .help =
+              "What else the cell gets of each head: its weights; their mean row and column; its "
+              "sum again with each vector times its row, and times its column; or nothing, as in "
+              "the 2019 paper.",
+          .choices = position_kinds()}
+          .tuned_on(kChoice),
+      Setting{"net.head", Integers{64},
+              "The widths of the hidden layers of the policy head, and of the value head.", 1,
+              kWidest}
+          .tuned_on(kLog),
+      Setting{.key = "net.activation",
+              .initial = "relu",
+              .help = "The activation of all hidden layers.",
+              .choices = {"relu", "tanh"}}
+          .tuned_on(kChoice),
+      Setting{"net.timescale", 8.0,
+              "The cell's units start out forgetting over 2 to this many steps. Set it near the "
+              "longest "
+              "gap to bridge.",
+              2, 1e6}
+          .tuned_on(kLog),
+      Setting{"net.remember_action", false,
+              "Whether the cell or the stack also reads the previous action."}
+          .tuned_on(kChoice),
       {"net.remember_reward", false,
        "Whether the cell or the stack also reads the previous reward."},
       {"net.normalize", true,
@@ -98,13 +118,16 @@ std::vector<Setting> network_settings() {
       {"net.fill_black", false,
        "Whether a frame that is all black counts as missing, and is shown to the network as bare "
        "background. It needs `net.normalize`."},
-      {"net.log_deviation", -0.5,
-       "The logarithm of the first deviation of Box actions, whose bounds count as -1 and 1.", -10,
-       5},
-      {.key = "net.precision",
-       .initial = "f32",
-       .help = "The type of the factors in matrix products. Weights and sums stay f32.",
-       .choices = {"f32", "bf16"}},
+      Setting{
+          "net.log_deviation", -0.5,
+          "The logarithm of the first deviation of Box actions, whose bounds count as -1 and 1.",
+          -10, 5}
+          .tuned_on(kLinear),
+      Setting{.key = "net.precision",
+              .initial = "f32",
+              .help = "The type of the factors in matrix products. Weights and sums stay f32.",
+              .choices = {"f32", "bf16"}}
+          .changes_on_resume(),
   };
 }
 

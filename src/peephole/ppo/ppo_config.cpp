@@ -13,7 +13,8 @@ Setting schedule_setting(const std::string& key, const std::string& initial) {
   return {.key = key + "_schedule",
           .initial = initial,
           .help = "Whether `" + key + "` stays, or how it falls to 0 at the last step.",
-          .choices = {"constant", "linear", "cosine"}};
+          .choices = {"constant", "linear", "cosine"},
+          .scale = Setting::Scale::kChoice};
 }
 
 Schedule read_schedule(const Settings& settings, const std::string& key) {
@@ -33,27 +34,38 @@ double Schedule::at(double done) const {
 }
 
 std::vector<Setting> ppo_settings() {
+  using enum Setting::Scale;
   return {
-      {"ppo.envs", 16, "The number of environments, which are stepped together.", 1, 16384},
-      {"ppo.horizon", 128, "Steps that each environment takes between updates.", 1, 1e9},
-      {"ppo.sequence", 32,
-       "Steps that a gradient goes back through. It must divide the horizon and the minibatch.", 1,
-       1e9},
-      {"ppo.minibatch", 512, "Steps in each gradient step; at most a whole rollout is used.", 1,
-       1e12},
-      {"ppo.epochs", 4, "Passes over each rollout.", 1, 10000},
-      {"ppo.gamma", 0.99, "The discount.", 0, 1},
-      {"ppo.lambda", 0.95, "The decay of generalised advantage estimation.", 0, 1},
-      {"ppo.learning_rate", 2e-3, "Adam's step size.", 0, 10},
+      Setting{"ppo.envs", 16, "The number of environments, which are stepped together.", 1, 16384}
+          .changes_in_evaluation()
+          .tuned_on(kLog),
+      Setting{"ppo.horizon", 128, "Steps that each environment takes between updates.", 1, 1e9}
+          .tuned_on(kLog),
+      Setting{
+          "ppo.sequence", 32,
+          "Steps that a gradient goes back through. It must divide the horizon and the minibatch.",
+          1, 1e9}
+          .tuned_on(kLog),
+      Setting{"ppo.minibatch", 512, "Steps in each gradient step; at most a whole rollout is used.",
+              1, 1e12}
+          .tuned_on(kLog),
+      Setting{"ppo.epochs", 4, "Passes over each rollout.", 1, 10000}.tuned_on(kLog),
+      Setting{"ppo.gamma", 0.99, "The discount.", 0, 1}.tuned_on(kLogOfComplement),
+      Setting{"ppo.lambda", 0.95, "The decay of generalised advantage estimation.", 0, 1}.tuned_on(
+          kLogOfComplement),
+      Setting{"ppo.learning_rate", 2e-3, "Adam's step size.", 0, 10}.tuned_on(kLog),
       schedule_setting("ppo.learning_rate", "linear"),
-      {"ppo.clip", 0.2,
-       "How far an action's probability ratio may move from 1 and still be pushed.", 0, 100},
+      Setting{"ppo.clip", 0.2,
+              "How far an action's probability ratio may move from 1 and still be pushed.", 0, 100}
+          .tuned_on(kLinear),
       schedule_setting("ppo.clip", "constant"),
-      {"ppo.entropy", 0.01, "The weight of the entropy bonus.", 0, 100},
+      Setting{"ppo.entropy", 0.01, "The weight of the entropy bonus.", 0, 100}.tuned_on(kLog),
       schedule_setting("ppo.entropy", "constant"),
-      {"ppo.value_weight", 0.5, "The weight of the value's mean squared error.", 0, 1000},
-      {"ppo.max_gradient_norm", 0.5, "Longer gradients are scaled to this norm. 0 turns that off.",
-       0},
+      Setting{"ppo.value_weight", 0.5, "The weight of the value's mean squared error.", 0, 1000}
+          .tuned_on(kLog),
+      Setting{"ppo.max_gradient_norm", 0.5,
+              "Longer gradients are scaled to this norm. 0 turns that off.", 0}
+          .tuned_on(kLog),
       {"ppo.target_kl", 0.0,
        "An update ends at the first minibatch whose KL divergence is over 1.5 times this. 0 turns "
        "that off.",
@@ -69,9 +81,13 @@ std::vector<Setting> ppo_settings() {
       {"ppo.end_at_lost_life", false,
        "Whether to learn as if an Atari game ended at each lost life. The game and the memory go "
        "on, and returns are reported whole."},
-      {"ppo.normalize_advantages", true, "Whether advantages are standardised in each minibatch."},
-      {"ppo.normalize_rewards", true,
-       "Whether rewards are divided by the running root mean square of the discounted return."},
+      Setting{"ppo.normalize_advantages", true,
+              "Whether advantages are standardised in each minibatch."}
+          .tuned_on(kChoice),
+      Setting{
+          "ppo.normalize_rewards", true,
+          "Whether rewards are divided by the running root mean square of the discounted return."}
+          .tuned_on(kChoice),
   };
 }
 

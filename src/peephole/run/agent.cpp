@@ -1,5 +1,7 @@
 #include "peephole/run/agent.h"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <chrono>
 #include <tuple>
@@ -28,14 +30,13 @@ Overrides continued_settings(const Task& task, const Overrides& overrides,
   if (const std::string id = task_id(merged); id != task.id) {
     fail("{} holds a run on the task \"{}\", not \"{}\"", folder.string(), id, task.id);
   }
+  merged = with_legacy_values(declared_settings(task), merged);
   const Settings stored = configure(task, merged);
   merged.insert(merged.end(), overrides.begin(), overrides.end());
   if (const std::string change = fixed_difference(stored, configure(task, merged));
       !change.empty()) {
-    fail(
-        "in the run in {}, {}. A run that goes on may change only steps, threads, device, "
-        "net.precision, task.processes and the checkpoint and eval settings.",
-        folder.string(), change);
+    fail("in the run in {}, {}. A run that resumes may change only {}.", folder.string(), change,
+         fmt::join(changeable_on_resume(task), ", "));
   }
   return merged;
 }
@@ -137,7 +138,8 @@ Agent Agent::follow(Task task, const Runtime& runtime) {
 void Agent::restore(const std::filesystem::path& folder) {
   const TensorFile file =
       TensorFile::load(folder / RunFolder::kCheckpoint, kCheckpointKind, kCheckpointFormat);
-  const Overrides stored = parse_toml(file.text("config"), file.source());
+  const Overrides stored =
+      with_legacy_values(declared_settings(task_), parse_toml(file.text("config"), file.source()));
   const std::string id = task_id(stored);
   const std::string difference = id == task_.id
                                      ? fixed_difference(configure(task_, stored), settings_)

@@ -35,8 +35,7 @@ class Agent {
   static Agent start(Task task, const Overrides& overrides, const std::filesystem::path& folder,
                      const Runtime& runtime = {});
   /// Goes on with the run in `folder`, or starts one if it was killed before it wrote anything.
-  /// `overrides` may change `steps`, `threads`, `device`, `net.precision`, `task.processes` and
-  /// the `checkpoint.` and `eval.` settings.
+  /// `overrides` may change the settings that are declared `on_resume`, such as `steps`.
   static Agent resume(Task task, const Overrides& overrides, const std::filesystem::path& folder,
                       const Runtime& runtime = {});
   /// The agent in `folder`, which is left as it is.

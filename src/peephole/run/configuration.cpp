@@ -27,11 +27,6 @@ Setting preset_setting(const Task& task) {
   return setting;
 }
 
-bool may_change(std::string_view key) {
-  return key == "steps" || key == "threads" || key == "device" || key == "net.precision" ||
-         key == "task.processes" || key.starts_with("checkpoint.") || key.starts_with("eval.");
-}
-
 void apply(const Preset& preset, const Task& task, Settings& settings) {
   for (const auto& [key, value] : preset.values) {
     // On another task, the parameters of the one that it was made for are left out.
@@ -56,33 +51,50 @@ std::size_t useful_threads(const PpoConfig& config) {
 std::vector<Setting> declared_settings(const Task& task) {
   std::vector<Setting> settings = {
       preset_setting(task),
-      {"steps", 1'000'000,
-       "Transitions to train for, over all environments. The last rollout is completed.", 0,
-       kMaxSteps},
+      Setting{"steps", 1'000'000,
+              "Transitions to train for, over all environments. The last rollout is completed.", 0,
+              kMaxSteps}
+          .changes_on_resume(),
       {"seed", 0, "The seed of the weights, the actions and the task.", 0},
-      {"threads", 0, "0 takes one for each core, as far as the minibatch gives each 128 steps.", 0,
-       256},
+      Setting{"threads", 0,
+              "0 takes one for each core, as far as the minibatch gives each 128 steps.", 0, 256}
+          .changes_on_resume(),
       {"task.id", task.id, "The task."},
       flicker_setting(),
   };
   const std::vector<Setting> schedule = {
-      {"checkpoint.every", 200'000, "Steps between checkpoints. There is always one at the end.", 1,
-       kMaxSteps},
-      {"eval.every", 0, "Steps between evaluations, which keep the best policy. 0 turns them off.",
-       0, kMaxSteps},
-      {"eval.episodes", 32, "Episodes in each of them.", 1, 1e8},
-      {"eval.sample", false, "Whether they draw actions, as training does, or take the likeliest."},
-      {"eval.max_steps", 1'000'000, "An evaluation episode that lasts longer is an error.", 1,
-       kMaxSteps},
+      Setting{"checkpoint.every", 200'000,
+              "Steps between checkpoints. There is always one at the end.", 1, kMaxSteps}
+          .changes_on_resume(),
+      Setting{"eval.every", 0,
+              "Steps between evaluations, which keep the best policy. 0 turns them off.", 0,
+              kMaxSteps}
+          .changes_on_resume(),
+      Setting{"eval.episodes", 32, "Episodes in each of them.", 1, 1e8}.changes_on_resume(),
+      Setting{"eval.sample", false,
+              "Whether they draw actions, as training does, or take the likeliest."}
+          .changes_on_resume(),
+      Setting{"eval.max_steps", 1'000'000, "An evaluation episode that lasts longer is an error.",
+              1, kMaxSteps}
+          .changes_on_resume()
+          .changes_in_evaluation(),
   };
   for (const auto& group : {task.parameters, network_settings(), ppo_settings(), schedule}) {
     settings.insert(settings.end(), group.begin(), group.end());
   }
+  for (Setting& setting : settings) setting.in_evaluation |= setting.key.starts_with("task.");
   return settings;
 }
 
+bool bears_on_evaluation(const Task& task, std::string_view key) {
+  const std::vector<Setting> declared = declared_settings(task);
+  const auto found = std::ranges::find(declared, key, &Setting::key);
+  return found == declared.end() ? key.starts_with("task.") : found->in_evaluation;
+}
+
 Settings configure(const Task& task, const Overrides& overrides) {
-  Settings settings(declared_settings(task), task.open_parameters ? "task." : "");
+  const std::vector<Setting> declared = declared_settings(task);
+  Settings settings(declared, task.open_parameters ? "task." : "");
   for (const auto& [key, value] : overrides) {
     if (key == "preset" || key == "memory") settings.set(key, value);
     if (key == "format" && value != Value(kFormat)) {
@@ -95,6 +107,11 @@ Settings configure(const Task& task, const Overrides& overrides) {
   }
   for (const auto& [key, value] : task.defaults) {
     if (!key.starts_with("refine.")) settings.set(key, value);
+  }
+  if (std::ranges::count(overrides, "format", &Overrides::value_type::first) > 0) {
+    for (const Setting& setting : declared) {
+      if (setting.legacy) settings.set(setting.key, *setting.legacy);
+    }
   }
   for (const auto& [key, value] : overrides) {
     if (key != "format") settings.set(key, value);
@@ -123,6 +140,14 @@ std::string config_text(const Settings& settings) {
   return fmt::format("format = {}\n{}", kFormat, to_toml(settings.values()));
 }
 
+std::vector<std::string> changeable_on_resume(const Task& task) {
+  std::vector<std::string> keys;
+  for (const Setting& setting : declared_settings(task)) {
+    if (setting.on_resume) keys.push_back(setting.key);
+  }
+  return keys;
+}
+
 std::string fixed_difference(const Settings& stored, const Settings& wanted) {
   const auto text_in = [](const Settings& settings, const std::string& key) -> std::string {
     const auto found = std::ranges::find(settings.values(), key, &Overrides::value_type::first);
@@ -132,7 +157,9 @@ std::string fixed_difference(const Settings& stored, const Settings& wanted) {
   for (const Settings* settings : {&stored, &wanted}) {
     for (const auto& [key, value] : settings->values()) {
       if (key == "memory" && any_memory) continue;
-      if (may_change(key) || text_in(stored, key) == text_in(wanted, key)) continue;
+      const Setting* declared = settings->declaration(key);
+      if (declared != nullptr && declared->on_resume) continue;
+      if (text_in(stored, key) == text_in(wanted, key)) continue;
       return fmt::format("{} is {}, not {}", key, text_in(stored, key), text_in(wanted, key));
     }
   }

@@ -12,8 +12,14 @@ namespace peephole {
 /// Every setting of a run on this task.
 [[nodiscard]] std::vector<Setting> declared_settings(const Task& task);
 
+/// Whether a trained policy may be played with another value of this setting.
+[[nodiscard]] bool bears_on_evaluation(const Task& task, std::string_view key);
+/// The keys that a run may change when it resumes.
+[[nodiscard]] std::vector<std::string> changeable_on_resume(const Task& task);
+
 /// The defaults, then the preset, then `overrides`. `overrides` may be those of a run's own
-/// config.toml, which gives the same settings again.
+/// config.toml, which gives the same settings again: a setting that is newer than that file takes
+/// its legacy value.
 [[nodiscard]] Settings configure(const Task& task, const Overrides& overrides);
 
 /// The task that `overrides` name in `task.id`, or "".

@@ -60,6 +60,7 @@ lint: setup extras
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	run-clang-tidy-19 -quiet -p build -extra-arg=-DHWY_COMPILE_ONLY_STATIC
 
 sanitize:

@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from peephole.metrics import read_metrics
+from peephole.run.metrics import read_metrics
 
 BUILT_IN = ("tmaze", "cartpole-novel", "pendulum-novel", "warehouse", "traffic")
 # The arguments of `peephole train`, and the steps at the first reading.

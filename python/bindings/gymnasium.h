@@ -12,9 +12,9 @@ namespace peephole::python {
 
 /// Steps plain environments one by one. `source` holds them, as a list in `envs`.
 [[nodiscard]] std::unique_ptr<Env> gymnasium_envs(nb::object source);
-/// Steps a vector environment in any autoreset mode. `vector` is a peephole.vector.Vector.
+/// Steps a vector environment in any autoreset mode. `vector` is a peephole.envs.vector.Vector.
 [[nodiscard]] std::unique_ptr<Env> gymnasium_vector(nb::object vector);
-/// Lets other processes fill the batch. `workers` is a peephole.workers.Workers.
+/// Lets other processes fill the batch. `workers` is a peephole.envs.workers.Workers.
 [[nodiscard]] std::unique_ptr<Env> gymnasium_workers(nb::object workers);
 
 /// What the three have alike: a Python object with `spaces`, a length and `close()`.

@@ -3,14 +3,16 @@
 Importing it registers the built-in tasks with Gymnasium, as peephole/TMaze-v0 and so on.
 """
 
-from peephole import builtin_env as _builtin_env
-from peephole.agent import Agent, Evaluation
+from peephole import aliases as _aliases
+from peephole.agent import Agent
 from peephole.auditing import Audit, Finding, audit
 from peephole.comparing import Comparison, compare
+from peephole.envs import builtin_env as _builtin_env
 from peephole.errors import Error
 from peephole.explaining import Explanation, explain
 from peephole.recording import record
 from peephole.refinement import Proposal, Refinement, refine
+from peephole.run.evaluation import Evaluation
 
 __all__ = [
     "Agent",
@@ -29,4 +31,5 @@ __all__ = [
     "refine",
 ]
 
+_aliases.install()
 _builtin_env.register()

@@ -1,47 +1,23 @@
 """The Python face of the library's Agent."""
 
-import contextlib
-import dataclasses
 import logging
-import os
-import statistics
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from peephole import _core
 from peephole.backends.onnx import write_onnx
+from peephole.backends.selection import EncoderLike, backend_factory, encoder_name
+from peephole.envs.tasks import TaskLike, find_task, fitted_to_instance, instance_size
 from peephole.errors import Error
-from peephole.events import event_writer
-from peephole.guard import Guard
-from peephole.progress import progress_display, training_remark
-from peephole.runtime import EncoderLike, encoder_name, engines
-from peephole.saved import SavedRun
-from peephole.settings import Overrides, Value, overrides
-from peephole.tasks import TaskLike, find_task, instance_size
-
-PathLike: TypeAlias = str | os.PathLike[str]
-
-
-@dataclasses.dataclass(frozen=True)
-class Measure:
-    mean: float
-    interval: tuple[float, float]
-
-
-@dataclasses.dataclass(frozen=True)
-class Evaluation:
-    episodes: int
-    mean_return: float
-    interval: tuple[float, float]
-    """Student's 95% interval for the mean return. NaN from one episode."""
-    mean_length: float
-    returns: list[float] = dataclasses.field(repr=False)
-    statistics: dict[str, Measure] = dataclasses.field(default_factory=dict)
-    """The task's own measures of an episode, if it has any."""
+from peephole.run.evaluation import Evaluation, evaluate, evaluation_settings
+from peephole.run.guard import Guard
+from peephole.run.saved import SavedRun
+from peephole.run.training import Callback, train
+from peephole.settings import PathLike, Value, overrides
 
 
 class Agent:
@@ -91,8 +67,8 @@ class Agent:
         found = find_task(task)
         given = [] if config is None else _core.read_toml(config)
         given += overrides(found, settings, keywords)
-        given += _fitted_to_instance(task, found, given)
-        runtime = _core.Runtime(engines(encoder, trusted=True), ranks)
+        given += fitted_to_instance(task, found, given)
+        runtime = _core.Runtime(backend_factory(encoder, trusted=True), ranks)
         if out is None:
             self._attach(_core.Agent.create(found, given, runtime))
         else:
@@ -133,7 +109,7 @@ class Agent:
     def learn(
         self,
         steps: float | str | None = None,
-        callback: Callable[[dict[str, float]], object] | None = None,
+        callback: Callback | None = None,
         *,
         progress: bool = False,
         tensorboard: bool | PathLike = False,
@@ -143,27 +119,19 @@ class Agent:
         `callback` gets the metrics after each update, and stops training by returning False.
         `tensorboard` is a folder for events, or True for the run folder.
         """
-        with self._guard.use(changing=True), contextlib.ExitStack() as stack:
+        with self._guard.use(changing=True):
             trainer = self._open_trainer()
-            done = int(self.metrics["steps"])
-            total = self._total_steps(done, steps)
-            record = None
-            if tensorboard:
-                record = stack.enter_context(event_writer(self._events_folder(tensorboard), done))
-            show = stack.enter_context(progress_display("steps", done, total, shown=progress))
+            total = self._total_steps(int(self.metrics["steps"]), steps)
+            events = self._events_folder(tensorboard) if tensorboard else None
 
-            def observe() -> bool:
+            def after_update() -> None:
                 self._forget_policy()
                 self._guard.stop_if_ending()
-                metrics = dict(trainer.metrics)
-                show(int(metrics["steps"]), lambda: training_remark(metrics))
-                if record is not None:
-                    record(metrics)
-                answer = None if callback is None else callback(dict(metrics))
-                return answer is not False and answer is not np.False_
 
-            stack.callback(self._forget_policy)
-            trainer.learn(total, observe)
+            try:
+                train(trainer, total, after_update, callback, progress=progress, events=events)
+            finally:
+                self._forget_policy()
         return self
 
     def predict(
@@ -204,33 +172,14 @@ class Agent:
         """
         with self._guard.use():
             task = self._find_task()
-            changes = overrides(task, settings, keywords)
             asked = {"eval.episodes": episodes, "seed": seed, "eval.sample": sample}
-            chosen = _core.configure(
-                task, self._evaluation_settings(task) + changes + overrides(task, asked, {})
+            borrowed = instance_size(self._task) is not None
+            chosen = evaluation_settings(
+                task, self.settings, overrides(task, settings, keywords), asked, borrowed=borrowed
             )
-            for key, _ in changes:
-                if not _bears_on_evaluation(key):
-                    raise Error(
-                        f"{key} cannot change in an evaluation; only the task's parameters, "
-                        "ppo.envs and eval.max_steps can"
-                    )
-            if self._trainer is not None and instance_size(self._task) is not None:
+            if self._trainer is not None and borrowed:
                 self._trainer.start_new_episodes()
-            with progress_display("episodes", 0, int(episodes), shown=progress) as show:
-
-                def observe(done: int) -> None:
-                    self._guard.stop_if_ending()
-                    show(done, lambda: "")
-
-                result = _core.evaluate(self._current_policy(), task, chosen, observe)
-                returns = result.returns
-                observe(len(returns))
-        low, high = result.interval
-        measures = {name: _measure(values) for name, values in result.statistics.items()}
-        return Evaluation(
-            len(returns), result.mean_return, (low, high), result.mean_length, returns, measures
-        )
+            return evaluate(self._current_policy(), task, chosen, self._guard, progress=progress)
 
     def save(self, folder: PathLike) -> None:
         """Writes a whole run folder, in place of any run that is there."""
@@ -290,8 +239,8 @@ class Agent:
             raise Error("this Agent is closed")
         if self._trainer is None and self._saved is not None:
             folder, task = self._saved.folder_to_train(), self._find_task()
-            _fitted_to_instance(self._task, task, list(self._saved.settings().items()))
-            runtime = _core.Runtime(self._saved.engines, None)
+            fitted_to_instance(self._task, task, list(self._saved.settings().items()))
+            runtime = _core.Runtime(self._saved.backend_factory, None)
             self._attach(_core.Agent.load(task, [("device", self._saved.device)], folder, runtime))
         assert self._trainer is not None
         return self._trainer
@@ -324,38 +273,3 @@ class Agent:
         if self._out is None:
             raise Error("this Agent has no run folder for events: pass tensorboard=FOLDER")
         return self._out
-
-    def _evaluation_settings(self, task: _core.Task) -> Overrides:
-        """The run's own, but its task's parameters only if this is the same task."""
-        stored = self.settings
-        same = stored.get("task.id") == task.id and instance_size(self._task) is None
-        return [
-            (key, value)
-            for key, value in stored.items()
-            if _bears_on_evaluation(key) and (same or not key.startswith("task."))
-        ]
-
-
-def _measure(values: list[float]) -> Measure:
-    low, high = _core.mean_interval(values)
-    return Measure(statistics.fmean(values), (low, high))
-
-
-def _bears_on_evaluation(key: str) -> bool:
-    return key.startswith("task.") or key in ("ppo.envs", "eval.max_steps")
-
-
-def _fitted_to_instance(task: object, found: _core.Task, given: Overrides) -> Overrides:
-    """What an environment that exists already adds to the settings. Raises if they conflict."""
-    size = instance_size(task)
-    if size is None:
-        return []
-    chosen = dict(_core.configure(found, [("ppo.envs", size), *given]).values)
-    way_out = "Pass a Gymnasium id, or a function that makes the environment."
-    if chosen["ppo.envs"] != size:
-        raise Error(
-            f"ppo.envs is {chosen['ppo.envs']}, but the environment given holds {size}. {way_out}"
-        )
-    if chosen["eval.every"] != 0:
-        raise Error(f"eval.every needs environments of its own, and one was given. {way_out}")
-    return [("ppo.envs", size)]

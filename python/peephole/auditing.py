@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from peephole import _core
-from peephole.agent import PathLike
 from peephole.designer.answers import require_saved
 from peephole.errors import Error, printable
-from peephole.provenance import note_of, train_command
+from peephole.report.paths import check_report_path
+from peephole.settings import PathLike
+from peephole.tables.provenance import note_of, train_command
 
 if TYPE_CHECKING:
     from peephole.tables.loading import Loader, Wanted
@@ -170,7 +171,7 @@ def audit(
         return data | {"answers": [], "own_columns": []}
 
     if serve or answers is not None:
-        from peephole.designer.reviewing import reviewed
+        from peephole.designer.audit_session import reviewed
 
         path = Path(answers or Path("runs", f"{files[0].stem if files else 'log'}-answers.json"))
         page = (port, decimal) if serve else None
@@ -216,12 +217,6 @@ def _check(decimal: str, propensity_of: str | None, seed: int, threads: int) -> 
         raise Error(f"--seed must be from 0 to 2^63, not {seed}")
     if not 0 <= threads <= 256:
         raise Error(f"--threads must be from 0 to 256, not {threads}")
-
-
-def check_report_path(path: Path) -> None:
-    """So that a slip of the hand cannot write the report over the log."""
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise Error(f"the report's name must end in .html, not {printable(str(path))}")
 
 
 def _listed(names: Names) -> list[str]:

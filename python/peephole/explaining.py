@@ -1,6 +1,5 @@
 """Looks into a trained agent: what it attends to, what its memory needs, and what that holds."""
 
-import dataclasses
 import logging
 import time
 from collections.abc import Callable, Mapping
@@ -8,31 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from peephole import _core
-from peephole.agent import PathLike
-from peephole.auditing import check_report_path
+from peephole.envs.tasks import TaskLike, find_task
 from peephole.errors import Error, printable
-from peephole.metrics import Metrics, read_metrics
-from peephole.progress import SECONDS_BETWEEN_LINES
-from peephole.saved import SavedRun, named_encoder
-from peephole.settings import Value, overrides
-from peephole.tasks import TaskLike, find_task
+from peephole.report.paths import check_report_path
+from peephole.results.explanation import Findings
+from peephole.run.metrics import read_metrics
+from peephole.run.progress import SECONDS_BETWEEN_LINES
+from peephole.run.saved import SavedRun, named_encoder
+from peephole.settings import PathLike, overrides
 
 REPORT = "explanation.html"
 FILM_STEPS = 300
 STEPS_FOR_EACH_INPUT = 12_000
-
-
-@dataclasses.dataclass(frozen=True)
-class Findings:
-    """All that the report is drawn from."""
-
-    settings: dict[str, Value]
-    task: _core.Task
-    metrics: Metrics
-    film: list[_core.TraceStep]
-    episodes: int
-    withholding: _core.Ablation | None
-    decoding: _core.Decoding | None
 
 
 class Explanation:

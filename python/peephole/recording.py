@@ -8,17 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from peephole import _core
-from peephole.agent import PathLike
+from peephole.envs.tasks import OBJECT_ID, TaskLike, find_task
 from peephole.errors import Error, printable
-from peephole.guard import Guard
-from peephole.progress import progress_display
-from peephole.provenance import note_of, write_note
-from peephole.saved import SavedRun, named_encoder
-from peephole.settings import Overrides, overrides
-from peephole.tasks import OBJECT_ID, TaskLike, find_task
+from peephole.run.guard import Guard
+from peephole.run.progress import progress_display
+from peephole.run.saved import SavedRun, named_encoder
+from peephole.settings import Overrides, PathLike, overrides
+from peephole.tables.provenance import note_of, write_note
 
 FORMATS = {".csv": "csv", ".tsv": "csv, DELIMITER '\t'", ".parquet": "parquet", ".jsonl": "json"}
-MOST_SUGGESTED_CELLS = 64
+MAX_SUGGESTED_CELLS = 64
 
 
 def record(
@@ -112,8 +111,8 @@ def _audit_command(columns: list[_core.RecordedColumn], path: Path) -> str | Non
     seen, cells = [], 1
     for column in (column for column in columns if column.input is not None):
         levels = len(np.unique(column.values))
-        cells *= levels if levels <= MOST_SUGGESTED_CELLS else 4
-        if cells > MOST_SUGGESTED_CELLS:
+        cells *= levels if levels <= MAX_SUGGESTED_CELLS else 4
+        if cells > MAX_SUGGESTED_CELLS:
             break
         seen.append(column.name)
     words = ["peephole", "audit", str(path), *(["--observation", ",".join(seen)] if seen else [])]

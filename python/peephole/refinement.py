@@ -13,17 +13,15 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 
 from peephole import _core
-from peephole.agent import PathLike
 from peephole.designer.answers import Answers, claimed, require_saved
 from peephole.designer.refining import KINDS, Ask, Replay, settings_for
+from peephole.envs.tasks import TaskLike, find_task
 from peephole.errors import Error, printable
-from peephole.guard import Guard
-from peephole.progress import progress_display
-from peephole.settings import Overrides, overrides
-from peephole.tasks import TaskLike, find_task
+from peephole.results.refinement import REPORT, RESULT
+from peephole.run.guard import Guard
+from peephole.run.progress import progress_display
+from peephole.settings import Overrides, PathLike, overrides
 
-RESULT = "refinement.json"
-REPORT = "report.html"
 ANSWERS = "answers.json"
 
 
@@ -159,7 +157,7 @@ def _run(
 def _refine_on_the_page(
     task: _core.Task, given: Overrides, out: Path | None, answers: PathLike | None, port: int
 ) -> Refinement:
-    from peephole.designer.refine_desk import RefineDesk
+    from peephole.designer.refine_controller import RefineController
     from peephole.designer.server import serving
 
     if answers is None:
@@ -174,10 +172,10 @@ def _refine_on_the_page(
     with claimed(Path(answers)):
         saved = Answers(Path(answers), "refine", KINDS)
         given = settings_for(saved, task, given)
-        desk = RefineDesk(saved, out)
-        with serving(desk, port):
+        controller = RefineController[Refinement](saved, out)
+        with serving(controller, port):
             saved.replace(saved.given)
-            return desk.work(functools.partial(_run, task, given))
+            return controller.work(functools.partial(_run, task, given))
 
 
 def _check_folder(folder: Path) -> None:

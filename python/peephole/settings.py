@@ -12,6 +12,7 @@ import numpy as np
 from peephole import _core
 from peephole.errors import Error, printable
 
+PathLike: TypeAlias = str | os.PathLike[str]
 Value: TypeAlias = bool | int | float | str | list[int]
 Overrides: TypeAlias = list[tuple[str, Value]]
 

@@ -6,7 +6,7 @@ from gymnasium.utils.env_checker import check_env
 from safetensors.numpy import load_file
 
 import peephole
-from peephole.atari import _FiresForEachLife
+from peephole.envs.atari import _FiresForEachLife
 
 SMALL = {
     "threads": 1,

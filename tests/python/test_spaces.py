@@ -9,7 +9,7 @@ from toy_tasks import Scripted
 
 import peephole
 from peephole import _core
-from peephole.tasks import find_task
+from peephole.envs.tasks import find_task
 
 NESTED = spaces.Dict(
     b=spaces.Tuple([spaces.Discrete(3, start=-1), spaces.Dict({"0": spaces.MultiBinary((2, 2))})]),

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from peephole import _core
-from peephole.agent import Agent, Evaluation
+from peephole.agent import Agent
 from peephole.cli.options import (
     Best,
     Device,
@@ -20,8 +20,9 @@ from peephole.cli.options import (
 )
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
-from peephole.saved import named_encoder
-from peephole.tasks import find_task
+from peephole.envs.tasks import find_task
+from peephole.run.evaluation import Evaluation
+from peephole.run.saved import named_encoder
 
 
 def evaluate(

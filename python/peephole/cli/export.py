@@ -9,7 +9,7 @@ from peephole.backends.onnx import write_onnx
 from peephole.cli.options import Best, Json, RunFolder, policy_of
 from peephole.cli.output import Output
 from peephole.errors import Error, printable
-from peephole.saved import SavedRun, named_encoder
+from peephole.run.saved import SavedRun, named_encoder
 
 
 def export(

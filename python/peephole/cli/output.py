@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Mapping
 
-from peephole.plain_json import without_nan
+from peephole.results.plain_json import without_nan
 
 
 class Output:

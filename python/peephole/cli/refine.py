@@ -18,6 +18,7 @@ from peephole.cli.options import (
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 from peephole.errors import printable
+from peephole.results.refinement import REPORT
 
 
 def refine(
@@ -69,5 +70,5 @@ def _summary(result: refinement.Refinement, out: Path | None) -> str:
         *(f"  {rule}" for rule in result.rules),
     ]
     if out is not None:
-        lines.append(f"The report is {printable(str(out / refinement.REPORT))}")
+        lines.append(f"The report is {printable(str(out / REPORT))}")
     return "\n".join(lines)

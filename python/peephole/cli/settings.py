@@ -7,8 +7,8 @@ import gymnasium
 import typer
 
 from peephole import _core
+from peephole.envs.tasks import PROCESSES, find_task, gymnasium_task
 from peephole.settings import Value
-from peephole.tasks import PROCESSES, find_task, gymnasium_task
 
 INTRODUCTION = """\
 # Settings

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 import typer
 
 from peephole import _core
-from peephole.builtin import builtin_names
-from peephole.builtin_env import GYMNASIUM_IDS
 from peephole.cli.options import Json
 from peephole.cli.output import Output
+from peephole.envs.builtin import builtin_names
+from peephole.envs.builtin_env import GYMNASIUM_IDS
+from peephole.envs.tasks import find_task
 from peephole.errors import Error
-from peephole.tasks import find_task
 
 
 def tasks(

@@ -23,8 +23,8 @@ from peephole.cli.options import (
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 from peephole.errors import printable
-from peephole.events import require_tensorboard
-from peephole.runtime import launched_ranks
+from peephole.run.events import require_tensorboard
+from peephole.run.mpi import launched_ranks
 
 
 def train(

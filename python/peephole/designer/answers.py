@@ -12,7 +12,7 @@ from peephole import _core
 from peephole.errors import Error, printable
 
 FORMAT = 1
-MOST_BYTES = 16 << 20
+MAX_BYTES = 16 << 20
 
 Answer: TypeAlias = dict[str, Any]
 Kinds: TypeAlias = Mapping[str, Mapping[str, type]]
@@ -55,8 +55,8 @@ class Answers:
         self.about = about
 
     def _load(self, kinds: Kinds) -> None:
-        if self.path.stat().st_size > MOST_BYTES:
-            raise Error(f"{self.name} is past the limit of {MOST_BYTES >> 20} MB for answers")
+        if self.path.stat().st_size > MAX_BYTES:
+            raise Error(f"{self.name} is past the limit of {MAX_BYTES >> 20} MB for answers")
         try:
             contents = json.loads(self.path.read_bytes())
         except (ValueError, RecursionError) as error:

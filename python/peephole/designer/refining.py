@@ -2,18 +2,14 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from peephole import _core
 from peephole.designer.answers import Answer, Answers
 from peephole.errors import Error
 from peephole.settings import Overrides, overrides
 
-if TYPE_CHECKING:
-    from peephole.refinement import Refinement
-
 Ask = Callable[[_core.Proposal], str | None]
-Run = Callable[[Ask, Callable[[int, float], None]], "Refinement"]
 
 _ASKED: Mapping[str, type] = {"episode": int, "observation": str}
 KINDS = {"accept": {**_ASKED, "question": str}, "reject": _ASKED, "finish": _ASKED}

@@ -1,6 +1,5 @@
 """An audit under a person's answers, which are a journal: an undo is one more entry."""
 
-import contextlib
 import dataclasses
 import os
 import re
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from peephole import _core
-from peephole.designer.answers import Answer, Answers, claimed
+from peephole.designer.answers import Answer, Answers
 from peephole.errors import Error
 from peephole.tables.database import database
 from peephole.tables.loading import Loader, Wanted
@@ -22,7 +21,7 @@ KINDS: Mapping[str, Mapping[str, type]] = {
     "undo": {},
     "upload": {"file": str, "decimal": str, "encoding": str},
 }
-MOST_NEW_COLUMNS = 20
+MAX_NEW_COLUMNS = 20
 
 
 @dataclasses.dataclass
@@ -153,10 +152,10 @@ class Reviewing:
             if _core.ROW_COLUMN not in map(str.casefold, header):
                 raise Error(f"{path} has no column {_core.ROW_COLUMN}. Start from the download.")
             new = [name for name in header if name and name.casefold() not in self._sheet_columns]
-            if not 0 < len(new) <= MOST_NEW_COLUMNS:
+            if not 0 < len(new) <= MAX_NEW_COLUMNS:
                 raise Error(
                     f"{path} has {len(new)} columns that the download had not. Add from 1 to "
-                    f"{MOST_NEW_COLUMNS}, each with a new name in the header."
+                    f"{MAX_NEW_COLUMNS}, each with a new name in the header."
                 )
             ids = [_core.ROW_COLUMN]
             wanted = Wanted([*ids, *new], False, [], ids, "", None, answer["decimal"], None)
@@ -178,27 +177,3 @@ class Reviewing:
             Tested(self.review.test(loader.records, name, number), marks[name])
             for number, name in enumerate(fresh, len(self.tested) + 1)
         ]
-
-
-def reviewed(
-    loader: Loader,
-    options: _core.AuditOptions,
-    about: dict[str, Any],
-    describe: Callable[[dict[str, Any]], dict[str, Any]],
-    path: Path,
-    page: tuple[int, str] | None,
-) -> dict[str, Any]:
-    """The audit after the answers at `path`, and any given on a page (a port, a decimal mark)."""
-    with claimed(path) if page else contextlib.nullcontext():
-        answers = Answers(path, "audit", KINDS)
-        review = _core.Review(loader.records, options)
-        answers.require_about(about | {"the log's checksum": review.mark})
-        reviewing = Reviewing(review, answers, list(loader.names.values()), describe)
-        if page:
-            from peephole.designer.audit_desk import AuditDesk
-            from peephole.designer.server import serving
-
-            desk = AuditDesk(reviewing, page[1])
-            with serving(desk, page[0]):
-                desk.work()
-        return reviewing.data()

@@ -19,7 +19,7 @@ from peephole.designer.answers import Answers
 from peephole.errors import Error
 from peephole.report.page import render
 
-MOST_UPLOAD_BYTES = 256 << 20
+MAX_UPLOAD_BYTES = 256 << 20
 # Any port, for the sake of an SSH tunnel. It is the name that a rebinding site cannot fake.
 OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
 HEADERS = {
@@ -30,7 +30,7 @@ HEADERS = {
 }
 
 
-class Desk:
+class PageController:
     """What is behind a page. The server calls it while it holds `changed`."""
 
     template: str
@@ -58,20 +58,20 @@ class _QuietHandler(WSGIRequestHandler):
 
 
 @contextlib.contextmanager
-def serving(desk: Desk, port: int) -> Iterator[None]:
-    token = secrets.token_urlsafe(24)
+def serving(controller: PageController, port: int) -> Iterator[None]:
+    token, answers = secrets.token_urlsafe(24), controller.answers
     with _listen(port) as listener:
         server = make_server(
             "127.0.0.1",
             0,
-            _application(desk, token),
+            _application(controller, token),
             threaded=True,
             request_handler=_QuietHandler,
             fd=listener.fileno(),
         )
         print(
             f"The designer's page is http://127.0.0.1:{listener.getsockname()[1]}/{token}/\n"
-            f"Answers are saved in {desk.answers.name} ({len(desk.answers.given)} so far). "
+            f"Answers are saved in {answers.name} ({len(answers.given)} so far). "
             "Ctrl-C stops, and the same command goes on.",
             file=sys.stderr,
             flush=True,
@@ -80,8 +80,8 @@ def serving(desk: Desk, port: int) -> Iterator[None]:
     try:
         yield
     finally:
-        with desk.changed:  # an answer under way is finished first
-            desk.closed = True
+        with controller.changed:  # an answer under way is finished first
+            controller.closed = True
         server.shutdown()
 
 
@@ -95,23 +95,23 @@ def _listen(port: int) -> socket.socket:
         raise Error(f"port {port} {cause}. Choose another, or leave --port out.") from None
 
 
-def _application(desk: Desk, token: str) -> flask.Flask:
+def _application(controller: PageController, token: str) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = MOST_UPLOAD_BYTES
+    app.config["MAX_CONTENT_LENGTH"] = MAX_UPLOAD_BYTES
     request, home = flask.request, f"/{token}/"
     acknowledgements: list[str] = []
 
     def page(query: Mapping[str, str], problem: str = "") -> tuple[str, int]:
-        with desk.changed:
-            if desk.closed:
-                return render("designer_closed.html", file=desk.answers.name), 200
+        with controller.changed:
+            if controller.closed:
+                return render("designer_closed.html", file=controller.answers.name), 200
             try:
-                values = desk.view(query)
+                values = controller.view(query)
             except Error as error:
-                values, problem = desk.view({}), str(error)
+                values, problem = controller.view({}), str(error)
             notice = acknowledgements.pop() if acknowledgements else ""
-            values |= {"turn": desk.answers.turn, "file": desk.answers.name}
-            return render(desk.template, notice=notice, problem=problem, **values), (
+            values |= {"turn": controller.answers.turn, "file": controller.answers.name}
+            return render(controller.template, notice=notice, problem=problem, **values), (
                 400 if problem else 200
             )
 
@@ -136,7 +136,7 @@ def _application(desk: Desk, token: str) -> flask.Flask:
     def refuse(error: HTTPException) -> tuple[str, int]:
         if isinstance(error, RequestEntityTooLarge):
             cause = (
-                f"That is past the limit of {MOST_UPLOAD_BYTES >> 20} MB for an upload, or of 500 "
+                f"That is past the limit of {MAX_UPLOAD_BYTES >> 20} MB for an upload, or of 500 "
                 "kB for a field. A file needs only its first column and your own."
             )
             return page({}, cause)[0], 413
@@ -148,24 +148,24 @@ def _application(desk: Desk, token: str) -> flask.Flask:
 
     @app.get(home + "rows.csv")
     def download() -> Response:
-        with desk.changed:
+        with controller.changed:
             attached = {"Content-Disposition": "attachment; filename=rows.csv"}
-            return Response(desk.download(), mimetype="text/csv", headers=attached)
+            return Response(controller.download(), mimetype="text/csv", headers=attached)
 
     @app.post(home)
     def answer() -> Response | tuple[str, int]:
         form = request.form
-        with desk.changed:
-            if form.get("do") == "close" or desk.closed:
+        with controller.changed:
+            if form.get("do") == "close" or controller.closed:
                 response = flask.make_response(
-                    render("designer_closed.html", file=desk.answers.name)
+                    render("designer_closed.html", file=controller.answers.name)
                 )
-                response.call_on_close(lambda: _close(desk))
+                response.call_on_close(lambda: _close(controller))
                 return response
-            if form.get("turn") != desk.answers.turn:
+            if form.get("turn") != controller.answers.turn:
                 return page({}, "That form was out of date, so nothing was changed.")[0], 409
             try:
-                acknowledgements[:] = [desk.answer(request)]
+                acknowledgements[:] = [controller.answer(request)]
             except (Error, OSError) as error:
                 return page({}, f"Nothing was changed: {error}")
         return flask.redirect(home, 303)
@@ -173,7 +173,7 @@ def _application(desk: Desk, token: str) -> flask.Flask:
     return app
 
 
-def _close(desk: Desk) -> None:
-    with desk.changed:
-        desk.closed = True
-        desk.changed.notify_all()
+def _close(controller: PageController) -> None:
+    with controller.changed:
+        controller.closed = True
+        controller.changed.notify_all()

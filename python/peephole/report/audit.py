@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from peephole.report.page import ACCENT, INK, picture, render
 
-MOST_PLOTTED = 12
+MAX_PLOTTED = 12
 
 
 def audit_report(data: dict[str, Any]) -> str:
@@ -18,7 +18,7 @@ def audit_report(data: dict[str, Any]) -> str:
         log=data["log"],
         name=log_name(data),
         found=[finding for finding in data["findings"] if finding["significant"]],
-        plotted=data["findings"][:MOST_PLOTTED],
+        plotted=data["findings"][:MAX_PLOTTED],
         gains=gains_picture(data, 8, 44),
     )
 
@@ -29,7 +29,7 @@ def log_name(data: dict[str, Any]) -> str:
 
 
 def gains_picture(data: dict[str, Any], width: float, longest_label: int) -> str:
-    plotted = data["findings"][:MOST_PLOTTED]
+    plotted = data["findings"][:MAX_PLOTTED]
     draw = functools.partial(_draw_gains, data, plotted, longest_label)
     return picture(draw, width, 1.2 + 0.3 * len(plotted))
 

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
 from peephole import _core
-from peephole.explaining import Findings
-from peephole.metrics import Metrics, series
 from peephole.report.page import ACCENT, INK, picture, raster, render
+from peephole.results.explanation import Findings
+from peephole.run.metrics import Metrics, series
 
-MOST_LOSSES = 16
+MAX_LOSSES = 16
 CURVES = {
     "mean_return": "mean return of the last 100 episodes",
     "entropy": "entropy of the actions",
@@ -20,7 +20,7 @@ CURVES = {
 
 
 def explain_report(findings: Findings) -> str:
-    losses = findings.withholding.each[:MOST_LOSSES] if findings.withholding else []
+    losses = findings.withholding.each[:MAX_LOSSES] if findings.withholding else []
     return render(
         "explain.html",
         findings=findings,

@@ -11,7 +11,7 @@ from matplotlib.patches import Rectangle
 
 from peephole.report.page import ACCENT, INK, picture, render
 
-MOST_CELLS = 1024
+MAX_CELLS = 1024
 
 
 def refine_report(data: dict[str, Any]) -> str:
@@ -38,7 +38,7 @@ def _plane(features: list[dict[str, Any]]) -> tuple[int, int] | None:
     if len(ordered) != 2:
         return None
     across, up = ordered
-    if _levels(features[across]) * _levels(features[up]) > MOST_CELLS:
+    if _levels(features[across]) * _levels(features[up]) > MAX_CELLS:
         return None
     return (up, across) if features[across]["name"] == "row" else (across, up)
 

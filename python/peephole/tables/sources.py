@@ -17,7 +17,7 @@ from duckdb import DuckDBPyConnection
 from peephole.errors import Error, printable
 from peephole.tables.database import about, literal, quoted
 
-MOST_COLUMNS = 20_000
+MAX_COLUMNS = 20_000
 LINES_ABOVE_THE_HEADER = 100
 LONGEST_LINE = 2_000_000
 
@@ -132,8 +132,8 @@ def _delimited(path: Path, name: str, named: set[str]) -> Source:
     if best is None or not any(best[3]):
         raise Error(f"{name} is empty")
     _, skip, separator, header = best
-    if len(header) > MOST_COLUMNS:
-        raise Error(f"{name} has {len(header):,} columns, and the limit is {MOST_COLUMNS:,}")
+    if len(header) > MAX_COLUMNS:
+        raise Error(f"{name} has {len(header):,} columns, and the limit is {MAX_COLUMNS:,}")
     types = ", ".join(f"c{place}: 'VARCHAR'" for place in range(len(header)))
     clause = (
         f"read_csv({_path(path)}, auto_detect = false, header = true, skip = {skip}, "

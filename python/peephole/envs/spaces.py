@@ -15,7 +15,7 @@ LEAF_TYPES = "Box, Discrete, MultiDiscrete or MultiBinary"
 # Small grids of bytes, such as MiniGrid's 7 x 7 x 3, are codes rather than pictures.
 SMALLEST_IMAGE_SIDE = 8
 # The library's limit, applied here before a huge space's bounds are turned into lists.
-MOST_VALUES = 1 << 20
+MAX_VALUES = 1 << 20
 
 
 def from_gymnasium(
@@ -84,8 +84,8 @@ def _action_part(space: spaces.Space[Any]) -> Part:
 
 def _part(space: spaces.Space[Any], path: list[str]) -> Part | None:
     shape = list(getattr(space, "shape", None) or [])
-    if math.prod(shape) > MOST_VALUES:
-        raise Error(f"a space of the shape {space.shape} has more than {MOST_VALUES} values")
+    if math.prod(shape) > MAX_VALUES:
+        raise Error(f"a space of the shape {space.shape} has more than {MAX_VALUES} values")
     low: Any
     high: Any
     match space:

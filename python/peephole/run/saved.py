@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from peephole import _core
+from peephole.backends.selection import EncoderLike, backend_factory
 from peephole.errors import Error, printable
-from peephole.runtime import EncoderLike, engines
 from peephole.settings import Value
 
 
@@ -18,9 +18,12 @@ class SavedRun:
 
     def __init__(self, path: Path, device: str = "cpu", encoder: EncoderLike | None = None) -> None:
         self._whole = path.is_dir()
-        self.device, self.engines = printable(device), engines(encoder, trusted=False)
+        self.device, self.backend_factory = (
+            printable(device),
+            backend_factory(encoder, trusted=False),
+        )
         file = path / _core.POLICY if self._whole else path
-        self.policy = _core.Policy.load(file, self.device, self.engines)
+        self.policy = _core.Policy.load(file, self.device, self.backend_factory)
         self._folder = (path if self._whole else path.parent).absolute()
 
     def settings(self) -> dict[str, Value]:

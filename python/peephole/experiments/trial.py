@@ -7,9 +7,9 @@ from typing import Any
 
 from peephole import _core
 from peephole.agent import Agent
+from peephole.envs.tasks import TaskLike
 from peephole.errors import Error, printable
 from peephole.settings import Value
-from peephole.tasks import TaskLike
 
 RESULT = "result.json"
 FORMAT = 1

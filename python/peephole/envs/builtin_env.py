@@ -6,10 +6,10 @@ import gymnasium
 import numpy as np
 
 from peephole import _core
-from peephole.builtin import builtin_task
+from peephole.envs.builtin import builtin_task
+from peephole.envs.spaces import to_gymnasium
 from peephole.errors import Error
 from peephole.settings import overrides
-from peephole.spaces import to_gymnasium
 
 GYMNASIUM_IDS = {
     "traffic": "peephole/Traffic-v0",

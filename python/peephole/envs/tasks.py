@@ -9,13 +9,13 @@ import gymnasium
 from gymnasium.vector import VectorEnv
 
 from peephole import _core
-from peephole.atari import atari_task, is_atari
-from peephole.builtin import builtin_names, builtin_task, junction_task, names_a_junction
-from peephole.copies import Copies, Env, make_one
+from peephole.envs.atari import atari_task, is_atari
+from peephole.envs.builtin import builtin_names, builtin_task, junction_task, names_a_junction
+from peephole.envs.env_list import Env, EnvList, make_one
+from peephole.envs.registry import find_spec
+from peephole.envs.vector import Vector
 from peephole.errors import Error, printable
-from peephole.registry import find_spec
-from peephole.settings import task_keywords
-from peephole.vector import Vector
+from peephole.settings import Overrides, task_keywords
 
 TaskLike: TypeAlias = (
     "str | os.PathLike[str] | Env | VectorEnv[Any, Any, Any] | Callable[..., object]"
@@ -68,26 +68,42 @@ def instance_size(task: object) -> int | None:
     return 1 if isinstance(task, gymnasium.Env) else None
 
 
+def fitted_to_instance(task: object, found: _core.Task, given: Overrides) -> Overrides:
+    """What an environment that exists already adds to the settings. Raises if they conflict."""
+    size = instance_size(task)
+    if size is None:
+        return []
+    chosen = dict(_core.configure(found, [("ppo.envs", size), *given]).values)
+    way_out = "Pass a Gymnasium id, or a function that makes the environment."
+    if chosen["ppo.envs"] != size:
+        raise Error(
+            f"ppo.envs is {chosen['ppo.envs']}, but the environment given holds {size}. {way_out}"
+        )
+    if chosen["eval.every"] != 0:
+        raise Error(f"eval.every needs environments of its own, and one was given. {way_out}")
+    return [("ppo.envs", size)]
+
+
 def gymnasium_task(task_id: str, make: Callable[..., object]) -> _core.Task:
-    return _core.python_task(task_id, [PROCESSES], True, functools.partial(_make_copies, make))
+    return _core.python_task(task_id, [PROCESSES], True, functools.partial(_make_envs, make))
 
 
 def _borrow(env: Any) -> _core.Env:
     if isinstance(env, VectorEnv):
         return _core.gymnasium_vector(Vector(env, owned=False))
-    return _core.gymnasium_envs(Copies([env], owned=False))
+    return _core.gymnasium_envs(EnvList([env], owned=False))
 
 
-def _make_copies(make: Callable[..., object], settings: _core.Settings, count: int) -> _core.Env:
+def _make_envs(make: Callable[..., object], settings: _core.Settings, count: int) -> _core.Env:
     keywords = task_keywords(settings)
     processes = keywords.pop("processes")
     make = functools.partial(make, **keywords)
     if processes > 0:
-        from peephole.workers import Workers
+        from peephole.envs.workers import Workers
 
         return _core.gymnasium_workers(Workers(make, count, processes))
     first = make_one(make, 0)
     if isinstance(first, VectorEnv):
         return _core.gymnasium_vector(Vector(first, owned=True))
     others = [make_one(make, number) for number in range(1, count)]
-    return _core.gymnasium_envs(Copies([first, *others], owned=True))
+    return _core.gymnasium_envs(EnvList([first, *others], owned=True))

@@ -8,7 +8,7 @@ import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
 from peephole import _core
-from peephole.builtin import builtin_names
+from peephole.envs.builtin import builtin_names
 from peephole.errors import Error, blamed, missing_package
 
 # The start of an id, then the module that registers it and that module's name for pip.

@@ -10,10 +10,10 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import VectorWrapper
 
 from peephole import _core
-from peephole.copies import Copies, make_one
+from peephole.envs.env_list import EnvList, make_one
+from peephole.envs.vector import Vector
 from peephole.errors import Error
 from peephole.settings import task_keywords
-from peephole.vector import Vector
 
 # Single frames, as the memory does any stacking, and whole rewards, as PPO does the clipping.
 DEFAULTS = {"stack_num": 1, "repeat_action_probability": 0.0, "reward_clipping": False}
@@ -62,7 +62,7 @@ def _make_games(spec: EnvSpec, settings: _core.Settings, count: int) -> _core.En
     keywords = task_keywords(settings)
     if "obs_type" in keywords:  # the vector environment gives only screens
         make = functools.partial(gymnasium.make, spec, **keywords)
-        return _core.gymnasium_envs(Copies([make_one(make, n) for n in range(count)], owned=True))
+        return _core.gymnasium_envs(EnvList([make_one(make, n) for n in range(count)], owned=True))
     if "batch_size" in keywords:
         raise Error("task.batch_size cannot be set: all games step together. Set ppo.envs.")
     share_of_cores = len(os.sched_getaffinity(0)) // int(str(dict(settings.values)["threads"]))

@@ -13,7 +13,7 @@ from typing import Any
 
 from peephole import _core
 from peephole.errors import Error, describe, missing_package, printable
-from peephole.trials.trial import RESULT, Trial
+from peephole.experiments.trial import RESULT, Trial
 
 # How often a trial starts again after its worker or its machine has died.
 RETRIES = 3

@@ -1,19 +1,15 @@
-"""What the library borrows from Python's packages: PyTorch as an engine, and MPI's ranks."""
+"""Opens the PyTorch backend when the library asks for it, with the user's encoder if any."""
 
-import contextlib
 import functools
 import importlib
-import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from peephole import _core
 from peephole.errors import Error, blamed, missing_package, printable
 
 EncoderLike: TypeAlias = str | Callable[..., Any]
-# Set by Open MPI's launcher, and by MPICH's and Intel's.
-RANK_COUNTS = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
 
 
 def encoder_name(encoder: EncoderLike) -> str:
@@ -25,10 +21,10 @@ def encoder_name(encoder: EncoderLike) -> str:
     return f"{named.__module__}:{named.__qualname__}"
 
 
-def engines(encoder: EncoderLike | None, *, trusted: bool) -> Callable[..., object]:
+def backend_factory(encoder: EncoderLike | None, *, trusted: bool) -> Callable[..., object]:
     """Unless `trusted`, an encoder that is only named by a file is not imported."""
 
-    def open_engine(device: str, name: str, spaces: _core.Spaces, learning: bool) -> object:
+    def open_backend(device: str, name: str, spaces: _core.Spaces, learning: bool) -> object:
         if name and encoder is None and not trusted:
             raise Error(
                 f"this policy has the PyTorch encoder {name}, and loading runs no code. "
@@ -41,7 +37,7 @@ def engines(encoder: EncoderLike | None, *, trusted: bool) -> Callable[..., obje
             raise missing_package(purpose, "torch") from error
         return Backend(device, _imported(encoder or name) if name else None, spaces, learning)
 
-    return open_engine
+    return open_backend
 
 
 def _imported(encoder: EncoderLike) -> Callable[..., Any]:
@@ -60,24 +56,3 @@ def _imported(encoder: EncoderLike) -> Callable[..., Any]:
             getattr, attribute.split("."), importlib.import_module(module)
         )
     return found  # type: ignore[no-any-return]
-
-
-@contextlib.contextmanager
-def launched_ranks() -> Iterator[Any]:
-    """The ranks that mpirun started, or None without it. One that fails ends them all."""
-    if all(os.environ.get(name, "1") == "1" for name in RANK_COUNTS):
-        yield None
-        return
-    try:
-        from mpi4py import MPI, run
-    except (ImportError, RuntimeError) as error:
-        raise missing_package("training under mpirun", "mpi4py") from error
-    if MPI.COMM_WORLD.size == 1:
-        raise Error("mpirun started several ranks, but mpi4py uses another MPI, which sees one")
-    try:
-        yield MPI.COMM_WORLD
-    except BaseException as error:
-        # Ranks that are stopped by a signal have agreed to stop, and rank 0 is still saving.
-        if not isinstance(error.__context__ or error, KeyboardInterrupt):
-            run.set_abort_status(2)
-        raise

@@ -9,9 +9,9 @@ from multiprocessing.connection import Connection
 import cloudpickle
 
 from peephole import _core
-from peephole.copies import Copies, make_one
+from peephole.envs.env_list import EnvList, make_one
+from peephole.envs.workers import ARRAYS
 from peephole.errors import Error, blamed
-from peephole.workers import ARRAYS
 
 
 def serve(connection: Connection) -> None:
@@ -19,7 +19,7 @@ def serve(connection: Connection) -> None:
     try:
         with blamed("a worker process could not load the task"):
             make = cloudpickle.loads(pickled_make)
-        copies = Copies([make_one(make, row) for row in rows], first=rows[0], owned=True)
+        copies = EnvList([make_one(make, row) for row in rows], first=rows[0], owned=True)
     except Error as error:
         connection.send(failure(error))
         return

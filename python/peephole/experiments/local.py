@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import cloudpickle
 
 from peephole.errors import Error
-from peephole.trials.trial import Trial
+from peephole.experiments.trial import Trial
 
 BAD_INPUT = 2
 

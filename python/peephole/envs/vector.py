@@ -6,9 +6,9 @@ import numpy as np
 from gymnasium.spaces import Box
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorWrapper
 
-from peephole.copies import has_mask
+from peephole.envs.env_list import has_mask
+from peephole.envs.spaces import from_gymnasium
 from peephole.errors import blamed
-from peephole.spaces import from_gymnasium
 
 
 class Vector:

@@ -2,30 +2,39 @@
 
 import contextlib
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 import flask
 
 from peephole import _core
 from peephole.designer.answers import Answer, Answers
 from peephole.designer.ranking import by_feature
-from peephole.designer.refining import Replay, Run
-from peephole.designer.server import Desk
+from peephole.designer.refining import Ask, Replay
+from peephole.designer.server import PageController
 from peephole.errors import Error, printable
-from peephole.refinement import REPORT, RESULT, Refinement
 from peephole.report.page import picture, raster
 from peephole.report.refine import draw_curve
+from peephole.results.refinement import REPORT, RESULT
 
 SECONDS_TO_AWAIT_A_PROPOSAL = 1.5
+
+
+class Saveable(Protocol):
+    def save(self, folder: Path) -> None: ...
+
+
+Result = TypeVar("Result", bound=Saveable)
+Run: TypeAlias = Callable[[Ask, Callable[[int, float], None]], Result]
+"""Refines once, given what answers the proposals and what observes each episode's return."""
 
 
 class _StartAgainError(Exception):
     """Ends a run that has used an answer which no longer stands."""
 
 
-class RefineDesk(Desk):
+class RefineController(PageController, Generic[Result]):
     """An undo runs the task again from its first episode, with the answers that are left."""
 
     template = "designer_refine.html"
@@ -36,16 +45,16 @@ class RefineDesk(Desk):
         self._returns: list[float] = []
         self._stale = False
         self._proposal: _core.Proposal | None = None
-        self._outcome: Refinement | Error | None = None
+        self._outcome: Result | Error | None = None
 
-    def work(self, run: Run) -> Refinement:
+    def work(self, run: Run[Result]) -> Result:
         """On the main thread, until the page is closed."""
         while True:
             with contextlib.suppress(_StartAgainError):
                 outcome = self._attempt(run)
                 with self.changed:
                     self._raise_if_stale()
-                    if self._out is not None and isinstance(outcome, Refinement):
+                    if self._out is not None and not isinstance(outcome, Error):
                         outcome.save(self._out)
                     self._outcome = outcome
                     self.changed.notify_all()
@@ -57,7 +66,7 @@ class RefineDesk(Desk):
                     raise outcome
                 return outcome
 
-    def _attempt(self, run: Run) -> Refinement | Error:
+    def _attempt(self, run: Run[Result]) -> Result | Error:
         with self.changed:
             self._stale, self._returns = False, []
         replay = Replay(self.answers)
@@ -120,7 +129,7 @@ class RefineDesk(Desk):
 
     def view(self, query: Mapping[str, str]) -> dict[str, Any]:
         self.changed.wait_for(lambda: self._proposal or self._outcome, SECONDS_TO_AWAIT_A_PROPOSAL)
-        result = self._outcome if isinstance(self._outcome, Refinement) else None
+        result = None if isinstance(self._outcome, Error) else self._outcome
         splits = [answer for answer in self.answers.given if answer["do"] == "accept"]
         values = {
             "task": PurePath(self.answers.about["task.id"]).name,

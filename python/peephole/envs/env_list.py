@@ -8,14 +8,14 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from peephole.envs.spaces import from_gymnasium
 from peephole.errors import Error, blamed
-from peephole.spaces import from_gymnasium
 
 Env = gymnasium.Env[Any, Any]
 LONGEST_PICTURE_SIDE = 200
 
 
-class Copies:
+class EnvList:
     """`first` is the number of `envs[0]` in the run. Only `owned` environments get closed."""
 
     def __init__(self, envs: Sequence[Env], *, first: int = 0, owned: bool) -> None:

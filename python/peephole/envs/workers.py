@@ -1,4 +1,4 @@
-"""Copies of a slow task, shared out among worker processes.
+"""EnvList of a slow task, shared out among worker processes.
 
 A worker is a new interpreter, since a fork is unsafe once OpenMP has started. It does not import
 the user's script again, so that needs no `__main__` guard.
@@ -30,7 +30,7 @@ class Worker:
         self._requests = 0
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "peephole.worker", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "peephole.envs.worker", str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.PIPE,  # the worker ends when this closes
                 start_new_session=True,  # out of Ctrl-C's reach

@@ -11,14 +11,14 @@ from peephole import _core
 from peephole.designer.answers import Answer
 from peephole.designer.ranking import by_feature
 from peephole.designer.reviewing import Reviewing
-from peephole.designer.server import Desk
+from peephole.designer.server import PageController
 from peephole.errors import Error, printable
 from peephole.report.audit import gains_picture, log_name
 
 OTHER_SUFFIXES = (".parquet", ".jsonl", ".xlsx", ".xls", ".ods")
 
 
-class AuditDesk(Desk):
+class AuditController(PageController):
     template = "designer_audit.html"
 
     def __init__(self, reviewing: Reviewing, decimal: str) -> None:

@@ -1,0 +1,118 @@
+"""Which runs a comparison has, and where each is kept."""
+
+import contextlib
+import itertools
+import logging
+import math
+import os
+import statistics
+import urllib.parse
+from collections.abc import Callable, Generator, Mapping, Sequence
+from pathlib import Path
+
+from peephole import _core
+from peephole.agent import Agent
+from peephole.envs.tasks import TaskLike
+from peephole.errors import Error, printable
+from peephole.experiments.summary import learning_curves
+from peephole.experiments.trial import Trial
+from peephole.settings import Value, overrides
+
+MAX_SEEDS = 1000
+MAX_TRIALS = 10_000
+
+Runner = Callable[[Sequence[Trial]], Generator[Trial, None, None]]
+
+
+class Plan:
+    """`grid` has each combination of the values to `tune`, by the label of its folder."""
+
+    def __init__(
+        self,
+        task: TaskLike,
+        found: _core.Task,
+        given: dict[str, Value],
+        out: Path,
+        tune: Mapping[str, Sequence[object]],
+    ) -> None:
+        # A file's id is its absolute path, which a worker in another folder needs.
+        self._task = found.id if isinstance(task, str | os.PathLike) else task
+        self._found, self._out = found, out
+        self._given: dict[str, Value] = {"threads": 1} | given
+        configured = dict(_core.configure(found, [*self._given.items()]).values)
+        self.steps, self._first_seed = configured["steps"], int(str(configured["seed"]))
+        self._given["eval.sample"] = configured["eval.sample"]
+        for key, values in tune.items():
+            if key in ("steps", "seed", "memory") or key.startswith("task.") or len(values) == 0:
+                raise Error(
+                    f"--tune {key} needs values, and a setting that leaves the contest fair"
+                )
+        if math.prod(map(len, tune.values())) > MAX_TRIALS:
+            raise Error(f"--tune has more than the limit of {MAX_TRIALS:,} combinations")
+        self.grid: dict[str, dict[str, Value]] = {}
+        for values in itertools.product(*tune.values()):
+            own = overrides(found, dict(zip(tune, values, strict=True)), {})
+            typed = dict(_core.configure(found, [*self._given.items(), *own]).values)
+            label = ",".join(f"{key}={typed[key]}".replace(" ", "") for key in tune)
+            self.grid[label] = {key: typed[key] for key in tune}
+
+    def checked_kinds(self, memory: str | Sequence[str], seeds: int, tune_seeds: int) -> list[str]:
+        """Finds what is wrong with any kind before the first is trained."""
+        kinds: list[str] = []
+        for name in memory.split(",") if isinstance(memory, str) else memory:
+            settings = self._settings(printable(name.strip()), next(iter(self.grid)), 0)
+            # Only a cluster's workers need have the GPU.
+            with Agent(self._task, settings=settings | {"device": "cpu"}) as agent:
+                kinds.append(str(agent.settings["memory"]))
+        if not kinds or len(set(kinds)) < len(kinds):
+            raise Error(f"--memory must list each kind once, not {', '.join(kinds) or 'nothing'}")
+        if "remember" in self._given and "manual" not in kinds and "format" not in self._given:
+            raise Error("--remember needs manual among the kinds of memory")
+        if len(kinds) * (seeds + len(self.grid) * tune_seeds) > MAX_TRIALS:
+            raise Error(f"that is more than the limit of {MAX_TRIALS:,} runs")
+        return kinds
+
+    def tuning_scores(
+        self, kinds: list[str], seeds: int, run: Runner
+    ) -> dict[str, dict[str, float]]:
+        trials = {
+            (kind, label): [
+                self._trial(Path("tuning", kind, urllib.parse.quote(label, "=,[]")), kind, label, s)
+                for s in range(MAX_SEEDS, MAX_SEEDS + seeds)
+            ]
+            for label in self.grid
+            for kind in kinds
+            if label
+        }
+        self.finish([trial for own in trials.values() for trial in own], run)
+        scores: dict[str, dict[str, float]] = {kind: {} for kind in kinds}
+        for (kind, label), own in trials.items():
+            scores[kind][label] = statistics.fmean(
+                map(_core.late_mean, learning_curves(own, "steps"))
+            )
+        return scores
+
+    def final(self, kind: str, label: str, seed: int, episodes: int) -> Trial:
+        return self._trial(Path(kind), kind, label, seed, episodes)
+
+    def finish(self, trials: list[Trial], run: Runner) -> None:
+        for trial in trials:
+            trial.check_folder(self._found)
+        waiting = [trial for trial in trials if trial.result() is None]
+        say = logging.getLogger("peephole").info
+        if trials:
+            say("%d of %d runs are finished.", len(trials) - len(waiting), len(trials))
+        with contextlib.closing(run(waiting)) as finished:
+            for count, trial in enumerate(finished, len(trials) - len(waiting) + 1):
+                say("%d of %d: %s", count, len(trials), printable(str(trial.folder)))
+
+    def _trial(self, folder: Path, kind: str, label: str, seed: int, episodes: int = 0) -> Trial:
+        settings = self._settings(kind, label, seed)
+        return Trial(
+            self._task, self._out / folder / f"seed-{settings['seed']}", settings, episodes
+        )
+
+    def _settings(self, kind: str, label: str, seed: int) -> dict[str, Value]:
+        own: dict[str, Value] = {"memory": kind, "seed": self._first_seed + seed}
+        settings = self._given | self.grid[label] | own
+        return {k: v for k, v in settings.items() if k != "remember" or kind == "manual"}

@@ -1,0 +1,11 @@
+"""Where a report may be written. Unlike its siblings, this module loads no Matplotlib."""
+
+from pathlib import Path
+
+from peephole.errors import Error, printable
+
+
+def check_report_path(path: Path) -> None:
+    """So that a slip of the hand cannot write the report over the log."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise Error(f"the report's name must end in .html, not {printable(str(path))}")

@@ -1,0 +1,1 @@
+"""What the commands find, as the data that `--json` prints and the reports draw."""

@@ -1,0 +1,4 @@
+"""What `refine` finds."""
+
+RESULT = "refinement.json"
+REPORT = "report.html"

@@ -1,0 +1,41 @@
+"""Trains, and passes each update's metrics to the display, TensorBoard and the user's callback."""
+
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from peephole import _core
+from peephole.run.events import event_writer
+from peephole.run.progress import progress_display, training_remark
+
+Callback: TypeAlias = Callable[[dict[str, float]], object]
+
+
+def train(
+    trainer: _core.Agent,
+    total: int,
+    after_update: Callable[[], None],
+    callback: Callback | None,
+    *,
+    progress: bool,
+    events: Path | None,
+) -> None:
+    """Until the run has `total` steps, or `callback` returns False. `after_update` comes first."""
+    done = int(dict(trainer.metrics)["steps"])
+    with contextlib.ExitStack() as stack:
+        record = None if events is None else stack.enter_context(event_writer(events, done))
+        show = stack.enter_context(progress_display("steps", done, total, shown=progress))
+
+        def observe() -> bool:
+            after_update()
+            metrics = dict(trainer.metrics)
+            show(int(metrics["steps"]), lambda: training_remark(metrics))
+            if record is not None:
+                record(metrics)
+            answer = None if callback is None else callback(dict(metrics))
+            return answer is not False and answer is not np.False_
+
+        trainer.learn(total, observe)

@@ -1,1 +1,0 @@
-"""The runs of a comparison, and the ways to get them done."""

@@ -47,12 +47,8 @@ Evaluation evaluate(const Policy& policy, std::unique_ptr<Env> env,
         lengths.add(static_cast<double>(runner.episode_length(env_id)));
         for (const auto& [name, value] : runner.env().statistics(env_id))
           result.statistics[name].push_back(value);
-      } else if (runner.episode_length(env_id) >= options.max_steps) {
-        fail(
-            "an episode has not ended after {} steps. Give the task a time limit, or raise "
-            "eval.max_steps.",
-            options.max_steps);
       }
+      runner.stepper().require_end_by(env_id, options.max_steps);
     }
   }
   for (const auto& own : by_env)

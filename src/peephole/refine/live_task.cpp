@@ -32,14 +32,13 @@ std::vector<double> quantiles(const Table<float>& sample, std::size_t column, st
 }  // namespace
 
 LiveTask::LiveTask(const Task& task, const Settings& settings)
-    : env_(task.make(settings, 1)),
-      batch_(env_->spaces(), env_->num_envs()),
+    : stepper_(task.make(settings, 1)),
       max_steps_(settings.size("refine.max_steps")),
       features_(task.features ? task.features(settings) : std::vector<Feature>()),
       actions_(task.actions) {
-  const Spaces& spaces = env_->spaces();
-  if (env_->num_envs() != 1)
-    fail("refine steps one environment, and this task holds {}", env_->num_envs());
+  const Spaces& spaces = stepper_.spaces();
+  if (stepper_.num_envs() != 1)
+    fail("refine steps one environment, and this task holds {}", stepper_.num_envs());
   if (spaces.action.kind != Part::Kind::kDiscrete || spaces.action.count(0) > kMaxActions) {
     fail("refine needs Discrete actions, at most {} of them, and this task is {}", kMaxActions,
          spaces.describe());
@@ -62,12 +61,12 @@ LiveTask::LiveTask(const Task& task, const Settings& settings)
 }
 
 std::int64_t LiveTask::first_action() const {
-  return static_cast<std::int64_t>(env_->spaces().action.low[0]);
+  return static_cast<std::int64_t>(stepper_.spaces().action.low[0]);
 }
 
 void LiveTask::name_features(std::size_t bins, std::uint64_t seed) {
   Table<float> sample;
-  for (const Part& part : env_->spaces().observation) {
+  for (const Part& part : stepper_.spaces().observation) {
     for (std::size_t element = 0; element < part.width(); ++element) {
       std::string name = value_name(part, element);
       const double low = part.low[element];
@@ -90,39 +89,30 @@ void LiveTask::name_features(std::size_t bins, std::uint64_t seed) {
 }
 
 Table<float> LiveTask::random_play(Random random) {
-  Table<float> sample(2000, batch_.observations.columns());
+  Table<float> sample(2000, stepper_.spaces().observation_width());
   for (std::size_t row = 0; row < sample.rows(); ++row) {
-    if (row == 0 || batch_.ended(0) || steps_ == max_steps_) reset(random);
-    std::ranges::copy(batch_.observations[0], sample[row].begin());
+    if (row == 0 || over()) reset(random);
+    std::ranges::copy(stepper_.reached(0), sample[row].begin());
     step(static_cast<std::uint32_t>(random.below(actions_.size())), random);
   }
   return sample;
 }
 
-void LiveTask::check(std::span<const float> observation) const {
-  std::string fault = env_->spaces().fault_in_observation(observation);
-  if (steps_ > 0 && !std::isfinite(batch_.rewards[0]))
-    fault = fmt::format("the reward is {}", batch_.rewards[0]);
-  if (fault.empty() && (steps_ == 0 || !batch_.ended(0)))
-    fault = env_->spaces().fault_in_mask(batch_.masks[0]);
-  if (!fault.empty()) fail("step {} of an episode: {}", steps_, fault);
-}
-
 void LiveTask::reset(Random& random) {
   const std::uint64_t seed = random.next();
-  env_->reset({&seed, 1}, batch_);
-  steps_ = 0;
-  check(batch_.observations[0]);
+  stepper_.reset({&seed, 1});
 }
 
 void LiveTask::step(std::uint32_t action, Random& random) {
-  while (env_->spaces().masked && batch_.masks[0][action] == 0) {
+  while (stepper_.spaces().masked && stepper_.batch().masks[0][action] == 0) {
     action = static_cast<std::uint32_t>(random.below(actions_.size()));
   }
   const auto value = static_cast<float>(first_action() + action);
-  env_->step({std::span(&value, 1), 1, 1}, batch_);
-  ++steps_;
-  check(batch_.ended(0) ? batch_.final_observations[0] : batch_.observations[0]);
+  stepper_.step({std::span(&value, 1), 1, 1});
+}
+
+bool LiveTask::over() const {
+  return stepper_.batch().ended(0) || stepper_.episode_length(0) == max_steps_;
 }
 
 std::uint32_t LiveTask::number(std::span<const float> observation) {
@@ -144,21 +134,23 @@ Picture LiveTask::picture(std::uint32_t state) const {
 
 double LiveTask::play(const Choose& choose, Log& log, Random& random) {
   reset(random);
-  std::uint32_t state = number(batch_.observations[0]);
+  const Batch& batch = stepper_.batch();
+  std::uint32_t state = number(stepper_.reached(0));
   double total = 0;
   double weight = 1;
   do {
-    if (state < kMaxPictures && !pictures_.contains(state)) pictures_[state] = env_->picture(0);
+    if (state < kMaxPictures && !pictures_.contains(state))
+      pictures_[state] = stepper_.env().picture(0);
     const std::uint32_t action = choose(state);
     step(action, random);
-    log.add(state, action, batch_.rewards[0]);
-    total += weight * batch_.rewards[0];
-    weight *= env_->discount();
+    log.add(state, action, batch.rewards[0]);
+    total += weight * batch.rewards[0];
+    weight *= stepper_.env().discount();
     // Nothing is decided in a terminal state, so it is not numbered.
-    if (batch_.terminated[0] != 0) break;
-    state = number(batch_.ended(0) ? batch_.final_observations[0] : batch_.observations[0]);
-  } while (!batch_.ended(0) && steps_ < max_steps_);
-  log.end(state, batch_.terminated[0] != 0);
+    if (batch.terminated[0] != 0) break;
+    state = number(stepper_.reached(0));
+  } while (!over());
+  log.end(state, batch.terminated[0] != 0);
   return total;
 }
 

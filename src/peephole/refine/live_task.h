@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "peephole/core/random.h"
+#include "peephole/env/stepper.h"
 #include "peephole/env/task.h"
 #include "peephole/log/log.h"
 #include "peephole/refine/question.h"
@@ -41,16 +42,14 @@ class LiveTask {
  private:
   void reset(Random& random);
   void step(std::uint32_t action, Random& random);
-  void check(std::span<const float> observation) const;
+  /// Whether the episode has ended, or is cut off here.
+  [[nodiscard]] bool over() const;
   void name_features(std::size_t bins, std::uint64_t seed);
   [[nodiscard]] Table<float> random_play(Random random);
   std::uint32_t number(std::span<const float> observation);
 
-  std::unique_ptr<Env> env_;
-  Batch batch_;
+  Stepper stepper_;
   std::size_t max_steps_;
-  /// In the episode under way.
-  std::size_t steps_ = 0;
   std::vector<Feature> features_;
   std::vector<std::string> actions_;
   std::vector<State> states_;

@@ -8,6 +8,7 @@
 #include "peephole/core/error.h"
 #include "peephole/core/memory.h"
 #include "peephole/env/flicker.h"
+#include "peephole/env/stepper.h"
 #include "peephole/policy/actor.h"
 
 namespace peephole {
@@ -45,12 +46,12 @@ double random_action(const Part& space, std::span<const std::uint8_t> mask, std:
 class Recorder {
  public:
   Recorder(const Task& task, Settings settings, const Policy* policy)
-      : env_(with_flicker(task).make(settings, 1)),
-        seen_(env_->spaces()),
+      : stepper_(with_flicker(task).make(settings, 1)),
+        seen_(stepper_.spaces()),
         max_steps_(settings.size("eval.max_steps")),
         random_(settings.size("seed")) {
-    if (env_->num_envs() != 1)
-      fail("record steps one environment, and this task holds {}", env_->num_envs());
+    if (stepper_.num_envs() != 1)
+      fail("record steps one environment, and this task holds {}", stepper_.num_envs());
     if (policy != nullptr && policy->spaces() != seen_) {
       fail("the task is {}, and the policy {}", seen_.describe(), policy->spaces().describe());
     }
@@ -59,7 +60,7 @@ class Recorder {
     const bool steady = settings.real("task.flicker") == 0;
     if (steady && std::ranges::count(task.parameters, "task.reveal", &Setting::key) > 0) {
       settings.set("task.reveal", true);
-      env_ = task.make(settings, 1);
+      stepper_ = Stepper(task.make(settings, 1));
     }
     name_columns(task.features ? task.features(settings) : std::vector<Feature>(), steady);
     if (seen_.action.width() == 1 && seen_.action.low[0] == 0 &&
@@ -69,18 +70,13 @@ class Recorder {
   }
 
   void play(std::size_t episode) {
-    Batch batch(env_->spaces(), 1);
     const std::uint64_t seed = random_.next();
-    env_->reset({&seed, 1}, batch);
+    stepper_.reset({&seed, 1});
+    const Batch& batch = stepper_.batch();
     Table<float> state(1, actor_ ? actor_->state_width() : 0);
     Table<float> action(1, seen_.action.width());
     for (std::size_t step = 0; !batch.ended(0); ++step) {
-      std::string fault = env_->spaces().fault_in_observation(batch.observations[0]) +
-                          env_->spaces().fault_in_mask(batch.masks[0]);
-      if (step == max_steps_)
-        fault = "it has not ended. Give the task a time limit, or raise eval.max_steps.";
-      if (!fault.empty()) fail("episode {}, step {}: {}", episode, step, fault);
-      const double probability = decide(batch, step == 0, state, action);
+      const double probability = decide(state, action);
       auto column = columns_.begin();
       const auto put = [&](auto value) { (column++)->values.push_back(static_cast<float>(value)); };
       make_room();
@@ -88,9 +84,8 @@ class Recorder {
       put(step);
       for (const std::size_t place : places_) put(batch.observations[0][place]);
       for (const float value : action[0]) put(value);
-      env_->step(action, batch);
-      if (!std::isfinite(batch.rewards[0]))
-        fail("episode {}, step {}: the reward is {}", episode, step, batch.rewards[0]);
+      stepper_.step(action);
+      stepper_.require_end_by(0, max_steps_);
       put(batch.rewards[0]);
       put(batch.terminated[0]);
       if (column != columns_.end()) put(probability);
@@ -104,7 +99,7 @@ class Recorder {
     columns_ = {{"episode"}, {"step"}};
     std::set<std::string> taken{"episode", "step", "action", "reward", "terminal", "propensity"};
     std::size_t place = 0;
-    for (const Part& part : env_->spaces().observation) {
+    for (const Part& part : stepper_.spaces().observation) {
       for (std::size_t element = 0; element < part.width(); ++element, ++place) {
         if (part.kind == Part::Kind::kImage) continue;
         RecordedColumn column{features.empty() ? value_name(part, element)
@@ -129,15 +124,13 @@ class Recorder {
     if (seen_.action.kind != Part::Kind::kBox) columns_.push_back({"propensity"});
   }
 
-  double decide(const Batch& batch, bool first, Table<float>& state, Table<float>& action) {
+  double decide(Table<float>& state, Table<float>& action) {
+    const Batch& batch = stepper_.batch();
     if (!actor_) return random_action(seen_.action, batch.masks[0], action[0], random_);
-    const std::uint8_t start = first ? 1 : 0;
+    const Matrix<const float> seen =
+        batch.observations.view().slice_columns(0, seen_.observation_width());
     const Actor::Decision decision =
-        actor_->act({batch.observations.view().slice_columns(0, seen_.observation_width()),
-                     {&start, 1},
-                     batch.masks,
-                     batch.rewards},
-                    state, {&random_, 1});
+        actor_->act({seen, stepper_.starts(), batch.masks, batch.rewards}, state, {&random_, 1});
     copy_rows(decision.actions, action);
     return std::min(1.0F, std::exp(decision.log_probabilities[0]));
   }
@@ -149,7 +142,7 @@ class Recorder {
                    "the log", "Record fewer episodes.");
   }
 
-  std::unique_ptr<Env> env_;
+  Stepper stepper_;
   /// Without what is revealed.
   Spaces seen_;
   std::size_t max_steps_;
@@ -170,7 +163,11 @@ std::vector<RecordedColumn> record(const Task& task, Settings settings, const Po
     fail("a recording holds at most {} episodes, not {}", kMaxNumbered, episodes);
   Recorder recorder(task, std::move(settings), policy);
   for (std::size_t episode = 0; episode < episodes; ++episode) {
-    recorder.play(episode);
+    try {
+      recorder.play(episode);
+    } catch (const Error& error) {
+      fail("episode {}: {}", episode, error.what());
+    }
     if (on_progress) on_progress(episode + 1);
   }
   return std::move(recorder).columns();

@@ -1,0 +1,67 @@
+"""Trains each kind of memory here and on an earlier release, and compares weights and speed.
+
+    python benchmarks/against_release.py OTHER/.venv/bin/python [--pairs 5] [--only TASK]
+
+The release goes first, and this checkout repeats its config.toml. Runs alternate, on one thread.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from safetensors.numpy import load_file
+
+ON_VECTORS = ("none", "stack", "full", "manual", "linear")
+# The steps of a run, its kinds of memory, and what `manual` reads where no preset says.
+TASKS = {
+    "cartpole-novel": (100_000, ON_VECTORS, "0,1"),
+    "warehouse": (60_000, ON_VECTORS, "49-72"),
+    "ALE/Pong-v5": (4096, (*ON_VECTORS, "attention"), "21-27"),
+}
+
+
+def train(python: str, task: str, out: Path, flags: list[str]) -> float:
+    """Steps a second."""
+    words = [python, "-P", "-m", "peephole", "train", task, "--out", str(out), "--json", *flags]
+    printed = subprocess.run(words, check=True, capture_output=True).stdout
+    return float(json.loads(printed)["steps_per_second"])
+
+
+def weights(folder: Path) -> dict[str, bytes]:
+    return {name: own.tobytes() for name, own in load_file(folder / "policy.safetensors").items()}
+
+
+def pair(release: str, task: str, flags: list[str]) -> tuple[bool, float]:
+    """Whether the weights are the same, and our speed over the release's."""
+    with tempfile.TemporaryDirectory() as scratch:
+        theirs, ours = Path(scratch, "theirs"), Path(scratch, "ours")
+        before = train(release, task, theirs, flags)
+        now = train(sys.executable, task, ours, ["--config", str(theirs / "config.toml")])
+        return weights(theirs) == weights(ours), now / before
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("release", help="The Python of an environment that has the release.")
+    parser.add_argument("--pairs", type=int, default=5)
+    parser.add_argument("--only", choices=TASKS)
+    asked = parser.parse_args()
+    print("| task | memory | same weights | speed over the release's: median (range) |")
+    print("|---|---|---|---|")
+    for task in [asked.only] if asked.only else TASKS:
+        steps, kinds, listed = TASKS[task]
+        for kind in kinds:
+            flags = [f"--memory={kind}", f"--steps={steps}", "--threads=1"]
+            flags += [f"--remember={listed}"] if kind == "manual" else []
+            pairs = [pair(asked.release, task, [*flags, f"--seed={n}"]) for n in range(asked.pairs)]
+            same, ratios = zip(*pairs, strict=True)
+            spread = f"{statistics.median(ratios):.3f} ({min(ratios):.2f} to {max(ratios):.2f})"
+            print(f"| {task} | {kind} | {sum(same)} of {len(same)} | {spread} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

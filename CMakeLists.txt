@@ -27,9 +27,9 @@ peephole_library(core PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json
 target_include_directories(peephole_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/compat>)
 peephole_library(env PUBLIC peephole::core)
 peephole_library(tasks SUBFOLDERS pomdp PUBLIC peephole::env)
-peephole_library(nn SUBFOLDERS kernels PUBLIC peephole::core
+peephole_library(nn SUBFOLDERS kernels cores PUBLIC peephole::core
                  PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)
-peephole_library(policy PUBLIC peephole::nn)
+peephole_library(policy PUBLIC peephole::nn PRIVATE nlohmann_json::nlohmann_json)
 peephole_library(ppo PUBLIC peephole::policy peephole::env PRIVATE Boost::headers)
 peephole_library(run PUBLIC peephole::ppo)
 peephole_library(study PUBLIC peephole::run)

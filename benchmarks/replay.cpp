@@ -77,9 +77,10 @@ std::vector<double> distinct_parts(const Policy& policy, const Rollout& rollout,
   Minibatch batch(policy.spaces(), rollout, count);
   batch.gather(rollout, std::span(sequences).first(count));
   nn::Layout layout;
-  nn::Convolutions cnn(layout, "cnn", policy.config().cnn, nn::Precision::kF32);
+  const nn::Convolutions::Shape shape = cnn_shape(policy.spaces(), policy.config()).value();
+  nn::Convolutions cnn(layout, "cnn", shape, nn::Precision::kF32);
   cnn.forward(nn::Weights(layout, Random()), batch.pixels);
-  std::vector<double> parts(policy.config().cnn.filters.size());
+  std::vector<double> parts(shape.filters.size());
   for (std::size_t layer = 0; layer < parts.size(); ++layer) {
     parts[layer] = static_cast<double>(cnn.patches().count(layer)) /
                    static_cast<double>(cnn.patches().numbers(layer).values().size());
@@ -103,7 +104,7 @@ void run(const std::vector<std::string>& arguments) {
 
   Policy policy(spaces, settings, 0);
   Rollout rollout(spaces, config, policy.backend(Backend::Purpose::kActing)->state_width(),
-                  policy.config().frames());
+                  policy.spec().input.frames);
   std::vector<std::unique_ptr<Env>> envs;
   envs.push_back(std::make_unique<Recording>(spaces, std::move(frames), config.envs));
   Collector collector(policy, std::move(envs));

@@ -24,7 +24,7 @@ function(peephole_library name)
 
   # A Highway kernel includes itself once for each instruction set.
   set(kernels ${sources})
-  list(FILTER kernels INCLUDE REGEX /kernels/)
+  list(FILTER kernels INCLUDE REGEX "/nn/(kernels|cores)/")
   set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
   add_library(peephole_${name} STATIC ${sources})

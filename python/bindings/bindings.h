@@ -23,7 +23,7 @@ namespace nb = nanobind;
 namespace peephole::python {
 
 void bind_audit(nb::module_& module);
-void bind_blueprint(nb::module_& module);
+void bind_network_layout(nb::module_& module);
 void bind_core(nb::module_& module);
 void bind_env(nb::module_& module);
 void bind_policy(nb::module_& module);

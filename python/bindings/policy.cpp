@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "bindings.h"
-#include "blueprint.h"
+#include "network_layout.h"
 #include "peephole/core/error.h"
 #include "peephole/policy/actor.h"
 #include "runtime.h"
@@ -120,10 +120,11 @@ void bind_policy(nb::module_& module) {
           },
           "path"_a, "device"_a = "cpu", "backends"_a.none() = nb::none())
       .def_prop_ro("encoder", [](const Policy& policy) { return policy.config().encoder; })
-      .def_prop_ro("blueprint",
+      .def_prop_ro("memory", [](const Policy& policy) { return memory_name(policy.config().kind); })
+      .def_prop_ro("layout",
                    [](const Policy& policy) {
-                     return Blueprint(policy.spaces(), policy.config(),
-                                      *policy.backend(Backend::Purpose::kActing));
+                     return NetworkLayout(policy.spaces(), policy.config(),
+                                          *policy.backend(Backend::Purpose::kActing));
                    })
       .def_prop_ro("weights",
                    [](const Policy& policy) {

@@ -6,7 +6,8 @@
 
 namespace peephole::python {
 
-/// `open` is peephole.backends.torch.open_engine, or takes and gives the same. None makes no backend.
+/// `open` takes the device, the encoder's name, the spaces and whether it is for learning, and
+/// gives a peephole.backends.torch.backend.Backend. None makes no backend.
 [[nodiscard]] BackendFactory torch_backends(const nb::object& open);
 
 /// `communicator` is mpi4py's, or None for a process on its own.

@@ -1,8 +1,9 @@
-#include "blueprint.h"
 #include "errors.h"
+#include "network_layout.h"
 #include "peephole/core/error.h"
 #include "peephole/policy/distribution.h"
 #include "peephole/policy/network.h"
+#include "peephole/policy/selector.h"
 #include "runtime.h"
 
 namespace peephole::python {
@@ -28,25 +29,30 @@ nb::object lent(std::span<T> values) {
 }
 
 NetworkConfig without_images(NetworkConfig config) {
-  config.cnn.image = {};
+  config.spec.encoder = Block::from_values(Block::Role::kEncoder, "flatten", {});
   return config;
 }
 
 /// What follows a user's encoder is laid out as if its outputs were the observation: values, or an
 /// image that one convolution of 1 x 1 reads.
 void stand_in_for(const std::vector<std::size_t>& outputs, Spaces& spaces, NetworkConfig& config) {
-  spaces.observation.clear();
+  NetworkSpec& spec = config.spec;
   if (outputs.size() == 3) {
-    config.cnn = {{outputs[0], outputs[1], outputs[2]}, {config.cnn.filters.back()}, {1}, {1}};
+    spaces.observation.assign(outputs[0], Part::image({outputs[1], outputs[2]}));
+    const std::int64_t filters =
+        std::get<Integers>(spec.encoder.parameters.value("filters")).back();
+    spec.encoder = Block::from_values(
+        Block::Role::kEncoder, "cnn",
+        {{"filters", filters}, {"kernels", 1}, {"strides", 1}, {"activation", "relu"}});
     return;
   }
-  if (config.kind == MemoryKind::kAttention) {
-    fail("attention memory needs a map of (channels, height, width), and {} gives {} values",
-         config.encoder, outputs[0]);
+  if (spec.selector && !reads_flat_map(*spec.selector)) {
+    fail("{} memory needs a map of (channels, height, width), and {} gives {} values",
+         spec.selector->type, config.encoder, outputs[0]);
   }
-  config.cnn.image = {};
-  spaces.observation.push_back(
-      Part::box(std::vector<float>(outputs[0], -1), std::vector<float>(outputs[0], 1)));
+  config = without_images(config);
+  spaces.observation = {
+      Part::box(std::vector<float>(outputs[0], -1), std::vector<float>(outputs[0], 1))};
 }
 
 /// The library encodes the values that are not pixels, and PyTorch does the rest.
@@ -57,6 +63,7 @@ class TorchBackend final : public Backend {
         parameter_width_(make_distribution(spaces.action)->parameter_width()),
         backend_(share(
             open(config.device, config.encoder, Spaces(spaces), purpose == Purpose::kLearning))) {
+    const std::string spec = config.spec.to_json();
     if (!config.encoder.empty()) {
       stand_in_for(nb::cast<std::vector<std::size_t>>(backend_->attr("encoder_outputs")), spaces,
                    config);
@@ -65,12 +72,15 @@ class TorchBackend final : public Backend {
     layout_ = native.layout();
     state_width_ = native.state_width();
     if (const auto size = nb::cast<std::size_t>(backend_->attr("encoder_size")); size > 0) {
-      layout_.add(
-          "encoder.weights", 1, size, [backend = backend_](Matrix<float> to, Random& random) {
-            call_out(kPyTorch, [&] { backend->attr("draw_encoder")(random.next(), lent(to)); });
-          });
+      const auto draw = [backend = backend_](Matrix<float> to, Random& random) {
+        call_out(kPyTorch, [&] { backend->attr("draw_encoder")(random.next(), lent(to)); });
+      };
+      layout_.add("encoder.weights", 1, size, draw);
+      if (config.spec.separate_critic) layout_.add("critic.encoder.weights", 1, size, draw);
     }
-    backend_->attr("build")(Blueprint(spaces, config, *this));
+    NetworkLayout built(spaces, config, *this);
+    built.spec = spec;
+    backend_->attr("build")(std::move(built));
   }
 
   [[nodiscard]] const nn::Layout& layout() const override { return layout_; }

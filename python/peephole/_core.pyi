@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
 import enum
 import os
-from typing import Annotated, Final, overload
+from typing import Annotated, overload
 
 import numpy
 from numpy.typing import NDArray
@@ -200,36 +200,12 @@ def gymnasium_vector(vector: object) -> Env: ...
 
 def gymnasium_workers(workers: object) -> Env: ...
 
-class Blueprint:
+class NetworkLayout:
     @property
-    def memory(self) -> str: ...
-
-    @property
-    def cell(self) -> str: ...
-
-    @property
-    def activation(self) -> str: ...
-
-    @property
-    def position(self) -> str: ...
-
-    reach: Final[float] = ...
-    """(arg: object, /) -> float"""
+    def spec(self) -> str: ...
 
     @property
     def bf16(self) -> bool: ...
-
-    @property
-    def normalize(self) -> bool: ...
-
-    @property
-    def remember_action(self) -> bool: ...
-
-    @property
-    def remember_reward(self) -> bool: ...
-
-    @property
-    def frames(self) -> int: ...
 
     @property
     def state_width(self) -> int: ...
@@ -238,16 +214,14 @@ class Blueprint:
     def image(self) -> list[int]: ...
 
     @property
-    def kernels(self) -> list[int]: ...
-
-    @property
-    def strides(self) -> list[int]: ...
-
-    @property
-    def listed(self) -> list[int]: ...
-
-    @property
     def slots(self) -> dict[str, list[int]]: ...
+
+    def features_of(self, inputs: Sequence[int]) -> list[int]: ...
+
+MOMENTS_REACH: float = 4.0
+
+def block_types() -> list[tuple[str, str]]:
+    """The role and the name of each."""
 
 class Policy:
     @staticmethod
@@ -257,7 +231,10 @@ class Policy:
     def encoder(self) -> str: ...
 
     @property
-    def blueprint(self) -> Blueprint: ...
+    def memory(self) -> str: ...
+
+    @property
+    def layout(self) -> NetworkLayout: ...
 
     @property
     def weights(self) -> Annotated[NDArray[numpy.float32], dict(writable=False)]: ...

@@ -1,11 +1,14 @@
 """Tasks and settings that between them reach every part of the network."""
 
 import functools
+import itertools
 
 import gymnasium
 import numpy as np
 from conftest import small_agent
 from gymnasium import spaces
+
+from peephole import _core
 
 VALUES = spaces.Dict(
     box=spaces.Box(-3, 9, (2, 2)),
@@ -54,6 +57,14 @@ CASES = {
     "attention-2019": (COLOURS, REALS, {"net_attention_position": "none", "net_cell": "gru"}),
 }
 
+# So that a new kind of memory or cell is tested without being named.
+CHOICES = {own.key: own.choices for own in _core.declared_settings(_core.builtin_tasks()[0])}
+for kind, cell in itertools.product(CHOICES["memory"], CHOICES["net.cell"]):
+    settings = {"memory": kind, "net_cell": cell, "net_layers": 2, "net_separate_critic": True}
+    listed = {"remember": [7, 21]} if kind == "manual" else {}
+    if kind != "auto":
+        CASES[f"stacked-{kind}-{cell}-critic"] = (MIXED, REALS, settings | listed | FEEDBACK)
+
 
 class Noise(gymnasium.Env):
     def __init__(self, observation_space, action_space):
@@ -71,8 +82,8 @@ class Noise(gymnasium.Env):
         return self.observation_space.sample()
 
 
-def trained(case):
+def trained(case, steps=128):
     """Far enough that no bias is 0 and the statistics are in use."""
     observation, action, settings = CASES[case]
     task = functools.partial(Noise, observation, action)
-    return task, small_agent(task, ppo_learning_rate=0.02, **CNN, **settings).learn(128)
+    return task, small_agent(task, ppo_learning_rate=0.02, **CNN, **settings).learn(steps)

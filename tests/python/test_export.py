@@ -8,7 +8,10 @@ from gymnasium.vector.utils import batch_space
 from networks import CASES, trained
 from toy_tasks import Masked
 
+import peephole
 from peephole import _core
+from peephole.backends.onnx.cores import CORES
+from peephole.backends.spec import NetworkSpec
 
 
 def model_of(path):
@@ -57,6 +60,23 @@ def test_onnx_runtime_matches_over_a_sequence_with_a_reset(case, tmp_path):
         assert theirs["action"].dtype == action.dtype
         for name, value in expected.items():
             np.testing.assert_allclose(theirs[name], value, rtol=0, atol=1e-4, err_msg=name)
+
+
+def test_the_cases_reach_every_type_of_block_that_can_be_exported():
+    reached = {("encoder", "module")}
+    for case in CASES:
+        spec = NetworkSpec.from_json(trained(case, 0)[1]._current_policy().layout.spec)
+        blocks = [("encoder", spec.encoder), ("selector", spec.selector), ("branch", spec.branch)]
+        blocks += [("head", spec.policy_head), *(("core", core) for core in spec.cores)]
+        reached |= {(role, block["type"]) for role, block in blocks if block}
+    assert reached == set(_core.block_types())
+
+
+def test_a_type_of_block_without_onnx_code_is_refused(monkeypatch, tmp_path):
+    monkeypatch.delitem(CORES, "gru")
+    with pytest.raises(peephole.Error, match='ONNX has no block of the type "gru"'):
+        small_agent("tmaze", net_cell="gru").export(tmp_path / "step.onnx")
+    assert not (tmp_path / "step.onnx").exists()
 
 
 def test_the_command_exports_a_policy_that_keeps_to_its_mask(run, tmp_path):

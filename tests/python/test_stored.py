@@ -2,7 +2,7 @@
 
 tests/stored/1/kinds has a run of release 0.1 for each kind of memory, which between them have every
 cell and space. Beside each are that release's actions and states (played.json), and its policy
-after one more update (resumed.safetensors).
+after one more update (resumed.safetensors). tests/stored/2 has the same for a policy of format 2.
 """
 
 import json
@@ -18,7 +18,7 @@ from safetensors.numpy import load_file
 import peephole
 
 STORED = Path(__file__).parents[1] / "stored"
-KINDS = ["none", "stack", "full", "manual", "linear", "attention"]
+KINDS = [str(path.parent.relative_to(STORED)) for path in sorted(STORED.glob("*/*/*/played.json"))]
 # Instruction sets differ by under 1e-6. The update moves every weight matrix by over 3e-3.
 TOLERANCE = 3e-5
 
@@ -27,7 +27,7 @@ TOLERANCE = 3e-5
 def folder(kind, tmp_path, monkeypatch):
     """A copy of the run. `full` names its model as /proc/self/cwd/machine.pomdp."""
     monkeypatch.chdir(STORED / "1/kinds")
-    return shutil.copytree(kind, tmp_path / "run")
+    return shutil.copytree(STORED / kind, tmp_path / "run")
 
 
 def stored_settings(folder):

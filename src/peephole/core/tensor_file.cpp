@@ -51,12 +51,9 @@ TensorFile TensorFile::load(const std::filesystem::path& path, const std::string
   }
   if (file.texts_["kind"] != kind)
     fail("{} is a safetensors file, but not a {}", file.source_, kind);
-  int version = 0;
-  const std::string& format = file.text("format");
-  std::from_chars(format.data(), format.data() + format.size(), version);
-  if (version < 1 || version > newest_version) {
+  if (file.version() < 1 || file.version() > newest_version) {
     fail("{} has format {}, and this release reads up to format {}. Upgrade Peephole.",
-         file.source_, format, newest_version);
+         file.source_, file.text("format"), newest_version);
   }
   // Those who edit a file with other tools drop the checksum.
   const auto stored = file.texts_.extract("checksum");
@@ -64,6 +61,13 @@ TensorFile TensorFile::load(const std::filesystem::path& path, const std::string
     fail("{} is damaged: its contents do not match its checksum", file.source_);
   }
   return file;
+}
+
+int TensorFile::version() const {
+  int version = 0;
+  const std::string& format = text("format");
+  std::from_chars(format.data(), format.data() + format.size(), version);
+  return version;
 }
 
 void TensorFile::parse(std::string_view bytes) {

@@ -24,6 +24,9 @@ class TensorFile {
   /// From what `bytes` gave. `source` names it in messages.
   static TensorFile from_bytes(std::string_view bytes, std::string source);
 
+  /// Its format, or 0 if that is no number.
+  [[nodiscard]] int version() const;
+
   void set_text(const std::string& key, std::string text) { texts_[key] = std::move(text); }
   [[nodiscard]] const std::string& text(const std::string& key) const;
 

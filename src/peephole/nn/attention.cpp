@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "peephole/core/error.h"
+
 namespace peephole::nn {
 namespace {
 
@@ -16,6 +18,12 @@ void clear(Table<float>& table, std::size_t rows, std::size_t columns) {
 }
 
 }  // namespace
+
+Position position_named(std::string_view name) {
+  const auto* found = std::ranges::find(kPositionNames, name);
+  if (found == kPositionNames.end()) fail("attention has no position \"{}\"", name);
+  return static_cast<Position>(found - kPositionNames.begin());
+}
 
 Attention::Attention(Layout& layout, const std::string& name, Convolutions& map, const Shape& shape,
                      Precision precision)

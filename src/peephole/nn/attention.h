@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "peephole/nn/convolutions.h"
 #include "peephole/nn/kernels/scoring.h"
@@ -15,6 +17,9 @@ namespace peephole::nn {
 /// row, and times its column. Those moments say where each channel's features lie even while the
 /// weights are uniform, and for several objects at once.
 enum class Position : std::uint8_t { kNone, kWeights, kCode, kMoments };
+constexpr std::array<const char*, 4> kPositionNames{"none", "weights", "code", "moments"};
+/// Throws for any other name.
+[[nodiscard]] Position position_named(std::string_view name);
 
 /// Chooses, step by step, what a recurrent cell reads of a CNN's last map. A head scores position
 /// i as w . tanh(A v_i + B h + b), where h is the cell's last output, and gives the sum of the

@@ -2,7 +2,15 @@
 
 #include <numbers>
 
+#include "peephole/core/error.h"
+
 namespace peephole::nn {
+
+Activation activation_named(std::string_view name) {
+  if (name == "relu") return Activation::kRelu;
+  if (name == "tanh") return Activation::kTanh;
+  fail("there is no activation \"{}\"", name);
+}
 
 Mlp::Mlp(std::string name, std::size_t inputs, Precision precision, Convolutions* map)
     : name_(std::move(name)), outputs_(inputs), precision_(precision) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "peephole/nn/kernels/elementwise.h"
@@ -11,6 +12,9 @@
 #include "peephole/nn/map_gemm.h"
 
 namespace peephole::nn {
+
+/// `relu` or `tanh`. Throws for any other name.
+[[nodiscard]] Activation activation_named(std::string_view name);
 
 /// Whether a backward pass goes on to the gradient of its input.
 enum class InputGradient : bool { kSkip, kCompute };

@@ -41,14 +41,14 @@ Actor::Actor(const Policy& policy)
 void Actor::check(const StepInput& step_input, Matrix<const float> state,
                   std::size_t randoms) const {
   const Spaces& spaces = policy_->spaces();
-  const NetworkConfig& config = policy_->config();
+  const NetworkSpec::Input& input = policy_->spec().input;
   const std::size_t rows = step_input.observations.rows();
   if (rows == 0) fail("there is no observation to act on");
   require_shape("the observation", step_input.observations, rows, spaces.observation_width());
   require_shape("the state", state, rows, state_width());
   require_count("episode starts", step_input.starts.size(), rows);
   if (randoms > 0) require_count("generators", randoms, rows);
-  if (config.remember_reward)
+  if (input.previous_reward)
     require_count("rewards (this policy remembers them)", step_input.rewards.size(), rows);
   if (!step_input.masks.empty()) {
     if (spaces.action.kind == Part::Kind::kBox)
@@ -61,7 +61,7 @@ void Actor::check(const StepInput& step_input, Matrix<const float> state,
       fault = spaces.fault_in_mask(step_input.masks[row]);
     if (!fault.empty()) fail("environment {}: {}", row, fault);
     if (step_input.starts[row] != 0) continue;
-    if (config.remember_reward && !std::isfinite(step_input.rewards[row])) {
+    if (input.previous_reward && !std::isfinite(step_input.rewards[row])) {
       fail("environment {}: the reward is {}", row, step_input.rewards[row]);
     }
     const std::span<const float> last_action = state[row].last(spaces.action.width());
@@ -69,7 +69,7 @@ void Actor::check(const StepInput& step_input, Matrix<const float> state,
         state[row].subspan(backend_->state_width(), frames_.history_width());
     if (!all_finite(state[row]) ||
         !std::ranges::all_of(history, [](float pixel) { return pixel >= 0 && pixel <= 255; }) ||
-        (config.remember_action && !within(spaces.action, last_action))) {
+        (input.previous_action && !within(spaces.action, last_action))) {
       fail(
           "environment {}: the state is not one that this policy gave. Mark the first step of an "
           "episode as a start.",

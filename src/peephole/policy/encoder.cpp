@@ -4,6 +4,7 @@
 
 #include "peephole/core/error.h"
 #include "peephole/nn/kernels/lookup.h"
+#include "peephole/policy/selector.h"
 
 namespace peephole {
 namespace {
@@ -41,16 +42,38 @@ void write_action(const Part& part, std::span<const float> action, std::span<flo
   }
 }
 
+using CnnShape = std::optional<nn::Convolutions::Shape>;
+
+CnnShape no_convolutions(const Spaces& /*spaces*/, const NetworkConfig& /*config*/) { return {}; }
+
+CnnShape plain_convolutions(const Spaces& spaces, const NetworkConfig& config) {
+  const Settings& parameters = config.spec.encoder.parameters;
+  const Part::Geometry frame = spaces.frame();
+  return {{{config.spec.input.frames * frame.planes, frame.height, frame.width},
+           parameters.sizes("filters"),
+           parameters.sizes("kernels"),
+           parameters.sizes("strides"),
+           nn::activation_named(parameters.text("activation")),
+           config.share_patches}};
+}
+
 }  // namespace
 
-Encoder::Encoder(nn::Layout& layout, const Spaces& spaces, const NetworkConfig& config)
+CnnShape cnn_shape(const Spaces& spaces, const NetworkConfig& config) {
+  static const std::map<std::string, decltype(&cnn_shape)> encoders = {{"flatten", no_convolutions},
+                                                                       {"cnn", plain_convolutions}};
+  return native_code(encoders, config.spec.encoder)(spaces, config);
+}
+
+Encoder::Encoder(nn::Layout& layout, const Spaces& spaces, const NetworkConfig& config,
+                 const std::string& prefix)
     : spaces_{{}, spaces.action},
-      normalize_(config.normalize),
-      reward_(config.remember_reward),
-      action_width_(config.remember_action ? feature_count(spaces_.action) : 0) {
-  if (config.cnn.image.planes > 0) {
-    cnn_.emplace(layout, "cnn", config.cnn, config.precision);
-    if (config.has_cell() && config.kind != MemoryKind::kAttention)
+      normalize_(config.spec.input.normalize),
+      reward_(config.spec.input.previous_reward),
+      action_width_(config.spec.input.previous_action ? feature_count(spaces_.action) : 0) {
+  if (const CnnShape shape = cnn_shape(spaces, config)) {
+    cnn_.emplace(layout, prefix + "cnn", *shape, config.precision);
+    if (config.spec.selector && reads_flat_map(*config.spec.selector))
       width_ = map_width_ = cnn_->window().positions() * cnn_->channels();
   }
   for (const Part& part : spaces.observation) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "peephole/core/matrix.h"
@@ -28,13 +29,19 @@ struct Inputs {
   Matrix<const std::uint8_t> pixels;
 };
 
+/// The convolutions of the spec's encoder, if it has any. Throws for an encoder that is not native.
+[[nodiscard]] std::optional<nn::Convolutions::Shape> cnn_shape(const Spaces& spaces,
+                                                               const NetworkConfig& config);
+
 /// Turns observations into features. First comes the CNN's last map, position by position, if
 /// a selector needs it laid out; other readers go to the CNN itself. Then discrete values are
 /// one-hot, real ones standardised, and binary ones as they are. It follows the rules of the layers
 /// in nn/.
 class Encoder {
  public:
-  Encoder(nn::Layout& layout, const Spaces& spaces, const NetworkConfig& config);
+  /// The names of its weights start with `prefix`.
+  Encoder(nn::Layout& layout, const Spaces& spaces, const NetworkConfig& config,
+          const std::string& prefix = "");
 
   [[nodiscard]] std::size_t width() const { return width_; }
   /// How many of the features are the map's.

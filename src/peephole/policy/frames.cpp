@@ -25,7 +25,9 @@ void write_planes(const Part& image, std::span<const float> values,
 }  // namespace
 
 Frames::Frames(const Spaces& spaces, const NetworkConfig& config)
-    : spaces_(&spaces), frame_(spaces.pixel_width()), history_((config.frames() - 1) * frame_) {}
+    : spaces_(&spaces),
+      frame_(spaces.pixel_width()),
+      history_((config.spec.input.frames - 1) * frame_) {}
 
 void Frames::take(Matrix<const float> observations, std::span<const std::uint8_t> starts,
                   Matrix<float> history, std::uint8_t blank) {

@@ -5,23 +5,52 @@
 
 namespace peephole {
 
+Network::Tower::Tower(nn::Layout& layout, const Spaces& spaces, const NetworkConfig& config,
+                      const std::string& prefix)
+    : encoder(layout, spaces, config, prefix),
+      trunk(config.spec.cores.empty() ? make_stack_trunk(layout, encoder, config, prefix)
+                                      : make_recurrent_trunk(layout, encoder, config, prefix)) {}
+
+double Network::Tower::extra_bytes_per_row() const {
+  return encoder.bytes_per_row() + trunk->extra_bytes_per_row();
+}
+
+Activations Network::Tower::forward(const nn::Weights& weights, const Normalizer& normalizer,
+                                    const Inputs& inputs, Matrix<float> state) {
+  const Matrix<const float> features = encoder.forward(weights, normalizer, inputs);
+  const Matrix<const float> summary = trunk->forward(weights, features, inputs, state);
+  return {features, summary, trunk->attention()};
+}
+
+void Network::Tower::backward(const nn::Weights& weights, Matrix<float> output_gradient,
+                              std::span<float> gradients) {
+  encoder.clear_gradient();
+  trunk->backward(weights, output_gradient, gradients);
+  encoder.backward(weights, gradients);
+}
+
 Network::Network(const Spaces& spaces, const NetworkConfig& config)
-    : encoder_(layout_, spaces, config),
-      trunk_(config.has_cell() ? make_recurrent_trunk(layout_, encoder_, config)
-                               : make_stack_trunk(layout_, encoder_, config)),
-      policy_head_("policy", trunk_->outputs(), config.precision),
-      value_head_("value", trunk_->outputs(), config.precision) {
+    : actor_(layout_, spaces, config, ""),
+      critic_(config.spec.separate_critic
+                  ? std::make_unique<Tower>(layout_, spaces, config, "critic.")
+                  : nullptr),
+      policy_head_("policy", actor_.trunk->outputs(), config.precision),
+      value_head_("value", actor_.trunk->outputs(), config.precision) {
   if (spaces.action.kind == Part::Kind::kBox) {
     log_deviations_ = layout_.add("policy.log_deviation", 1, spaces.action.width(),
                                   nn::constant(config.log_deviation));
   }
   const std::size_t outputs =
       make_distribution(spaces.action)->parameter_width() - log_deviations_.size();
-  for (const std::size_t width : config.head) policy_head_.add(layout_, width, config.activation);
+  add_layers(policy_head_, layout_, config.spec.policy_head);
   // A small last layer starts the policy out nearly uniform.
   policy_head_.add(layout_, outputs, nn::Activation::kIdentity, 0.01);
-  for (const std::size_t width : config.head) value_head_.add(layout_, width, config.activation);
+  add_layers(value_head_, layout_, config.spec.value_head);
   value_head_.add(layout_, 1, nn::Activation::kIdentity);
+}
+
+std::size_t Network::state_width() const {
+  return actor_.trunk->state_width() + (critic_ ? critic_->trunk->state_width() : 0);
 }
 
 double Network::bytes_per_row() const {
@@ -30,21 +59,26 @@ double Network::bytes_per_row() const {
   for (const nn::Layout::Entry& entry : layout_.entries()) {
     values += 2 * static_cast<double>(entry.slot.rows + entry.slot.columns);
   }
-  return (values * sizeof(float)) + encoder_.bytes_per_row() + trunk_->extra_bytes_per_row();
+  return (values * sizeof(float)) + actor_.extra_bytes_per_row() +
+         (critic_ ? critic_->extra_bytes_per_row() : 0);
 }
 
 Network::Outputs Network::forward(const nn::Weights& weights, const Normalizer& normalizer,
                                   const Inputs& inputs, Matrix<float> state) {
   const nn::FlushDenormals flush;
   const std::size_t rows = inputs.starts.size();
-  const Matrix<const float> features = encoder_.forward(weights, normalizer, inputs);
-  const Matrix<const float> summary = trunk_->forward(weights, features, inputs, state);
+  const std::size_t own = actor_.trunk->state_width();
+  const Activations activations =
+      actor_.forward(weights, normalizer, inputs, state.slice_columns(0, own));
+  const Matrix<const float> for_value =
+      critic_ ? critic_->forward(weights, normalizer, inputs, state.slice_columns(own, own)).summary
+              : activations.summary;
   // A stride of 0 repeats them in every row.
   const Matrix<const float> log_deviations(log_deviations_.values(weights.values()).data(), rows,
                                            log_deviations_.size(), 0);
-  return {join_columns(policy_head_.forward(weights, summary), log_deviations, parameters_),
-          value_head_.forward(weights, summary).values(),
-          {features, summary, trunk_->attention()}};
+  return {
+      join_columns(policy_head_.forward(weights, activations.summary), log_deviations, parameters_),
+      value_head_.forward(weights, for_value).values(), activations};
 }
 
 void Network::backward(const nn::Weights& weights, Matrix<float> parameter_gradient,
@@ -61,10 +95,17 @@ void Network::backward(const nn::Weights& weights, Matrix<float> parameter_gradi
       policy_head_.backward(weights, parameter_gradient, gradients, nn::InputGradient::kCompute);
   const Matrix<float> from_value = value_head_.backward(weights, {value_gradient, rows, 1},
                                                         gradients, nn::InputGradient::kCompute);
-  nn::add(from_value.values(), from_policy.values());
-  encoder_.clear_gradient();
-  trunk_->backward(weights, from_policy, gradients);
-  encoder_.backward(weights, gradients);
+  if (critic_) {
+    critic_->backward(weights, from_value, gradients);
+  } else {
+    nn::add(from_value.values(), from_policy.values());
+  }
+  actor_.backward(weights, from_policy, gradients);
+}
+
+void Network::ablate(std::vector<AblatedFeature> ablated) {
+  if (critic_) critic_->trunk->ablate(ablated);
+  actor_.trunk->ablate(std::move(ablated));
 }
 
 }  // namespace peephole

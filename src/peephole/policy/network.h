@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
 
 #include "peephole/nn/mlp.h"
 #include "peephole/policy/backend.h"
@@ -16,7 +17,7 @@ class Network final : public Backend {
   Network(const Spaces& spaces, const NetworkConfig& config);
 
   [[nodiscard]] const nn::Layout& layout() const override { return layout_; }
-  [[nodiscard]] std::size_t state_width() const override { return trunk_->state_width(); }
+  [[nodiscard]] std::size_t state_width() const override;
   [[nodiscard]] double bytes_per_row() const override;
 
   Outputs forward(const nn::Weights& weights, const Normalizer& normalizer, const Inputs& inputs,
@@ -24,12 +25,27 @@ class Network final : public Backend {
   void backward(const nn::Weights& weights, Matrix<float> parameter_gradient,
                 std::span<float> value_gradient, std::span<float> gradients) override;
 
-  void ablate(std::vector<AblatedFeature> ablated) override { trunk_->ablate(std::move(ablated)); }
+  void ablate(std::vector<AblatedFeature> ablated) override;
 
  private:
+  /// All that comes before a head.
+  struct Tower {
+    Tower(nn::Layout& layout, const Spaces& spaces, const NetworkConfig& config,
+          const std::string& prefix);
+    [[nodiscard]] double extra_bytes_per_row() const;
+    Activations forward(const nn::Weights& weights, const Normalizer& normalizer,
+                        const Inputs& inputs, Matrix<float> state);
+    void backward(const nn::Weights& weights, Matrix<float> output_gradient,
+                  std::span<float> gradients);
+
+    Encoder encoder;
+    std::unique_ptr<Trunk> trunk;
+  };
+
   nn::Layout layout_;
-  Encoder encoder_;
-  std::unique_ptr<Trunk> trunk_;
+  Tower actor_;
+  /// Null if the value head reads the actor's.
+  std::unique_ptr<Tower> critic_;
   nn::Mlp policy_head_, value_head_;
   /// For Box actions: one for each element, whatever the observation.
   nn::Slot log_deviations_;

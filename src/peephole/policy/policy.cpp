@@ -11,11 +11,19 @@ namespace peephole {
 namespace {
 
 constexpr const char* kKind = "Peephole policy";
-constexpr int kFormat = 1;
+/// Format 1 has no spec.
+constexpr int kFormat = 2;
 
-const Spaces& validated(const Spaces& spaces) {
+/// A stored spec wins over the one that the settings would give.
+NetworkConfig checked_config(const Spaces& spaces, const Settings& settings,
+                             const std::optional<NetworkSpec>& stored) {
   spaces.validate();
-  return spaces;  // NOLINT(bugprone-return-const-ref-from-parameter): it is given a member
+  NetworkConfig config(settings, spaces);
+  if (!stored) return config;
+  stored->validate(spaces);
+  config.spec = *stored;
+  config.encoder = stored->encoder.type == "module" ? stored->encoder.parameters.text("name") : "";
+  return config;
 }
 
 nn::Layout checked_layout(const Spaces& spaces, const NetworkConfig& config,
@@ -27,15 +35,19 @@ nn::Layout checked_layout(const Spaces& spaces, const NetworkConfig& config,
   // The weights, and the copy that acting packs.
   require_memory(2.0 * sizeof(float) * static_cast<double>(layout.size()),
                  fmt::format("a network of {} weights", layout.size()),
-                 "Lower net.hidden, net.memory, net.head or net.stack.");
+                 "Lower net.hidden, net.memory, net.layers, net.head or net.stack.");
   return layout;
 }
 
 }  // namespace
 
 Policy::Policy(Spaces spaces, const Settings& settings, std::uint64_t seed, BackendFactory foreign)
+    : Policy(std::move(spaces), settings, std::nullopt, seed, std::move(foreign)) {}
+
+Policy::Policy(Spaces spaces, const Settings& settings, const std::optional<NetworkSpec>& stored,
+               std::uint64_t seed, BackendFactory foreign)
     : spaces_(std::move(spaces)),
-      config_(settings, validated(spaces_)),
+      config_(checked_config(spaces_, settings, stored)),
       foreign_(std::move(foreign)),
       layout_(checked_layout(spaces_, config_, foreign_)),
       weights_(layout_, Random(seed)),
@@ -54,11 +66,13 @@ Policy Policy::load(const std::filesystem::path& path, const std::string& device
   const Overrides stored = parse_toml(file.text("network"), file.source());
   Policy policy = [&] {
     try {
+      std::optional<NetworkSpec> spec;
+      if (file.version() > 1) spec = NetworkSpec::from_json(file.text("spec"));
       Settings settings(network_settings());
-      settings.set(stored);
+      settings.set(with_legacy_values(network_settings(), stored));
       settings.set("device", device);
       if (!nn::supports(nn::Precision::kBf16)) settings.set("net.precision", "f32");
-      return Policy(Spaces::from_json(spaces), settings, 0, foreign);
+      return Policy(Spaces::from_json(spaces), settings, spec, 0, foreign);
     } catch (const Error& error) {
       fail("{}: {}", file.source(), error.what());
     }
@@ -71,6 +85,7 @@ std::string Policy::bytes() const {
   TensorFile file(kKind, kFormat);
   file.set_text("spaces", spaces_.to_json());
   file.set_text("network", to_toml(settings_));
+  file.set_text("spec", spec().to_json());
   save_arrays(file);
   return file.bytes();
 }
@@ -97,9 +112,10 @@ void Policy::restore_arrays(const TensorFile& file) {
 
 void Policy::observe(Matrix<const float> observations, std::span<const std::uint8_t> counted,
                      Matrix<const std::uint8_t> frames, const Communicator& communicator) {
-  if (config_.normalize) normalizer_.update_pixels(frames, config_.fill_black, communicator);
+  if (spec().input.normalize)
+    normalizer_.update_pixels(frames, spec().input.fill_black, communicator);
   const auto is_real = [](const Part& part) { return part.kind == Part::Kind::kBox; };
-  if (config_.normalize && std::ranges::any_of(spaces_.observation, is_real)) {
+  if (spec().input.normalize && std::ranges::any_of(spaces_.observation, is_real)) {
     normalizer_.update(observations, counted, communicator);
   }
 }

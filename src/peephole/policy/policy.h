@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "peephole/core/settings.h"
@@ -15,8 +16,9 @@
 
 namespace peephole {
 
-/// All that inference needs: spaces, network settings, weights and observation statistics. It is
-/// data alone. An Actor acts with it, and any number of threads may do so at once.
+/// All that inference needs: spaces, the network's spec and settings, weights and observation
+/// statistics. It is data alone. An Actor acts with it, and any number of threads may do so at
+/// once.
 class Policy : public old_names::OfPolicy<Policy> {
  public:
   /// With random weights. `settings` holds at least those of `network_settings`.
@@ -40,13 +42,14 @@ class Policy : public old_names::OfPolicy<Policy> {
 
   [[nodiscard]] const Spaces& spaces() const { return spaces_; }
   [[nodiscard]] const NetworkConfig& config() const { return config_; }
+  [[nodiscard]] const NetworkSpec& spec() const { return config_.spec; }
   [[nodiscard]] const nn::Layout& layout() const { return layout_; }
   [[nodiscard]] const nn::Weights& weights() const { return weights_; }
   [[nodiscard]] nn::Weights& weights() { return weights_; }
   [[nodiscard]] const Normalizer& normalizer() const { return normalizer_; }
   /// The shade that a frame takes if it is all black.
   [[nodiscard]] std::uint8_t blank() const {
-    return config_.fill_black ? normalizer_.background() : 0;
+    return spec().input.fill_black ? normalizer_.background() : 0;
   }
   /// Counts the flagged observations' values, and their frames, into the statistics if any are
   /// used.
@@ -55,6 +58,9 @@ class Policy : public old_names::OfPolicy<Policy> {
                const Communicator& communicator = Communicator::alone());
 
  private:
+  Policy(Spaces spaces, const Settings& settings, const std::optional<NetworkSpec>& stored,
+         std::uint64_t seed, BackendFactory foreign);
+
   Spaces spaces_;
   Overrides settings_;
   NetworkConfig config_;

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "peephole/nn/recurrent.h"
+#include "peephole/nn/cores/core.h"
 #include "peephole/policy/selector.h"
 #include "peephole/policy/trunk.h"
 
@@ -9,100 +9,124 @@ namespace {
 
 using nn::InputGradient;
 
-std::unique_ptr<nn::Attention> attention_for(nn::Layout& layout, Encoder& encoder,
-                                             const NetworkConfig& config) {
-  if (config.kind != MemoryKind::kAttention) return nullptr;
-  return std::make_unique<nn::Attention>(layout, "attention", *encoder.cnn(), config.attention,
-                                         config.precision);
-}
-
-/// The cell reads attention's outputs, then the selector's, then the previous action and reward.
-/// The output is the cell's, then the feed-forward branch's.
+/// The first core reads attention's outputs, then the selector's, then the previous action and
+/// reward. The output is the last core's, then the branch's. The state is each core's in turn.
 class RecurrentTrunk final : public Trunk {
  public:
-  RecurrentTrunk(nn::Layout& layout, Encoder& encoder, const NetworkConfig& config)
+  RecurrentTrunk(nn::Layout& layout, Encoder& encoder, const NetworkConfig& config,
+                 const std::string& prefix)
       : encoder_(&encoder),
-        width_(config.memory),
-        has_branch_(config.kind != MemoryKind::kFull),
-        attention_(attention_for(layout, encoder, config)),
-        attended_(attention_ ? attention_->outputs() : 0),
-        selector_(layout, encoder, config),
-        cell_(layout, "cell",
-              {config.cell, attended_ + selector_.outputs() + encoder.feedback_width(),
-               config.memory, config.timescale},
-              config.precision, attention_.get()),
-        branch_("branch", has_branch_ ? encoder.width() - encoder.map_width() : 0, config.precision,
-                has_branch_ ? encoder.cnn() : nullptr) {
-    if (!has_branch_) return;
-    for (const std::size_t width : config.hidden) branch_.add(layout, width, config.activation);
+        selector_(make_selector(layout, encoder, config, prefix)),
+        attention_(selector_->attention()),
+        attended_(attention_ != nullptr ? attention_->outputs() : 0),
+        width_(attended_ + selector_->outputs() + encoder.feedback_width()) {
+    for (const Block& block : config.spec.cores) add_core(layout, block, config.precision, prefix);
+    if (!config.spec.branch) return;
+    branch_.emplace(prefix + "branch", encoder.width() - encoder.map_width(), config.precision,
+                    encoder.cnn());
+    add_layers(*branch_, layout, *config.spec.branch);
   }
 
-  [[nodiscard]] std::size_t outputs() const override { return width_ + branch_.outputs(); }
-  [[nodiscard]] std::size_t state_width() const override { return cell_.state_width(); }
+  [[nodiscard]] std::size_t outputs() const override {
+    return width_ + (branch_ ? branch_->outputs() : 0);
+  }
+  [[nodiscard]] std::size_t state_width() const override { return state_width_; }
   [[nodiscard]] double extra_bytes_per_row() const override {
-    return attention_ ? attention_->bytes_per_image() : 0;
+    return attention_ != nullptr ? attention_->bytes_per_image() : 0;
   }
 
   [[nodiscard]] Matrix<const float> attention() const override {
-    return attention_ ? attention_->weights() : Matrix<const float>();
+    return attention_ != nullptr ? attention_->weights() : Matrix<const float>();
   }
 
   Matrix<const float> forward(const nn::Weights& weights, Matrix<const float> features,
                               const Inputs& inputs, Matrix<float> state) override {
-    if (ablates()) overwrite_ablated(without_gaps(features, allowed_), 0);
-    Matrix<const float> read =
-        selector_.forward(weights, ablates() ? std::as_const(allowed_).view() : features);
-    if (const std::size_t feedback = encoder_->feedback_width(); attended_ + feedback > 0) {
-      cell_input_.reshape(features.rows(), attended_ + read.columns() + feedback);
-      const Matrix<float> all = cell_input_;
-      if (attention_) attention_->begin(weights, all.slice_columns(0, attended_));
-      copy_rows(read, all.slice_columns(attended_, read.columns()));
-      const Matrix<float> fed_back = all.slice_columns(attended_ + read.columns(), feedback);
-      encoder_->encode_feedback(inputs, fed_back);
-      overwrite_ablated(fed_back, features.columns());
-      read = all;
+    Matrix<const float> memory = select(weights, features, inputs);
+    std::size_t first = 0;
+    for (const auto& core : cores_) {
+      memory = core->forward(weights, memory, inputs.starts,
+                             state.slice_columns(first, core->state_width()));
+      first += core->state_width();
     }
-    const Matrix<const float> memory = cell_.forward(weights, read, inputs.starts, state);
-    if (!has_branch_) return memory;
+    if (!branch_) return memory;
     if (const std::size_t map = encoder_->map_width(); map > 0) {
       features = without_gaps(features.slice_columns(map, features.columns() - map), values_);
     }
-    return join_columns(memory, branch_.forward(weights, features), output_);
+    return join_columns(memory, branch_->forward(weights, features), output_);
   }
 
   void backward(const nn::Weights& weights, Matrix<float> output_gradient,
                 std::span<float> gradients) override {
-    if (has_branch_) {
-      const Matrix<float> own = output_gradient.slice_columns(width_, branch_.outputs());
-      branch_.backward(weights, without_gaps(own, branch_gradient_), gradients,
-                       InputGradient::kSkip);
+    if (branch_) {
+      const Matrix<float> own = output_gradient.slice_columns(width_, branch_->outputs());
+      branch_->backward(weights, without_gaps(own, branch_gradient_), gradients,
+                        InputGradient::kSkip);
     }
-    const Matrix<float> read_gradient =
-        cell_.backward(weights, output_gradient.slice_columns(0, width_), gradients,
-                       selector_.learns() ? InputGradient::kCompute : InputGradient::kSkip);
-    if (selector_.learns()) {
-      selector_.backward(weights, read_gradient.slice_columns(attended_, selector_.outputs()),
-                         gradients);
+    Matrix<float> gradient = output_gradient.slice_columns(0, width_);
+    for (std::size_t layer = cores_.size(); layer-- > 0;) {
+      const bool wanted = layer > 0 || selector_->learns();
+      gradient = cores_[layer]->backward(weights, gradient, gradients,
+                                         wanted ? InputGradient::kCompute : InputGradient::kSkip);
+    }
+    if (selector_->learns()) {
+      selector_->backward(weights, gradient.slice_columns(attended_, selector_->outputs()),
+                          gradients);
     }
   }
 
  private:
+  void add_core(nn::Layout& layout, const Block& block, nn::Precision precision,
+                const std::string& prefix) {
+    std::map<std::string, decltype(nn::CoreType::make)> makers;
+    for (const auto& [name, make] : nn::core_types()) makers[name] = make;
+    const nn::Core::Shape shape{
+        .name = prefix + (cores_.empty() ? "cell" : fmt::format("cell.{}", cores_.size())),
+        .inputs = width_,
+        .width = block.parameters.size("width"),
+        .timescale = block.parameters.real("timescale"),
+        .precision = precision,
+        .attention = cores_.empty() ? attention_ : nullptr};
+    cores_.push_back(native_code(makers, block)(layout, shape));
+    width_ = shape.width;
+    state_width_ += cores_.back()->state_width();
+  }
+
+  /// The first core's input, in which attention's columns are still to be written.
+  Matrix<const float> select(const nn::Weights& weights, Matrix<const float> features,
+                             const Inputs& inputs) {
+    if (ablates()) overwrite_ablated(without_gaps(features, allowed_), 0);
+    const Matrix<const float> selected =
+        selector_->forward(weights, ablates() ? std::as_const(allowed_).view() : features);
+    const std::size_t feedback = encoder_->feedback_width();
+    if (attended_ + feedback == 0) return selected;
+    core_input_.reshape(features.rows(), attended_ + selected.columns() + feedback);
+    const Matrix<float> all = core_input_;
+    if (attention_ != nullptr) attention_->begin(weights, all.slice_columns(0, attended_));
+    copy_rows(selected, all.slice_columns(attended_, selected.columns()));
+    const Matrix<float> fed_back = all.slice_columns(attended_ + selected.columns(), feedback);
+    encoder_->encode_feedback(inputs, fed_back);
+    overwrite_ablated(fed_back, features.columns());
+    return all;
+  }
+
   Encoder* encoder_;
-  std::size_t width_;
-  bool has_branch_;
-  std::unique_ptr<nn::Attention> attention_;
+  std::unique_ptr<Selector> selector_;
+  nn::Attention* attention_;
   std::size_t attended_;
-  Selector selector_;
-  nn::Recurrent cell_;
-  nn::Mlp branch_;
-  Table<float> allowed_, cell_input_, values_, output_, branch_gradient_;
+  /// Of the last core's output.
+  std::size_t width_;
+  std::size_t state_width_ = 0;
+  std::vector<std::unique_ptr<nn::Core>> cores_;
+  std::optional<nn::Mlp> branch_;
+  Table<float> allowed_, core_input_, values_, output_, branch_gradient_;
 };
 
 }  // namespace
 
 std::unique_ptr<Trunk> make_recurrent_trunk(nn::Layout& layout, Encoder& encoder,
-                                            const NetworkConfig& config) {
-  return std::make_unique<RecurrentTrunk>(layout, encoder, config);
+                                            const NetworkConfig& config,
+                                            const std::string& prefix) {
+  return std::make_unique<RecurrentTrunk>(layout, encoder, config, prefix);
 }
 
 }  // namespace peephole

@@ -9,12 +9,13 @@ namespace {
 /// stacked before the CNN.
 class StackTrunk final : public Trunk {
  public:
-  StackTrunk(nn::Layout& layout, Encoder& encoder, const NetworkConfig& config)
+  StackTrunk(nn::Layout& layout, Encoder& encoder, const NetworkConfig& config,
+             const std::string& prefix)
       : encoder_(&encoder),
         frame_(encoder.width() + encoder.feedback_width()),
-        history_((config.frames() - 1) * frame_),
-        branch_("branch", history_ + frame_, config.precision, encoder.cnn()) {
-    for (const std::size_t width : config.hidden) branch_.add(layout, width, config.activation);
+        history_((config.spec.input.frames - 1) * frame_),
+        branch_(prefix + "branch", history_ + frame_, config.precision, encoder.cnn()) {
+    add_layers(branch_, layout, config.spec.branch.value());
   }
 
   [[nodiscard]] std::size_t outputs() const override { return branch_.outputs(); }
@@ -64,8 +65,8 @@ class StackTrunk final : public Trunk {
 }  // namespace
 
 std::unique_ptr<Trunk> make_stack_trunk(nn::Layout& layout, Encoder& encoder,
-                                        const NetworkConfig& config) {
-  return std::make_unique<StackTrunk>(layout, encoder, config);
+                                        const NetworkConfig& config, const std::string& prefix) {
+  return std::make_unique<StackTrunk>(layout, encoder, config, prefix);
 }
 
 }  // namespace peephole

@@ -3,9 +3,10 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
-#include "peephole/nn/weights.h"
+#include "peephole/nn/mlp.h"
 #include "peephole/policy/encoder.h"
 
 namespace peephole {
@@ -58,13 +59,16 @@ class Trunk {
   std::vector<AblatedFeature> ablated_;
 };
 
-/// `none` and `stack`: a feed-forward branch on the last observations. `encoder` must outlive it.
+/// For a spec without cores: a feed-forward branch on the last observations. `encoder` must
+/// outlive it, and the names of its weights start with `prefix`.
 std::unique_ptr<Trunk> make_stack_trunk(nn::Layout& layout, Encoder& encoder,
-                                        const NetworkConfig& config);
+                                        const NetworkConfig& config, const std::string& prefix);
 
-/// The other kinds: a cell that reads what attention and a selector pass, and for all but `full`
-/// a feed-forward branch beside it. `encoder` must outlive it.
+/// The same for a spec with cores, which read what the selector passes, beside any branch.
 std::unique_ptr<Trunk> make_recurrent_trunk(nn::Layout& layout, Encoder& encoder,
-                                            const NetworkConfig& config);
+                                            const NetworkConfig& config, const std::string& prefix);
+
+/// Adds the layers of a branch or a head.
+void add_layers(nn::Mlp& mlp, nn::Layout& layout, const Block& block);
 
 }  // namespace peephole

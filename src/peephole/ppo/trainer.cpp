@@ -30,15 +30,16 @@ void require_room(const Spaces& spaces, const Settings& settings, std::size_t th
       times(config.sequences_per_rollout(), times(backend->state_width(), sizeof(float)));
   const double scratch =
       times(config.minibatch + config.envs,
-            times(shape.frames(), step) + backend->bytes_per_row()) +
+            times(shape.spec.input.frames, step) + backend->bytes_per_row()) +
       // Each environment's observations and stacked pixels as floats, and a checkpoint's copies.
-      times(config.envs * (shape.frames() + 2),
+      times(config.envs * (shape.spec.input.frames + 2),
             times(spaces.observation_width(), 4 * sizeof(float)));
-  require_memory(weights + rollout + scratch, "training with these sizes",
-                 fmt::format("The network takes {:.1f} GB (net.hidden, net.memory, net.head, "
-                             "net.stack, threads), the rollout {:.1f} GB (ppo.envs, ppo.horizon) "
-                             "and the minibatch {:.1f} GB (ppo.minibatch).",
-                             weights / 1e9, rollout / 1e9, scratch / 1e9));
+  require_memory(
+      weights + rollout + scratch, "training with these sizes",
+      fmt::format("The network takes {:.1f} GB (net.hidden, net.memory, net.head, "
+                  "net.layers, net.stack, threads), the rollout {:.1f} GB (ppo.envs, ppo.horizon) "
+                  "and the minibatch {:.1f} GB (ppo.minibatch).",
+                  weights / 1e9, rollout / 1e9, scratch / 1e9));
 }
 
 std::vector<std::unique_ptr<Env>> make_envs(const Task& task, const Settings& settings,
@@ -83,7 +84,7 @@ Trainer::Trainer(std::vector<std::unique_ptr<Env>> envs, const Settings& setting
       config_(settings),
       policy_(envs.front()->spaces(), settings, seed, runtime.foreign),
       rollout_(policy_.spaces(), config_, policy_.backend(Backend::Purpose::kActing)->state_width(),
-               policy_.config().frames()),
+               policy_.spec().input.frames),
       collector_(policy_, std::move(envs)),
       reward_scaler_(config_.envs),
       learner_(policy_, config_, rollout_, threads, *communicator_),

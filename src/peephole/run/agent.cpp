@@ -63,7 +63,7 @@ Agent::Agent(Task task, const Overrides& overrides, const Runtime& runtime)
   // Given with another kind of memory, the list would be ignored in silence.
   const bool listed = std::ranges::count(overrides, "remember", &Overrides::value_type::first) > 0;
   const bool stored = std::ranges::count(overrides, "format", &Overrides::value_type::first) > 0;
-  if (listed && !stored && !policy().config().remember.empty() &&
+  if (listed && !stored && !settings_.sizes("remember").empty() &&
       policy().config().kind != MemoryKind::kManual) {
     fail("--remember needs --memory manual; the memory is {}", settings_.text("memory"));
   }

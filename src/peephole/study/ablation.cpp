@@ -37,15 +37,16 @@ class Ablator {
     play_as_usual();
     std::vector<std::size_t> read(names_.size());
     std::iota(read.begin(), read.end(), 0);
-    if (config_.kind == MemoryKind::kManual)
-      std::erase_if(read, [&](std::size_t input) {
-        return std::ranges::count(config_.remember, input) == 0;
-      });
+    if (const auto& selector = config_.spec.selector; selector && selector->type == "manual") {
+      const std::vector<std::size_t> listed = selector->parameters.sizes("inputs");
+      std::erase_if(read,
+                    [&](std::size_t input) { return std::ranges::count(listed, input) == 0; });
+    }
     const std::size_t size = std::max<std::size_t>((read.size() + kMaxGroups - 1) / kMaxGroups, 1);
     tries_ = 3 + ((read.size() + size - 1) / size) + (size > 1 ? kMaxOpened * size : 0);
 
     const std::size_t feedback = encoder_.feedback_width();
-    const std::size_t actions = feedback - (config_.remember_reward ? 1 : 0);
+    const std::size_t actions = feedback - (config_.spec.input.previous_reward ? 1 : 0);
     Ablation result{usual_.mean_return, measure("everything", read, {0, feedback})};
     for (std::size_t first = 0; first < read.size(); first += size)
       result.each.push_back(

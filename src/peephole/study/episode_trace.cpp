@@ -53,6 +53,7 @@ Picture with_attention(Picture frame, std::span<const float> weights,
 std::vector<TraceStep> trace_episode(const Subject& subject, std::size_t most) {
   const NetworkConfig& config = subject.policy.config();
   const Part::Geometry shape = subject.policy.spaces().frame();
+  const auto cnn = cnn_shape(subject.policy.spaces(), config);
   std::vector<TraceStep> trace;
   EvaluationOptions options = subject.episodes(1, 11);
   options.watch = [&](const EnvRunner& runner, const Actor::Decision& decision,
@@ -65,11 +66,13 @@ std::vector<TraceStep> trace_episode(const Subject& subject, std::size_t most) {
         .action = {decision.actions[env_id].begin(), decision.actions[env_id].end()},
         .value = decision.values[env_id],
         .earned = trace.empty() ? 0 : runner.episode_return(env_id)};
-    const std::size_t heads = decision.insides.attention.empty() ? 0 : config.attention.heads;
+    const std::size_t heads = decision.insides.attention.empty()
+                                  ? 0
+                                  : config.spec.selector.value().parameters.size("heads");
     for (std::size_t head = 0; head < heads; ++head) {
       const std::size_t positions = decision.insides.attention.columns() / heads;
       const auto weights = decision.insides.attention[env_id].subspan(head * positions, positions);
-      traced.heads.push_back(with_attention(traced.frame, weights, config.cnn));
+      traced.heads.push_back(with_attention(traced.frame, weights, cnn.value()));
       traced.peaks.push_back(std::ranges::max(weights));
     }
     trace.push_back(std::move(traced));

@@ -2,7 +2,7 @@
 
 #include "finite_differences.h"
 #include "instruction_sets.h"
-#include "peephole/nn/recurrent.h"
+#include "peephole/nn/cores/core.h"
 
 namespace peephole::nn {
 namespace {
@@ -14,19 +14,19 @@ constexpr std::size_t kRows = 4 * kSequences;
 
 /// Sequence 0 starts an episode at its third step, and sequence 1 at its first.
 struct RecurrentCase {
-  explicit RecurrentCase(Cell kind)
-      : layer(layout, "cell", {kind, kInputs, kLayerWidth, 5}, Precision::kF32),
+  explicit RecurrentCase(const CoreType& kind)
+      : layer(kind.make(layout, {"cell", kInputs, kLayerWidth, 5})),
         weights(layout, Random(1)),
-        state(random_table(kSequences, layer.state_width(), random)) {}
+        state(random_table(kSequences, layer->state_width(), random)) {}
 
   Matrix<const float> forward() {
     final_state = state;
-    return layer.forward(weights, input, starts, final_state);
+    return layer->forward(weights, input, starts, final_state);
   }
 
   Random random{2};
   Layout layout;
-  Recurrent layer;
+  std::unique_ptr<Core> layer;
   Weights weights;
   Table<float> state, final_state;
   Table<float> input = random_table(kRows, kInputs, random);
@@ -34,7 +34,7 @@ struct RecurrentCase {
 };
 
 /// One step by the textbook's equations, in double precision.
-void plain_step(Cell kind, const RecurrentCase& example, std::span<const float> input,
+void plain_step(const CoreType& kind, const RecurrentCase& example, std::span<const float> input,
                 std::vector<double>& state) {
   const auto matrix = [&](std::size_t index) {
     return example.layout.entries()[index].slot.matrix(example.weights.values());
@@ -56,11 +56,12 @@ void plain_step(Cell kind, const RecurrentCase& example, std::span<const float> 
     };
     const double first = sigmoid(x(0) + h(0));
     const double keep = sigmoid(x(1) + h(1));
-    if (kind == Cell::kLstm) {
+    if (kind.name == "lstm") {
       state[kLayerWidth + unit] =
           (keep * before[kLayerWidth + unit]) + (first * std::tanh(x(2) + h(2)));
       state[unit] = sigmoid(x(3) + h(3)) * std::tanh(state[kLayerWidth + unit]);
     } else {
+      ASSERT_EQ(kind.name, "gru") << "a new core needs its plain equations here";
       state[unit] = (keep * before[unit]) + ((1 - keep) * std::tanh(x(2) + (first * h(2))));
     }
   }
@@ -70,7 +71,8 @@ using Layers = OnEachInstructionSet;
 INSTANTIATE_TEST_SUITE_P(All, Layers, Layers::all(), Layers::name);
 
 TEST_P(Layers, CellsMatchThePlainEquations) {
-  for (const Cell kind : {Cell::kLstm, Cell::kGru}) {
+  for (const CoreType& kind : core_types()) {
+    SCOPED_TRACE(kind.name);
     RecurrentCase example(kind);
     const Matrix<const float> output = example.forward();
     for (std::size_t sequence = 0; sequence < kSequences; ++sequence) {
@@ -88,28 +90,30 @@ TEST_P(Layers, CellsMatchThePlainEquations) {
 }
 
 TEST_P(Layers, CellGradientsMatchFiniteDifferences) {
-  for (const Cell kind : {Cell::kLstm, Cell::kGru}) {
+  for (const CoreType& kind : core_types()) {
+    SCOPED_TRACE(kind.name);
     RecurrentCase example(kind);
     const Table<float> direction = random_table(kRows, kLayerWidth, example.random);
     const auto loss = [&] { return dot(example.forward().values(), direction.values()); };
     std::vector<float> gradients(example.layout.size(), 99);
     example.forward();
     const Matrix<float> input_gradient =
-        example.layer.backward(example.weights, direction, gradients, InputGradient::kCompute);
+        example.layer->backward(example.weights, direction, gradients, InputGradient::kCompute);
     expect_gradient(input_gradient.values(), [&] { return example.input.values(); }, loss);
     expect_weight_gradients(example.layout, example.weights, gradients, loss);
   }
 }
 
 TEST_P(Layers, NoGradientCrossesTheEndOfAnEpisode) {
-  for (const Cell kind : {Cell::kLstm, Cell::kGru}) {
+  for (const CoreType& kind : core_types()) {
+    SCOPED_TRACE(kind.name);
     RecurrentCase example(kind);
     Table<float> direction(kRows, kLayerWidth);
     std::ranges::fill(direction[6], 1.0F);  // the last step of sequence 0
     std::vector<float> gradients(example.layout.size());
     example.forward();
     const Matrix<float> input_gradient =
-        example.layer.backward(example.weights, direction, gradients, InputGradient::kCompute);
+        example.layer->backward(example.weights, direction, gradients, InputGradient::kCompute);
     for (std::size_t row = 0; row < kRows; ++row) {
       EXPECT_EQ(dot(input_gradient[row], input_gradient[row]) > 0, row == 4 || row == 6) << row;
     }

@@ -1,48 +1,15 @@
 #include "peephole/policy/network.h"
 
 #include "error_matchers.h"
-#include "finite_differences.h"
 #include "peephole/policy/actor.h"
 #include "scratch_folder.h"
+#include "small_networks.h"
 
 namespace peephole {
 namespace {
 
 using testing::ElementsAre;
 using testing::FloatNear;
-using Row = std::vector<float>;
-using Flags = std::vector<std::uint8_t>;
-
-Settings small(const Overrides& overrides) {
-  Settings settings(network_settings());
-  settings.set({{"net.hidden", 5},
-                {"net.memory", 3},
-                {"net.selected", 2},
-                {"net.stack", 3},
-                {"net.head", 4},
-                {"net.activation", "tanh"},
-                {"remember", 1},
-                {"net.filters", "3,2"},
-                {"net.kernels", "3,2"},
-                {"net.strides", "2,1"},
-                {"net.attention_units", 4}});
-  settings.set(overrides);
-  return settings;
-}
-
-Spaces three_reals() { return {{Part::box({-9, -9, -9}, {9, 9, 9})}, Part::box({-1}, {1})}; }
-
-/// The value at the last of some steps of one environment, of which the first starts an episode.
-float last_value(const Policy& policy, const std::vector<Row>& steps, std::size_t restart_at = 0) {
-  Actor actor(policy);
-  Table<float> state(1, actor.state_width());
-  float value = 0;
-  for (std::size_t step = 0; step < steps.size(); ++step) {
-    const Flags start = {step == 0 || step == restart_at};
-    value = actor.act({{steps[step], 1, steps[step].size()}, start}, state).values[0];
-  }
-  return value;
-}
 
 TEST(Encoder, GivesOneHotStandardizedAndBinaryFeatures) {
   const Spaces spaces{{Part::discrete(3, -1), Part::box({-9}, {9}), Part::multi_binary(1),
@@ -67,63 +34,6 @@ TEST(Encoder, GivesOneHotStandardizedAndBinaryFeatures) {
   Table<float> feedback(2, encoder.feedback_width());
   encoder.encode_feedback({{}, Flags{0, 1}, {actions, 2, 1}, Row{-1, -1}}, feedback);
   EXPECT_THAT(feedback.values(), ElementsAre(0, 1, FloatNear(-0.693147, 1e-6), 0, 0, 0));
-}
-
-/// On four steps of two sequences, with three real values in each observation.
-void expect_network_gradients(const Spaces& spaces, Overrides overrides) {
-  constexpr std::size_t kRows = 8;
-  overrides.insert(overrides.end(), {{"net.remember_action", true}, {"net.remember_reward", true}});
-  const NetworkConfig config(small(overrides), spaces);
-  Network network(spaces, config);
-  nn::Weights weights(network.layout(), Random(1));
-  Random random(2);
-  for (float& weight : weights.change()) weight = static_cast<float>(random.normal() / 2);
-  const Table<float> observations = random_table(kRows, 3, random);
-  Table<std::uint8_t> pixels(kRows, config.cnn.image.size());
-  for (std::uint8_t& pixel : pixels.values()) pixel = random.chance(0.1) ? 200 : 30;
-  const Table<float> feedback = random_table(kRows, 1, random);
-  const Table<float> state = random_table(2, network.state_width(), random);
-  const Table<float> to_parameters = random_table(kRows, 2, random);
-  const Table<float> to_values = random_table(1, kRows, random);
-  const Flags starts = {0, 1, 0, 0, 1, 0, 0, 0};
-  const auto loss = [&] {
-    Table<float> spent = state;
-    const Network::Outputs outputs = network.forward(
-        weights, Normalizer(3), {observations, starts, feedback, feedback.values(), pixels}, spent);
-    return dot(outputs.parameters.values(), to_parameters.values()) +
-           dot(outputs.values, to_values[0]);
-  };
-  Row gradients(network.layout().size(), 99);
-  for (int pass = 0; pass < 2; ++pass) {  // nothing may be left over from the first
-    loss();
-    network.backward(weights, Table<float>(to_parameters), Table<float>(to_values)[0], gradients);
-  }
-  expect_weight_gradients(network.layout(), weights, gradients, loss);
-}
-
-Spaces image_and_reals() {
-  Spaces spaces = three_reals();
-  spaces.observation.push_back(Part::image({7, 9}));
-  return spaces;
-}
-
-TEST(Network, GradientsMatchFiniteDifferencesForEveryMemory) {
-  for (const char* kind : {"none", "stack", "full", "manual", "linear"}) {
-    SCOPED_TRACE(kind);
-    expect_network_gradients(three_reals(), {{"memory", kind}});
-    expect_network_gradients(three_reals(), {{"memory", kind}, {"net.cell", "gru"}});
-    expect_network_gradients(image_and_reals(), {{"memory", kind}, {"remember", "1,7"}});
-  }
-}
-
-TEST(Network, GradientsMatchFiniteDifferencesForEveryAttention) {
-  for (const char* position : {"none", "weights", "code", "moments"}) {
-    SCOPED_TRACE(position);
-    expect_network_gradients(image_and_reals(), {{"net.attention_position", position}});
-    expect_network_gradients(
-        image_and_reals(),
-        {{"net.attention_position", position}, {"net.attention_heads", 3}, {"net.cell", "gru"}});
-  }
 }
 
 TEST(Network, ManualMemoryKeepsOnlyItsPatchesAndAStackItsLastFrames) {

@@ -57,10 +57,12 @@ class Runs : public testing::Test {
 
 TEST_F(Runs, KilledAndResumedEndWithTheSameWeights) {
   for (const Task& task : builtin_tasks()) {
-    for (const std::string kind : {"linear", "stack"}) {
+    for (const std::string kind : {"linear", "stack", "full"}) {
       SCOPED_TRACE(task.id + " " + kind);
-      const Overrides settings =
-          tiny({{"memory", kind}, {"task.flicker", kind == "stack" ? 0.5 : 0}});
+      const Overrides settings = tiny({{"memory", kind},
+                                       {"task.flicker", kind == "stack" ? 0.5 : 0},
+                                       {"net.layers", kind == "full" ? 2 : 1},
+                                       {"net.separate_critic", kind == "full"}});
       const fs::path whole = at(task.id + kind);
       const fs::path broken = at(task.id + kind + "-broken");
       Agent::start(task, settings, whole).learn();

@@ -9,6 +9,7 @@ from networks import CASES, COLOURS, MIXED, Noise, trained
 from safetensors.numpy import load_file
 
 import peephole
+from peephole.backends.torch.cores import CORES
 
 DEVICES = ["torch", *["cuda"] * torch.cuda.is_available()]
 torch.backends.cudnn.allow_tf32 = False
@@ -30,7 +31,7 @@ def test_gradients_match_the_native_engines(case, device, tmp_path):
     ours, our_norm = gradient_of_next_update(task, tmp_path, "cpu")
     theirs, their_norm = gradient_of_next_update(task, tmp_path, device)
     assert their_norm == pytest.approx(our_norm, rel=1e-4)
-    for name, (first, rows, columns) in agent._current_policy().blueprint.slots.items():
+    for name, (first, rows, columns) in agent._current_policy().layout.slots.items():
         own = slice(first, first + rows * columns)
         assert np.abs(ours[own]).max() > 0, name
         assert np.abs(theirs[own] - ours[own]).max() < 1e-3 * np.abs(ours[own]).max() + 1e-8, name
@@ -79,6 +80,23 @@ def test_an_own_encoder_learns_is_saved_and_is_never_run_unasked(space, encoder,
         np.testing.assert_array_equal(ours, theirs)
     with pytest.raises(peephole.Error, match="runs no code"):
         peephole.Agent.load(tmp_path)
+
+
+def test_a_separate_critic_has_its_own_copy_of_an_own_encoder(tmp_path):
+    task = Noise(COLOURS, spaces.Box(-1, 1, (1,)))
+    agent = small_agent(task, encoder=convolution, net_separate_critic=True, ppo_value_weight=0)
+    agent.save(tmp_path)
+    before = load_file(tmp_path / "policy.safetensors")
+    agent.learn(16).save(tmp_path)
+    after = load_file(tmp_path / "policy.safetensors")
+    assert (after["encoder.weights"] != before["encoder.weights"]).any()
+    assert (after["critic.encoder.weights"] == before["critic.encoder.weights"]).all()
+
+
+def test_a_type_of_block_without_pytorch_code_is_refused(monkeypatch):
+    monkeypatch.delitem(CORES, "gru")
+    with pytest.raises(peephole.Error, match='PyTorch has no block of the type "gru"'):
+        small_agent("tmaze", net_cell="gru", device="torch").learn(32)
 
 
 def flat(space):

@@ -7,7 +7,7 @@ from peephole import _core
 from peephole.errors import Error, missing_package, printable
 
 # Protocol buffers hold at most 2 GB.
-MOST_WEIGHTS = 500_000_000
+MAX_WEIGHTS = 500_000_000
 
 
 def write_onnx(policy: _core.Policy, path: Path) -> None:
@@ -19,7 +19,7 @@ def write_onnx(policy: _core.Policy, path: Path) -> None:
         raise Error(f"{printable(str(path))} must end in .onnx")
     if policy.encoder:
         raise Error(f"a network with the PyTorch encoder {policy.encoder} cannot be exported")
-    if policy.weights.size > MOST_WEIGHTS:
-        raise Error(f"one ONNX file holds at most {MOST_WEIGHTS:,} weights")
+    if policy.weights.size > MAX_WEIGHTS:
+        raise Error(f"one ONNX file holds at most {MAX_WEIGHTS:,} weights")
     path.parent.mkdir(parents=True, exist_ok=True)
     _core.replace_file(path, step_model(policy).SerializeToString())

@@ -28,13 +28,15 @@ class Graph:
 
     def output(self, name: str, value: str, dtype: DTypeLike, shape: Sequence[int]) -> None:
         shaped = self.reshape(value, *shape)
-        self._nodes.append(helper.make_node("Cast", [shaped], [name], to=_type(dtype)))
+        self._nodes.append(
+            helper.make_node("Cast", [shaped], [name], f"output_{name}", to=_type(dtype))
+        )
         self._outputs.append(helper.make_tensor_value_info(name, _type(dtype), ["batch", *shape]))
 
     def __call__(self, operator: str, *operands: Operand, **attributes: Any) -> str:
         name = f"{operator}_{len(self._nodes)}"
         names = [own if isinstance(own, str) else self._constant(own) for own in operands]
-        self._nodes.append(helper.make_node(operator, names, [name], **attributes))
+        self._nodes.append(helper.make_node(operator, names, [name], name, **attributes))
         return name
 
     def cast(self, value: str, dtype: DTypeLike = np.float32) -> str:

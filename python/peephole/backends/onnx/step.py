@@ -16,10 +16,12 @@ DTYPES = {Kind.BOX: np.float32, Kind.IMAGE: np.uint8, Kind.MULTI_BINARY: np.int8
 
 
 def step_model(policy: _core.Policy) -> onnx.ModelProto:
-    g, plan, action = Graph(), policy.blueprint, policy.spaces.action
-    features, frame = _observe(g, policy)
-    history = math.prod(plan.image) // plan.frames * (plan.frames - 1)
-    width = plan.state_width + history + len(action.low)
+    g, action = Graph(), policy.spaces.action
+    network = Network(g, policy)
+    layout, given = network.layout, network.spec.input
+    features, frame = _observe(g, policy, normalize=given.normalize)
+    history = math.prod(layout.image) // given.frames * (given.frames - 1)
+    width = layout.state_width + history + len(action.low)
     start = g.reshape(g.input("episode_start", np.bool_, []), 1)
     state = g("Where", start, 0.0, g.input("state", np.float32, [width]))
 
@@ -28,33 +30,32 @@ def step_model(policy: _core.Policy) -> onnx.ModelProto:
 
     feedback = g.join(
         _action_features(g, action, part_of_state(width - len(action.low), len(action.low)))
-        if plan.remember_action
+        if given.previous_action
         else "",
         _compressed(g, g.reshape(g.input("reward", np.float32, []), 1))
-        if plan.remember_reward
+        if given.previous_reward
         else "",
     )
-    pixels = g.join(part_of_state(plan.state_width, history), frame)
+    pixels = g.join(part_of_state(layout.state_width, history), frame)
     factor, offset = policy.pixel_scale
-    network = Network(g, policy)
     head, value, memory = network.step(
         features,
         pixels and g("Add", g("Mul", pixels, factor), offset),
         feedback and g("Where", start, 0.0, feedback),
-        part_of_state(0, plan.state_width),
+        part_of_state(0, layout.state_width),
     )
     if action.kind == Kind.BOX:
         chosen = _continuous(g, action, head, network.weights["policy.log_deviation"])
     else:
         chosen = _discrete(g, action, head, masked=policy.spaces.masked)
-    newest = g.columns(pixels, history // (plan.frames - 1), history) if history else ""
+    newest = g.columns(pixels, history // (given.frames - 1), history) if history else ""
     g.output("action", chosen, DTYPES.get(action.kind, np.int64), action.shape)
     g.output("next_state", g.join(memory, newest, chosen), np.float32, [width])
     g.output("value", value, np.float32, [])
-    return g.model({"format": "1", "memory": plan.memory, "spaces": policy.spaces.to_json()})
+    return g.model({"format": "1", "memory": policy.memory, "spaces": policy.spaces.to_json()})
 
 
-def _observe(g: Graph, policy: _core.Policy) -> tuple[str, str]:
+def _observe(g: Graph, policy: _core.Policy, *, normalize: bool) -> tuple[str, str]:
     """The features of the values that are not pixels, and the pixels plane by plane."""
     means, factors, limit = policy.standardization
     features, planes, first = [], [], 0
@@ -70,7 +71,7 @@ def _observe(g: Graph, policy: _core.Policy) -> tuple[str, str]:
         first = own.stop
         if part.kind in CATEGORICAL:
             values = _one_hot(g, part, values)
-        elif part.kind == Kind.BOX and policy.blueprint.normalize:
+        elif part.kind == Kind.BOX and normalize:
             values = g("Clip", g("Mul", g("Sub", values, means[own]), factors[own]), -limit, limit)
         features.append(values)
     frame = g.join(*planes)

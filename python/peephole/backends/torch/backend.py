@@ -9,8 +9,9 @@ import torch
 from numpy.typing import NDArray
 
 from peephole import _core
-from peephole.backends.torch.encoder import OwnEncoder
+from peephole.backends.torch.inputs import Inputs
 from peephole.backends.torch.network import Network
+from peephole.backends.torch.own_encoder import OwnEncoder
 from peephole.errors import Error
 
 Floats = NDArray[np.float32]
@@ -32,14 +33,14 @@ class Backend:
         assert self._encoder is not None
         torch.from_numpy(weights)[0] = self._encoder.first_weights(seed)
 
-    def build(self, blueprint: _core.Blueprint) -> None:
-        self._blueprint = blueprint
+    def build(self, layout: _core.NetworkLayout) -> None:
+        self._layout, self._network = layout, Network(layout, self._encoder)
 
     def load(self, weights: Floats) -> None:
         flat = self._here(weights).flatten()
         self._weights = {
             name: flat[first : first + rows * columns].view(rows, columns).detach()
-            for name, (first, rows, columns) in self._blueprint.slots.items()
+            for name, (first, rows, columns) in self._layout.slots.items()
         }
         for matrix in self._weights.values():
             matrix.requires_grad_(self._learning)
@@ -56,18 +57,13 @@ class Backend:
         parameters: Floats,
         values: Floats,
     ) -> None:
-        rounded = torch.autocast(self._device.type, torch.bfloat16, self._blueprint.bf16)
+        rounded = torch.autocast(self._device.type, torch.bfloat16, self._layout.bf16)
         with torch.set_grad_enabled(self._learning), rounded:
-            plain, shades = self._here(features), self._here(pixels)
-            if self._encoder is None:
-                image = shades * pixel_scale[0] + pixel_scale[1]
-            else:
-                own = self._encoder.encode(self._weights.get("encoder.weights"), plain, shades)
-                plain, image = (own, shades[:, :0]) if own.ndim == 2 else (plain[:, :0], own)
             kept = 1 - self._here(starts).float()
-            outputs = Network(self._blueprint, self._weights).forward(
-                plain, image, self._here(feedback), kept, self._here(state)
+            inputs = Inputs(
+                self._here(features), self._here(pixels), pixel_scale, self._here(feedback), kept
             )
+            outputs = self._network.forward(self._weights, inputs, self._here(state))
         self._outputs = outputs[:2]
         for array, tensor in zip((parameters, values, state), outputs, strict=True):
             torch.from_numpy(array).copy_(tensor.detach())
@@ -77,7 +73,7 @@ class Backend:
         gradients = torch.autograd.grad(
             self._outputs, [*self._weights.values()], slopes, materialize_grads=True
         )
-        for (first, _, _), gradient in zip(self._blueprint.slots.values(), gradients, strict=True):
+        for (first, _, _), gradient in zip(self._layout.slots.values(), gradients, strict=True):
             self._gradient[first : first + gradient.numel()] = gradient.flatten()
         torch.from_numpy(out)[:, 0] = self._gradient
 

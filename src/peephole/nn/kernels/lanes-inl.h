@@ -18,8 +18,8 @@ namespace peephole::nn::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 /// Calls `body(d, i)` on whole vectors and then on single lanes, until `count` values are done.
-template <typename Trunk>
-HWY_INLINE HWY_FLATTEN void for_lanes(std::size_t count, const Trunk& body) {
+template <typename Body>
+HWY_INLINE HWY_FLATTEN void for_lanes(std::size_t count, const Body& body) {
   const hn::ScalableTag<float> whole;
   std::size_t i = 0;
   for (; i + hn::Lanes(whole) <= count; i += hn::Lanes(whole)) body(whole, i);
@@ -75,6 +75,18 @@ HWY_INLINE V sigmoid_slope(V y) {
 template <typename D, typename V>
 HWY_INLINE void add_to(D d, V addend, float* sum) {
   hn::StoreU(hn::Add(hn::LoadU(d, sum), addend), d, sum);
+}
+
+template <typename D>
+HWY_INLINE auto sum_at(D d, const float* a, const float* b, const float* c, std::size_t i) {
+  return hn::Add(hn::Add(hn::LoadU(d, a + i), hn::LoadU(d, b + i)), hn::LoadU(d, c + i));
+}
+
+/// A gate's gradient replaces its value, and counts towards its bias.
+template <typename D, typename V>
+HWY_INLINE void put_gradient(D d, V gradient, float* gates, float* bias, std::size_t i) {
+  hn::StoreU(gradient, d, gates + i);
+  add_to(d, gradient, bias + i);
 }
 
 }  // namespace peephole::nn::HWY_NAMESPACE

@@ -1,37 +1,62 @@
-#include "peephole/nn/recurrent.h"
+#include "peephole/nn/cores/gated_core.h"
 
 #include <cmath>
 
 namespace peephole::nn {
 namespace {
 
-std::size_t gate_columns(const Recurrent::Shape& shape) {
-  return shape.width * (shape.cell == Cell::kLstm ? 4 : 3);
-}
-
 /// A gate with bias log(s - 1) keeps a value for about s steps. Spreading s gives gradients a way
 /// across long gaps from the first update on (Tallec and Ollivier's chrono initialisation).
-Initializer spread_timescales(const Recurrent::Shape& shape) {
-  return [shape](Matrix<float> bias, Random& random) {
-    for (std::size_t unit = 0; unit < shape.width; ++unit) {
-      const auto keeping = static_cast<float>(std::log(random.uniform(1, shape.timescale - 1)));
-      bias[0][shape.width + unit] = keeping;
-      if (shape.cell == Cell::kLstm) bias[0][unit] = -keeping;
+Initializer spread_timescales(double timescale, const Gates& gates) {
+  return [timescale, gates](Matrix<float> bias, Random& random) {
+    const Matrix<float> by_gate(bias.values(), gates.count, bias.columns() / gates.count);
+    for (std::size_t unit = 0; unit < by_gate.columns(); ++unit) {
+      gates.start_biases(by_gate, unit,
+                         static_cast<float>(std::log(random.uniform(1, timescale - 1))));
     }
   };
 }
 
-}  // namespace
+class GatedCore final : public Core {
+ public:
+  GatedCore(Layout& layout, const Shape& shape, const Gates& gates)
+      : shape_(shape),
+        type_(gates),
+        attention_(shape.attention),
+        from_input_(layout, shape.name + ".input_weight", shape.inputs, gates.count * shape.width,
+                    1, shape.precision),
+        from_hidden_(layout, shape.name + ".hidden_weight", shape.width, gates.count * shape.width,
+                     1, shape.precision),
+        bias_(layout.add(shape.name + ".bias", 1, gates.count * shape.width,
+                         spread_timescales(shape.timescale, gates))) {}
 
-Recurrent::Recurrent(Layout& layout, const std::string& name, const Shape& shape,
-                     Precision precision, Attention* attention)
-    : shape_(shape),
-      attention_(attention),
-      from_input_(layout, name + ".input_weight", shape.inputs, gate_columns(shape), 1, precision),
-      from_hidden_(layout, name + ".hidden_weight", shape.width, gate_columns(shape), 1, precision),
-      bias_(layout.add(name + ".bias", 1, gate_columns(shape), spread_timescales(shape))) {}
+  [[nodiscard]] std::size_t state_width() const override { return shape_.width + cell_width(); }
 
-GateStep Recurrent::step_at(std::size_t first_row) {
+  Matrix<const float> forward(const Weights& weights, Matrix<const float> input,
+                              std::span<const std::uint8_t> starts, Matrix<float> state) override;
+  Matrix<float> backward(const Weights& weights, Matrix<const float> output_gradient,
+                         std::span<float> gradients, InputGradient wanted) override;
+
+ private:
+  [[nodiscard]] std::size_t cell_width() const { return type_.has_cell_state ? shape_.width : 0; }
+  [[nodiscard]] GateStep step_at(std::size_t first_row);
+
+  Shape shape_;
+  Gates type_;
+  Attention* attention_;
+  Linear from_input_, from_hidden_;
+  Slot bias_;
+
+  std::size_t sequences_ = 0;
+  Matrix<const float> input_;
+  Table<float> gates_, saved_, output_, recurrent_product_;
+  /// These three have one step more than the input.
+  Table<float> hidden_, cell_;
+  Buffer<std::uint8_t> starts_;
+  Table<float> hidden_gradient_, carry_, recurrent_gradient_, input_gradient_;
+};
+
+GateStep GatedCore::step_at(std::size_t first_row) {
   return {gates_.view().slice_rows(first_row, sequences_),
           saved_.view().slice_rows(first_row, sequences_),
           hidden_.view().slice_rows(first_row, sequences_),
@@ -39,7 +64,7 @@ GateStep Recurrent::step_at(std::size_t first_row) {
           std::span(starts_).subspan(first_row + sequences_, sequences_)};
 }
 
-Matrix<const float> Recurrent::forward(const Weights& weights, Matrix<const float> input,
+Matrix<const float> GatedCore::forward(const Weights& weights, Matrix<const float> input,
                                        std::span<const std::uint8_t> starts, Matrix<float> state) {
   const std::size_t rows = input.rows();
   const std::size_t width = shape_.width;
@@ -70,7 +95,7 @@ Matrix<const float> Recurrent::forward(const Weights& weights, Matrix<const floa
       from_input_.forward(weights, input.slice_rows(first, sequences_), step.gates);
     }
     from_hidden_.forward(weights, step.hidden, recurrent_product_);
-    gates_forward(shape_.cell, step, recurrent_product_, bias_.values(weights.values()),
+    type_.forward(step, recurrent_product_, bias_.values(weights.values()),
                   {output_.view().slice_rows(first, sequences_),
                    hidden_.view().slice_rows(first + sequences_, sequences_),
                    cell_.view().slice_rows(first + sequences_, sequences_)});
@@ -81,7 +106,7 @@ Matrix<const float> Recurrent::forward(const Weights& weights, Matrix<const floa
   return output_;
 }
 
-Matrix<float> Recurrent::backward(const Weights& weights, Matrix<const float> output_gradient,
+Matrix<float> GatedCore::backward(const Weights& weights, Matrix<const float> output_gradient,
                                   std::span<float> gradients, InputGradient wanted) {
   const std::size_t rows = input_.rows();
   for (Table<float>* from_the_future : {&hidden_gradient_, &carry_}) {
@@ -89,8 +114,8 @@ Matrix<float> Recurrent::backward(const Weights& weights, Matrix<const float> ou
     std::ranges::fill(from_the_future->values(), 0.0F);
   }
   std::ranges::fill(bias_.values(gradients), 0.0F);
-  if (shape_.cell == Cell::kGru) recurrent_gradient_.reshape(rows, bias_.columns);
-  const Matrix<float> recurrent = shape_.cell == Cell::kGru ? recurrent_gradient_ : gates_;
+  if (type_.has_recurrent_gradient) recurrent_gradient_.reshape(rows, bias_.columns);
+  const Matrix<float> recurrent = type_.has_recurrent_gradient ? recurrent_gradient_ : gates_;
 
   if (attention_ != nullptr || wanted == InputGradient::kCompute)
     input_gradient_.reshape(rows, shape_.inputs);
@@ -99,9 +124,8 @@ Matrix<float> Recurrent::backward(const Weights& weights, Matrix<const float> ou
   for (std::size_t first = rows; first > 0;) {
     first -= sequences_;
     const Matrix<float> own = recurrent.slice_rows(first, sequences_);
-    gates_backward(shape_.cell, step_at(first),
-                   {output_gradient.slice_rows(first, sequences_), hidden_gradient_, carry_, own,
-                    bias_.values(gradients)});
+    type_.backward(step_at(first), {output_gradient.slice_rows(first, sequences_), hidden_gradient_,
+                                    carry_, own, bias_.values(gradients)});
     if (first > 0) from_hidden_.input_gradient(weights, own, hidden_gradient_);
     if (attention_ == nullptr) continue;
     const Matrix<float> read = input_gradient_.view().slice_rows(first, sequences_);
@@ -118,6 +142,13 @@ Matrix<float> Recurrent::backward(const Weights& weights, Matrix<const float> ou
     from_input_.input_gradient(weights, gates_, input_gradient_);
   }
   return input_gradient_;
+}
+
+}  // namespace
+
+std::unique_ptr<Core> make_gated_core(Layout& layout, const Core::Shape& shape,
+                                      const Gates& gates) {
+  return std::make_unique<GatedCore>(layout, shape, gates);
 }
 
 }  // namespace peephole::nn

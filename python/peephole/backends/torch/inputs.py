@@ -1,0 +1,53 @@
+"""What the blocks of a network are built from and called with."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import TypeAlias
+
+import torch
+from torch import Tensor
+
+from peephole import _core
+from peephole.backends.torch.own_encoder import OwnEncoder
+
+# By name. A matrix is inputs by outputs, and a bias is one row.
+Weights: TypeAlias = Mapping[str, Tensor]
+
+
+@dataclasses.dataclass(frozen=True)
+class Tower:
+    """What an encoder or a selector needs beside its block."""
+
+    prefix: str
+    """What the names of its weights start with."""
+    weights: Weights
+    layout: _core.NetworkLayout
+    own_encoder: OwnEncoder | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Inputs:
+    """Rows are ordered by step, then by sequence."""
+
+    features: Tensor
+    """Of the values that are not pixels."""
+    pixels: Tensor
+    """As bytes."""
+    pixel_scale: tuple[float, float]
+    feedback: Tensor
+    """The previous action and reward, where the network reads them."""
+    kept: Tensor
+    """0 at an episode's start, and otherwise 1."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Encoding:
+    features: Tensor
+    patches: Tensor | None = None
+    """The last map, as (rows, height, width, channels)."""
+
+    def after_map(self, features: Tensor) -> Tensor:
+        """The map, position by position, and then these."""
+        return (
+            features if self.patches is None else torch.cat([self.patches.flatten(1), features], 1)
+        )

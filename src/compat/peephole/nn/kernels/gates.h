@@ -1,0 +1,3 @@
+#pragma once
+
+#include "peephole/policy/old_config.h"

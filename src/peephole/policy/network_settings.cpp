@@ -1,0 +1,140 @@
+#include "peephole/policy/network_settings.h"
+
+#include <algorithm>
+
+#include "peephole/nn/cores/core.h"
+
+namespace peephole {
+namespace {
+
+constexpr double kWidest = 1 << 20;
+
+/// In the order of MemoryKind, then the one that chooses among them.
+std::vector<std::string> memory_names() {
+  return {"none", "stack", "full", "manual", "linear", "attention", "auto"};
+}
+
+std::vector<std::string> core_names() {
+  std::vector<std::string> names;
+  for (const nn::CoreType& type : nn::core_types()) names.push_back(type.name);
+  return names;
+}
+
+}  // namespace
+
+std::string memory_name(MemoryKind kind) {
+  return memory_names().at(static_cast<std::size_t>(kind));
+}
+
+MemoryKind memory_kind(const Settings& settings, bool has_a_map) {
+  const std::string& name = settings.text("memory");
+  if (name == "auto") return has_a_map ? MemoryKind::kAttention : MemoryKind::kFull;
+  const std::vector<std::string> names = memory_names();
+  return static_cast<MemoryKind>(std::ranges::find(names, name) - names.begin());
+}
+
+std::vector<Setting> network_settings() {
+  using enum Setting::Scale;
+  return {
+      {.key = "memory",
+       .initial = "auto",
+       .help = "The kind of memory. `auto` is `attention` for images and `full` otherwise.",
+       .choices = memory_names()},
+      {"remember", Integers{},
+       "The observation values that `manual` memory reads, counted from 0. With an image, the "
+       "patches of the CNN's last map come first, row by row, then the other values.",
+       0},
+      Setting{"device", "cpu",
+              "`cpu` is the library's own backend. `cuda`, or `cuda:N`, is PyTorch on a GPU, and "
+              "`torch` "
+              "is PyTorch on the CPU."}
+          .changes_on_resume(),
+      {"net.encoder", "",
+       "A PyTorch module of your own in place of the CNN and the flattening, as MODULE:CLASS."},
+      Setting{"net.hidden", Integers{64},
+              "The widths of the feed-forward branch's layers. `full` memory has no such branch.",
+              1, kWidest}
+          .tuned_on(kLog),
+      Setting{"net.memory", 64, "The width of the recurrent cell.", 1, kWidest}.tuned_on(kLog),
+      Setting{.key = "net.cell",
+              .initial = "lstm",
+              .help = "The recurrent cell.",
+              .choices = core_names()}
+          .tuned_on(kChoice),
+      Setting{"net.layers", 1,
+              "How many recurrent cells are stacked. Each reads the output of the one below.", 1,
+              kMaxLayers}
+          .tuned_on(kLinear)
+          .formerly(1),
+      Setting{"net.separate_critic", false,
+              "Whether the value head has its own encoder, memory and branch, so that its loss "
+              "does not shape the policy's. It about doubles the work."}
+          .tuned_on(kChoice)
+          .formerly(false),
+      Setting{"net.selected", 16, "How many values `linear` memory maps the observation to.", 1,
+              kWidest}
+          .tuned_on(kLog),
+      Setting{"net.stack", 8, "How many observations `stack` memory holds.", 1, kMaxFrames}
+          .tuned_on(kLog),
+      {"net.filters", Integers{32, 64, 64}, "The channels of each layer of the CNN, for images.", 1,
+       65536},
+      {"net.kernels", Integers{8, 4, 3}, "The side of each of those layers' kernels.", 1, 256},
+      {"net.strides", Integers{4, 2, 1}, "Their strides.", 1, 256},
+      {"net.share_patches", true,
+       "Whether each distinct patch is convolved once. It changes only the speed and the "
+       "rounding."},
+      Setting{"net.attention_heads", 1,
+              "How many weighted sums of the CNN's last map `attention` memory reads.", 1, 256}
+          .tuned_on(kLog),
+      Setting{"net.attention_units", 64, "The width of the layer that scores positions for it.", 1,
+              65536}
+          .tuned_on(kLog),
+      Setting{
+          .key = "net.attention_position",
+          .initial = "weights",
+          .help =
+              "What else the cell gets of each head: its weights; their mean row and column; its "
+              "sum again with each vector times its row, and times its column; or nothing, as in "
+              "the 2019 paper.",
+          .choices = {nn::kPositionNames.begin(), nn::kPositionNames.end()}}
+          .tuned_on(kChoice),
+      Setting{"net.head", Integers{64},
+              "The widths of the hidden layers of the policy head, and of the value head.", 1,
+              kWidest}
+          .tuned_on(kLog),
+      Setting{.key = "net.activation",
+              .initial = "relu",
+              .help = "The activation of all hidden layers.",
+              .choices = {"relu", "tanh"}}
+          .tuned_on(kChoice),
+      Setting{"net.timescale", 8.0,
+              "The cell's units start out forgetting over 2 to this many steps. Set it near the "
+              "longest "
+              "gap to bridge.",
+              2, 1e6}
+          .tuned_on(kLog),
+      Setting{"net.remember_action", false,
+              "Whether the cell or the stack also reads the previous action."}
+          .tuned_on(kChoice),
+      {"net.remember_reward", false,
+       "Whether the cell or the stack also reads the previous reward."},
+      {"net.normalize", true,
+       "Whether Box observations are standardised by their running mean and deviation, and pixels "
+       "by the background and contrast of the first rollout. If not, pixels go from 0 to 1."},
+      {"net.fill_black", false,
+       "Whether a frame that is all black counts as missing, and is shown to the network as bare "
+       "background. It needs `net.normalize`."},
+      Setting{
+          "net.log_deviation", -0.5,
+          "The logarithm of the first deviation of Box actions, whose bounds count as -1 and 1.",
+          -10, 5}
+          .tuned_on(kLinear),
+      Setting{.key = "net.precision",
+              .initial = "f32",
+              .help = "The type of the factors in matrix products. Weights and sums stay f32.",
+              .choices = {"f32", "bf16"}}
+          .changes_on_resume(),
+  };
+}
+
+}  // namespace peephole

@@ -11,12 +11,12 @@ namespace {
 using namespace nb::literals;
 using Reals = std::vector<double>;
 
-/// `look` takes a Subject first, and Python gives its three parts.
-template <auto look, typename... Rest>
-auto looking(const Policy& policy, const Task& task, const Settings& settings,
-             const Rest&... rest) {
+/// `function` takes a Subject first, and Python gives its three parts.
+template <auto function, typename... Rest>
+auto on_subject(const Policy& policy, const Task& task, const Settings& settings,
+                const Rest&... rest) {
   const nb::gil_scoped_release released;
-  return look({policy, task, settings, [] { call_back([] {}); }}, rest...);
+  return function({policy, task, settings, [] { call_back([] {}); }}, rest...);
 }
 
 void bind_comparison(nb::module_& module) {
@@ -88,19 +88,19 @@ void bind_explanation(nb::module_& module) {
       .def_ro("interval", &Decoding::interval)
       .def_ro("samples", &Decoding::samples)
       .def_prop_ro("memory_wins", &Decoding::memory_wins);
-  module.def("trace_episode", &looking<study::trace_episode, std::size_t>, "policy"_a, "task"_a,
-             "settings"_a, "most"_a);
+  module.def("trace_episode", &on_subject<study::trace_episode, std::size_t>, "policy"_a, "task"_a,
+             "settings"_a, "max_steps"_a);
   module.def(
       "ablate_each",
       [](const Policy& policy, const Task& task, const Settings& settings,
          const nb::typed<nb::callable, void(std::size_t, std::size_t)>& on_measured) {
-        return looking<study::ablate_each>(policy, task, settings,
-                                           study::Counter([&](std::size_t done, std::size_t most) {
-                                             call_back([&] { on_measured(done, most); });
-                                           }));
+        return on_subject<study::ablate_each>(
+            policy, task, settings, study::Counter([&](std::size_t done, std::size_t total) {
+              call_back([&] { on_measured(done, total); });
+            }));
       },
       "policy"_a, "task"_a, "settings"_a, "on_measured"_a);
-  module.def("decode", &looking<study::decode, std::size_t>, "policy"_a, "task"_a, "settings"_a,
+  module.def("decode", &on_subject<study::decode, std::size_t>, "policy"_a, "task"_a, "settings"_a,
              "steps"_a);
 }
 

@@ -57,10 +57,12 @@ NAMES = {
     "copies.Copies": "envs.env_list.EnvList",
     "designer.audit_desk.AuditDesk": "designer.audit_controller.AuditController",
     "designer.refine_desk.RefineDesk": "designer.refine_controller.RefineController",
+    "copies.LONGEST_PICTURE_SIDE": "envs.env_list.MAX_PICTURE_SIDE",
     "pytorch.engine.Engine": "backends.torch.backend.Backend",
     "runtime.engines": "backends.selection.backend_factory",
     "runtime.launched_ranks": "run.mpi.launched_ranks",
     "spaces.MOST_VALUES": "envs.spaces.MAX_VALUES",
+    "spaces.SMALLEST_IMAGE_SIDE": "envs.spaces.MIN_IMAGE_SIDE",
 }
 
 

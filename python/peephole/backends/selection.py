@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import operator
 import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -9,7 +10,9 @@ from typing import Any, TypeAlias
 from peephole import _core
 from peephole.errors import Error, blamed, missing_package, printable
 
-EncoderLike: TypeAlias = str | Callable[..., Any]
+MakeEncoder: TypeAlias = Callable[..., Any]
+"""Takes an observation space and gives a torch.nn.Module."""
+EncoderLike: TypeAlias = str | MakeEncoder
 
 
 def encoder_name(encoder: EncoderLike) -> str:
@@ -40,7 +43,7 @@ def backend_factory(encoder: EncoderLike | None, *, trusted: bool) -> Callable[.
     return open_backend
 
 
-def _imported(encoder: EncoderLike) -> Callable[..., Any]:
+def _imported(encoder: EncoderLike) -> MakeEncoder:
     if not isinstance(encoder, str):
         return encoder
     module, _, attribute = encoder.partition(":")
@@ -52,7 +55,5 @@ def _imported(encoder: EncoderLike) -> Callable[..., Any]:
             "pass it in Python: Agent.load(folder, encoder=...)."
         )
     with blamed(f"the encoder {printable(encoder)}"):
-        found: Any = functools.reduce(
-            getattr, attribute.split("."), importlib.import_module(module)
-        )
-    return found  # type: ignore[no-any-return]
+        found: MakeEncoder = operator.attrgetter(attribute)(importlib.import_module(module))
+    return found

@@ -67,7 +67,7 @@ def evaluate(
 
 
 def _table(results: dict[str, Evaluation]) -> str:
-    """The task's own measures, with a column for each player. Empty if it has none."""
+    """The task's own measures, with a column for each policy. Empty if it has none."""
     rows = [["", *results]]
     for key in results["agent"].statistics:
         rows.append([key.replace("_", " ")])

@@ -1,7 +1,7 @@
 """`peephole tasks`."""
 
 import contextlib
-from typing import Annotated, Any
+from typing import Annotated, NotRequired, TypedDict
 
 import typer
 
@@ -12,6 +12,17 @@ from peephole.envs.builtin import builtin_names
 from peephole.envs.builtin_env import GYMNASIUM_IDS
 from peephole.envs.tasks import find_task
 from peephole.errors import Error
+from peephole.settings import Value
+
+
+class Facts(TypedDict):
+    name: str
+    gymnasium_id: str | None
+    available: bool
+    summary: str
+    spaces: NotRequired[str]
+    parameters: NotRequired[dict[str, Value]]
+    state_visible_value: NotRequired[float]
 
 
 def tasks(
@@ -27,19 +38,20 @@ def tasks(
     output.finish({"tasks": facts}, "\n\n".join([*map(_paragraph, facts), *footer]))
 
 
-def _facts_if_available(name: str) -> dict[str, Any]:
+def _facts_if_available(name: str) -> Facts:
     try:
         return _facts(name)
     except Error as error:
-        names = {"name": name, "gymnasium_id": GYMNASIUM_IDS[name]}
-        return names | {"available": False, "summary": str(error)}
+        return Facts(
+            name=name, gymnasium_id=GYMNASIUM_IDS[name], available=False, summary=str(error)
+        )
 
 
-def _facts(name: str) -> dict[str, Any]:
+def _facts(name: str) -> Facts:
     task = find_task(name)
     with contextlib.closing(task.make(_core.configure(task, []), 1)) as env:
         spaces = env.spaces.describe()
-    facts: dict[str, Any] = {
+    facts: Facts = {
         "name": name,
         "gymnasium_id": GYMNASIUM_IDS.get(name),
         "available": True,
@@ -48,12 +60,12 @@ def _facts(name: str) -> dict[str, Any]:
         "parameters": {setting.key: setting.initial for setting in task.parameters},
     }
     if _core.names_a_model(name):
-        horizon = facts["parameters"]["task.horizon"]
+        horizon = int(str(facts["parameters"]["task.horizon"]))
         facts["state_visible_value"] = _core.state_visible_value(name, horizon)
     return facts
 
 
-def _paragraph(facts: dict[str, Any]) -> str:
+def _paragraph(facts: Facts) -> str:
     alias = f" ({facts['gymnasium_id']})" if facts["gymnasium_id"] else ""
     lines = [facts["name"] + alias, facts["summary"]]
     if facts["available"]:

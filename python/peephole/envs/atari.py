@@ -8,15 +8,18 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import VectorWrapper
+from numpy.typing import NDArray
 
 from peephole import _core
 from peephole.envs.env_list import EnvList, make_one
-from peephole.envs.vector import Vector
+from peephole.envs.vector import AnyVectorEnv, Vector
 from peephole.errors import Error
 from peephole.settings import task_keywords
 
 # Single frames, as the memory does any stacking, and whole rewards, as PPO does the clipping.
 DEFAULTS = {"stack_num": 1, "repeat_action_probability": 0.0, "reward_clipping": False}
+
+Step = tuple[NDArray[np.uint8], NDArray[Any], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]
 
 
 class _FiresForEachLife(VectorWrapper):
@@ -25,17 +28,17 @@ class _FiresForEachLife(VectorWrapper):
     ale-py presses it for the first alone, and so briefly that sticky actions may swallow it.
     """
 
-    def __init__(self, env: Any, fire: object) -> None:
+    def __init__(self, env: AnyVectorEnv, fire: object) -> None:
         super().__init__(env)
         self._fire = fire
         self._lives = self._lives_before = np.zeros(self.num_envs)
 
-    def reset(self, **keywords: Any) -> Any:
+    def reset(self, **keywords: Any) -> tuple[NDArray[np.uint8], dict[str, Any]]:
         observations, info = self.env.reset(**keywords)
         self._lives_before, self._lives = np.zeros(self.num_envs), info["lives"]
         return observations, info
 
-    def step(self, actions: Any) -> Any:
+    def step(self, actions: NDArray[Any]) -> Step:
         actions = actions.copy()
         actions[self._lives != self._lives_before] = self._fire
         result = self.env.step(actions)
@@ -55,21 +58,26 @@ def atari_task(task_id: str, spec: EnvSpec) -> _core.Task:
     return _core.python_task(task_id, [], True, make, threaded=True, preset="atari")
 
 
-def _make_games(spec: EnvSpec, settings: _core.Settings, count: int) -> _core.Env:
+def _make_games(spec: EnvSpec, settings: _core.Settings, num_envs: int) -> _core.Env:
     from ale_py import Action
     from ale_py.vector_env import AtariVectorEnv
 
     keywords = task_keywords(settings)
     if "obs_type" in keywords:  # the vector environment gives only screens
         make = functools.partial(gymnasium.make, spec, **keywords)
-        return _core.gymnasium_envs(EnvList([make_one(make, n) for n in range(count)], owned=True))
+        return _core.gymnasium_envs(
+            EnvList([make_one(make, n) for n in range(num_envs)], owned=True)
+        )
     if "batch_size" in keywords:
         raise Error("task.batch_size cannot be set: all games step together. Set ppo.envs.")
     share_of_cores = len(os.sched_getaffinity(0)) // int(str(dict(settings.values)["threads"]))
-    keywords = DEFAULTS | {"num_threads": max(1, min(count, share_of_cores))} | keywords
-    games = functools.partial(AtariVectorEnv, spec.kwargs["game"], count, **keywords)
-    env = make_one(games, 0)
-    buttons = env.ale.get_action_set()
+    keywords = DEFAULTS | {"num_threads": max(1, min(num_envs, share_of_cores))} | keywords
+    games = functools.partial(AtariVectorEnv, spec.kwargs["game"], num_envs, **keywords)
+    emulators = make_one(games, 0)
+    buttons = emulators.ale.get_action_set()
+    env: AnyVectorEnv = emulators
     if keywords.get("use_fire_reset", True) and Action.FIRE in buttons:
-        env = _FiresForEachLife(env, (0, 0, 1) if env.continuous else buttons.index(Action.FIRE))
+        env = _FiresForEachLife(
+            env, (0, 0, 1) if emulators.continuous else buttons.index(Action.FIRE)
+        )
     return _core.gymnasium_vector(Vector(env, owned=True, counts_lives=True))

@@ -4,6 +4,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from numpy.typing import NDArray
 
 from peephole import _core
 from peephole.envs.builtin import builtin_task
@@ -28,7 +29,7 @@ def register() -> None:
 
 
 class BuiltinEnv(gymnasium.Env[Any, Any]):
-    """One copy of a task, which keeps its own time limit. `parameters` are its `task.` settings."""
+    """One environment, which keeps its own time limit. `parameters` are its `task.` settings."""
 
     def __init__(self, name: str, render_mode: str | None = None, **parameters: object) -> None:
         if render_mode is not None:
@@ -84,6 +85,6 @@ class BuiltinEnv(gymnasium.Env[Any, Any]):
         values: list[float] = np.ravel(action).astype(float).tolist()
         return values
 
-    def _observation(self, rows: Any) -> Any:
+    def _observation(self, rows: NDArray[np.float32]) -> Any:
         space = self.observation_space
         return rows.reshape(space.shape).astype(space.dtype)[()]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import gymnasium
 import numpy as np
@@ -12,7 +12,9 @@ from peephole.envs.spaces import from_gymnasium
 from peephole.errors import Error, blamed
 
 Env = gymnasium.Env[Any, Any]
-LONGEST_PICTURE_SIDE = 200
+MaskMethod = Callable[[], object]
+Made = TypeVar("Made")
+MAX_PICTURE_SIDE = 200
 
 
 class EnvList:
@@ -45,7 +47,7 @@ class EnvList:
         with blamed("rendering the task"):
             pixels: NDArray[np.uint8] = np.asarray(env.render(), np.uint8)
             height, width, _ = pixels.shape
-            stride = math.ceil(max(height, width) / LONGEST_PICTURE_SIDE)
+            stride = math.ceil(max(height, width) / MAX_PICTURE_SIDE)
             return np.ascontiguousarray(pixels[::stride, ::stride, [0, 1, 2]])
 
     def close(self) -> None:
@@ -53,7 +55,7 @@ class EnvList:
             env.close()
 
 
-def make_one(make: Callable[[], object], number: int) -> Any:
+def make_one(make: Callable[[], Made], number: int) -> Made:
     with blamed(f"environment {number} could not be made"):
         return make()
 
@@ -66,8 +68,11 @@ def has_mask(reset_result: object) -> bool:
     return False
 
 
-def _mask_method(env: Env) -> Any:
-    return env.get_wrapper_attr("action_masks") if env.has_wrapper_attr("action_masks") else None
+def _mask_method(env: Env) -> MaskMethod | None:
+    if not env.has_wrapper_attr("action_masks"):
+        return None
+    method: MaskMethod = env.get_wrapper_attr("action_masks")
+    return method
 
 
 def _require_alike(envs: Sequence[Env]) -> None:
@@ -77,6 +82,6 @@ def _require_alike(envs: Sequence[Env]) -> None:
         for name in ("observation_space", "action_space"):
             own, first = getattr(env, name), getattr(envs[0], name)
             if env is not envs[0] and own != first:
-                raise Error(f"the copies of the task differ in their {name}: {first} and {own}")
+                raise Error(f"the task's environments differ in their {name}: {first} and {own}")
     if len({id(env.unwrapped) for env in envs}) < len(envs):
         raise Error("the task's function gave the same environment twice; it must make new ones")

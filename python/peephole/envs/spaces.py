@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from peephole._core import Kind, Part, Spaces
 from peephole.errors import Error
 
 LEAF_TYPES = "Box, Discrete, MultiDiscrete or MultiBinary"
 # Small grids of bytes, such as MiniGrid's 7 x 7 x 3, are codes rather than pictures.
-SMALLEST_IMAGE_SIDE = 8
+MIN_IMAGE_SIDE = 8
 # The library's limit, applied here before a huge space's bounds are turned into lists.
 MAX_VALUES = 1 << 20
 
@@ -86,8 +86,8 @@ def _part(space: spaces.Space[Any], path: list[str]) -> Part | None:
     shape = list(getattr(space, "shape", None) or [])
     if math.prod(shape) > MAX_VALUES:
         raise Error(f"a space of the shape {space.shape} has more than {MAX_VALUES} values")
-    low: Any
-    high: Any
+    low: ArrayLike
+    high: ArrayLike
     match space:
         case spaces.Box():
             kind, low, high = Kind.BOX, space.low, space.high
@@ -102,7 +102,7 @@ def _part(space: spaces.Space[Any], path: list[str]) -> Part | None:
     return Part(kind, path, shape, _flat(low).tolist(), _flat(high).tolist())
 
 
-def _flat(bounds: Any) -> NDArray[np.float32]:
+def _flat(bounds: ArrayLike) -> NDArray[np.float32]:
     with np.errstate(over="ignore"):  # float64's largest value stands for no bound
         return np.asarray(bounds).astype(np.float32).ravel()
 
@@ -111,7 +111,7 @@ def _is_image(space: spaces.Space[Any]) -> bool:
     return (
         isinstance(space, spaces.Box)
         and space.dtype == np.uint8
-        and sum(side >= SMALLEST_IMAGE_SIDE for side in space.shape) >= 2
+        and sum(side >= MIN_IMAGE_SIDE for side in space.shape) >= 2
         and bool(np.all(space.low == 0) and np.all(space.high == 255))
     )
 

@@ -13,20 +13,18 @@ from peephole.envs.atari import atari_task, is_atari
 from peephole.envs.builtin import builtin_names, builtin_task, junction_task, names_a_junction
 from peephole.envs.env_list import Env, EnvList, make_one
 from peephole.envs.registry import find_spec
-from peephole.envs.vector import Vector
+from peephole.envs.vector import AnyVectorEnv, Vector
 from peephole.errors import Error, printable
 from peephole.settings import Overrides, task_keywords
 
-TaskLike: TypeAlias = (
-    "str | os.PathLike[str] | Env | VectorEnv[Any, Any, Any] | Callable[..., object]"
-)
+TaskLike: TypeAlias = "str | os.PathLike[str] | Env | AnyVectorEnv | Callable[..., object]"
 
 # The task.id of every instance and function. A name would promise that it could be made from it.
 OBJECT_ID = "(Python object)"
 PROCESSES = _core.Setting(
     "task.processes",
     0,
-    "Worker processes that step the copies of a slow task. 0 uses none.",
+    "Worker processes that step the environments of a slow task. 0 uses none.",
     0,
     256,
     on_resume=True,
@@ -51,7 +49,7 @@ def find_task(task: TaskLike) -> _core.Task:
         if is_atari(spec):
             return atari_task(task, spec)
         return gymnasium_task(task, functools.partial(gymnasium.make, spec))
-    if instance_size(task) is not None:
+    if isinstance(task, gymnasium.Env | VectorEnv):
         return _core.python_task(OBJECT_ID, [], False, lambda *_: _borrow(task))
     if callable(task):
         return gymnasium_task(OBJECT_ID, task)
@@ -62,7 +60,7 @@ def find_task(task: TaskLike) -> _core.Task:
 
 
 def instance_size(task: object) -> int | None:
-    """The number of copies in an environment that exists already, or None for any other task."""
+    """`num_envs` of an environment that exists already, or None for any other task."""
     if isinstance(task, VectorEnv):
         return int(task.num_envs)
     return 1 if isinstance(task, gymnasium.Env) else None
@@ -88,22 +86,22 @@ def gymnasium_task(task_id: str, make: Callable[..., object]) -> _core.Task:
     return _core.python_task(task_id, [PROCESSES], True, functools.partial(_make_envs, make))
 
 
-def _borrow(env: Any) -> _core.Env:
+def _borrow(env: Env | AnyVectorEnv) -> _core.Env:
     if isinstance(env, VectorEnv):
         return _core.gymnasium_vector(Vector(env, owned=False))
     return _core.gymnasium_envs(EnvList([env], owned=False))
 
 
-def _make_envs(make: Callable[..., object], settings: _core.Settings, count: int) -> _core.Env:
+def _make_envs(make: Callable[..., Any], settings: _core.Settings, num_envs: int) -> _core.Env:
     keywords = task_keywords(settings)
     processes = keywords.pop("processes")
     make = functools.partial(make, **keywords)
     if processes > 0:
         from peephole.envs.workers import Workers
 
-        return _core.gymnasium_workers(Workers(make, count, processes))
+        return _core.gymnasium_workers(Workers(make, num_envs, processes))
     first = make_one(make, 0)
     if isinstance(first, VectorEnv):
         return _core.gymnasium_vector(Vector(first, owned=True))
-    others = [make_one(make, number) for number in range(1, count)]
+    others = [make_one(make, number) for number in range(1, num_envs)]
     return _core.gymnasium_envs(EnvList([first, *others], owned=True))

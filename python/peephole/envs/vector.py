@@ -4,26 +4,29 @@ from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
-from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorWrapper
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv, VectorWrapper
 
-from peephole.envs.env_list import has_mask
+from peephole.envs.env_list import MaskMethod, has_mask
 from peephole.envs.spaces import from_gymnasium
 from peephole.errors import blamed
+
+AnyVectorEnv = VectorEnv[Any, Any, Any]
 
 
 class Vector:
     """Evens out what Gymnasium's own vector classes and native ones do differently."""
 
-    def __init__(self, env: Any, *, owned: bool, counts_lives: bool = False) -> None:
+    def __init__(self, env: AnyVectorEnv, *, owned: bool, counts_lives: bool = False) -> None:
         self.env = env
         self.counts_lives = counts_lives  # in info["lives"]
         self._owned = owned
         with blamed("the vector environment, at its start"):
-            self._holds_envs = isinstance(env.unwrapped, SyncVectorEnv | AsyncVectorEnv)
+            inner = env.unwrapped
+            self._holds_envs = isinstance(inner, SyncVectorEnv | AsyncVectorEnv)
             self.autoreset_mode = AutoresetMode(
-                env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
-                if not self._holds_envs
-                else env.unwrapped.autoreset_mode  # their metadata may be shared with others
+                inner.autoreset_mode  # their metadata may be shared with others
+                if isinstance(inner, SyncVectorEnv | AsyncVectorEnv)
+                else env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
             )
             observation, action = env.single_observation_space, env.single_action_space
             from_gymnasium(observation, action, masked=False)
@@ -39,7 +42,7 @@ class Vector:
 
     def reset(self, seeds: list[int]) -> object:
         """The vector interface promises to take one seed. Only two classes take a list."""
-        return self.env.reset(seed=seeds if self._holds_envs else seeds[0])
+        return self.env.reset(seed=seeds if self._holds_envs else seeds[0])  # type: ignore[arg-type]
 
     def reset_some(self, ended: list[bool]) -> object:
         return self.env.reset(options={"reset_mask": np.array(ended)})
@@ -52,12 +55,13 @@ class Vector:
         if self._owned:
             self.env.close()
 
-    def _find_mask_method(self) -> Any:
-        layer = self.env
+    def _find_mask_method(self) -> MaskMethod | None:
+        layer: Any = self.env  # a user's class, with methods of its own
         while not hasattr(layer, "action_masks") and isinstance(layer, VectorWrapper):
             layer = layer.env
         if hasattr(layer, "action_masks"):
-            return layer.action_masks
+            method: MaskMethod = layer.action_masks
+            return method
         if self._holds_envs and all(layer.call("has_wrapper_attr", "action_masks")):
             return lambda: layer.call("action_masks")
         return None

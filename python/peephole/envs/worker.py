@@ -19,11 +19,11 @@ def serve(connection: Connection) -> None:
     try:
         with blamed("a worker process could not load the task"):
             make = cloudpickle.loads(pickled_make)
-        copies = EnvList([make_one(make, row) for row in rows], first=rows[0], owned=True)
+        envs = EnvList([make_one(make, row) for row in rows], first=rows[0], owned=True)
     except Error as error:
         connection.send(failure(error))
         return
-    with contextlib.closing(_core.gymnasium_envs(copies)) as env:
+    with contextlib.closing(_core.gymnasium_envs(envs)) as env:
         batch = _core.Batch(env.spaces, len(rows))
         arrays = [getattr(batch, name) for name in ARRAYS]
         connection.send((None, env.spaces.to_json()))

@@ -1,4 +1,4 @@
-"""EnvList of a slow task, shared out among worker processes.
+"""The environments of a slow task, shared out among worker processes.
 
 A worker is a new interpreter, since a fork is unsafe once OpenMP has started. It does not import
 the user's script again, so that needs no `__main__` guard.
@@ -22,7 +22,7 @@ SECONDS_TO_CLOSE = 2
 
 
 class Worker:
-    """One process, which steps the copies in `rows`. worker.py is its other end."""
+    """One process, which steps the environments in `rows`. worker.py is its other end."""
 
     def __init__(self, rows: range) -> None:
         self.rows = rows
@@ -42,6 +42,7 @@ class Worker:
             self._connection.send(request)
 
     def receive(self) -> Any:
+        """The answer to the oldest request: the spaces as JSON at first, and then the ARRAYS."""
         try:
             failure, answer = self._connection.recv()
         except (EOFError, ConnectionError):
@@ -74,13 +75,13 @@ class Worker:
 
 
 class Workers:
-    """What the binding sees: `count` copies that fill a batch."""
+    """What the binding sees: `num_envs` environments that fill a batch."""
 
-    def __init__(self, make: Callable[[], object], count: int, processes: int) -> None:
+    def __init__(self, make: Callable[[], object], num_envs: int, processes: int) -> None:
         with blamed("the task could not be pickled for its worker processes"):
             self._pickled_make = cloudpickle.dumps(make)
-        processes = min(processes, count)
-        edges = [count * index // processes for index in range(processes + 1)]
+        processes = min(processes, num_envs)
+        edges = [num_envs * index // processes for index in range(processes + 1)]
         self._shares = list(itertools.starmap(range, itertools.pairwise(edges)))
         self._workers: list[Worker] = []
         self.spaces = self._start()
@@ -113,13 +114,13 @@ class Workers:
                 worker.send(sys.path, self._pickled_make, worker.rows)
             spaces, *others = {worker.receive() for worker in self._workers}
             if others:
-                raise Error("the copies of the task differ in their spaces")
+                raise Error("the task's environments differ in their spaces")
         except BaseException:
             self.close()
             raise
         return Spaces.from_json(spaces)
 
-    def _exchange(self, method: str, values: list[Any], batch: Batch) -> None:
+    def _exchange(self, method: str, values: list[int] | list[float], batch: Batch) -> None:
         width = len(values) // len(self)
         for worker in self._workers:
             worker.send(method, values[worker.rows.start * width : worker.rows.stop * width])

@@ -9,7 +9,6 @@ import tempfile
 import urllib.parse
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from peephole import _core
 from peephole.errors import Error, describe, missing_package, printable
@@ -53,7 +52,7 @@ def run_on_ray(trials: Sequence[Trial]) -> Generator[Trial, None, None]:
     """Yields each once its files are here."""
     import ray
 
-    remote: Any = ray.remote(_files_of)
+    remote = ray.remote(_files_of)
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     waiting = {}
     for trial in trials:

@@ -11,7 +11,7 @@ from peephole.errors import Error, blamed, missing_package
 
 PREFIX = "minari:"
 ROLES = {"episode": "episode", "time": "step", "terminal": "terminal"}
-WIDEST_PART = 256
+MAX_PART_SIZE = 256
 
 
 def is_minari(source: object) -> bool:
@@ -55,7 +55,7 @@ def _columns(value: Any, name: str) -> Iterator[tuple[str, NDArray[Any]]]:
             yield from _columns(item, f"{name}.{key}" if name else str(key))
         return
     array = np.asarray(value)
-    if array.dtype.kind not in "biuf" or not array.ndim or not 0 < array[:1].size <= WIDEST_PART:
+    if array.dtype.kind not in "biuf" or not array.ndim or not 0 < array[:1].size <= MAX_PART_SIZE:
         return
     flat = array.reshape(len(array), -1)
     for place, column in enumerate(flat.T):

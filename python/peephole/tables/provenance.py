@@ -4,12 +4,20 @@ import json
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from peephole import _core
 from peephole.settings import Value
 
 FORMAT = 1
+
+
+class Note(TypedDict):
+    format: int
+    task: str
+    parameters: Mapping[str, Value]
+    inputs: dict[str, int]
+    """Each column's place in the observation."""
 
 
 def note_of(log: Path) -> Path:
@@ -19,7 +27,7 @@ def note_of(log: Path) -> Path:
 def write_note(
     log: Path, task: str, parameters: Mapping[str, Value], inputs: dict[str, int]
 ) -> None:
-    note = {"format": FORMAT, "task": task, "parameters": parameters, "inputs": inputs}
+    note = Note(format=FORMAT, task=task, parameters=parameters, inputs=inputs)
     _core.replace_file(note_of(log), json.dumps(note, indent=2) + "\n")
 
 
@@ -27,7 +35,7 @@ def train_command(log: Path, sources: list[str], action: str, reward: str) -> st
     """None if there is no note, or the agent cannot see one of `sources`. Raises for a bad note."""
     if not note_of(log).exists():
         return None
-    note: dict[str, Any] = json.loads(note_of(log).read_bytes())
+    note: Note = json.loads(note_of(log).read_bytes())
     if note["format"] != FORMAT:
         raise ValueError(f"it has format {note['format']}, and this release reads {FORMAT}")
     inputs = note["inputs"]

@@ -19,7 +19,7 @@ from peephole.tables.database import about, literal, quoted
 
 MAX_COLUMNS = 20_000
 LINES_ABOVE_THE_HEADER = 100
-LONGEST_LINE = 2_000_000
+MAX_LINE_LENGTH = 2_000_000
 
 
 @dataclasses.dataclass
@@ -112,7 +112,7 @@ def _described(connection: DuckDBPyConnection, name: str, clause: str) -> Source
 
 def _delimited(path: Path, name: str, named: set[str]) -> Source:
     with _text(path, "utf-8-sig") as text:
-        read = iter(lambda: text.readline(LONGEST_LINE), "")
+        read = iter(lambda: text.readline(MAX_LINE_LENGTH), "")
         lines = list(itertools.islice(read, LINES_ABOVE_THE_HEADER + 1))
     # Under the wrong separator, a cell is a whole line or more.
     csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))

@@ -15,6 +15,7 @@ from peephole.envs.tasks import TaskLike, find_task, fitted_to_instance, instanc
 from peephole.errors import Error
 from peephole.run.evaluation import Evaluation, evaluate, evaluation_settings
 from peephole.run.guard import Guard
+from peephole.run.mpi import Communicator
 from peephole.run.saved import SavedRun
 from peephole.run.training import Callback, train
 from peephole.settings import PathLike, Value, overrides
@@ -46,7 +47,7 @@ class Agent:
         resume: bool = False,
         device: str | None = None,
         encoder: EncoderLike | None = None,
-        ranks: Any = None,
+        ranks: Communicator | None = None,
         settings: Mapping[str, object] | None = None,
         **keywords: object,
     ) -> None:
@@ -174,9 +175,9 @@ class Agent:
             task = self._find_task()
             asked = {"eval.episodes": episodes, "seed": seed, "eval.sample": sample}
             borrowed = instance_size(self._task) is not None
-            chosen = evaluation_settings(
-                task, self.settings, overrides(task, settings, keywords), asked, borrowed=borrowed
-            )
+            stored, changes = self.settings, overrides(task, settings, keywords)
+            same = stored.get("task.id") == task.id and not borrowed
+            chosen = evaluation_settings(task, stored, changes, asked, same_task=same)
             if self._trainer is not None and borrowed:
                 self._trainer.start_new_episodes()
             return evaluate(self._current_policy(), task, chosen, self._guard, progress=progress)
@@ -195,7 +196,7 @@ class Agent:
             write_onnx(self._current_policy(), Path(path))
 
     def close(self) -> None:
-        """Lets go of the run folder and the task's copies. `predict` and `evaluate` still work."""
+        """Frees the run folder and the environments. `predict` and `evaluate` still work."""
         with self._guard.use(changing=True):
             self._closed = True
             if self._trainer is not None:

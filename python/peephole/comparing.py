@@ -7,7 +7,6 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from peephole import _core
 from peephole.envs.tasks import TaskLike, find_task, instance_size
@@ -16,6 +15,7 @@ from peephole.experiments.cluster import connected, run_on_ray
 from peephole.experiments.local import run_here
 from peephole.experiments.plan import MAX_SEEDS, Plan, Runner
 from peephole.experiments.summary import summarise, verdict
+from peephole.results.comparison import ComparisonData, KindData
 from peephole.results.plain_json import without_nan
 from peephole.settings import PathLike, overrides
 
@@ -27,10 +27,10 @@ FORMAT = 1
 class Comparison:
     """`str` gives the table, and `data` all of comparison.json."""
 
-    def __init__(self, data: dict[str, Any]) -> None:
+    def __init__(self, data: ComparisonData) -> None:
         self.data = data
         self.sentence: str = data["sentence"]
-        self.kinds: dict[str, dict[str, Any]] = {kind["memory"]: kind for kind in data["kinds"]}
+        self.kinds: dict[str, KindData] = {kind["memory"]: kind for kind in data["kinds"]}
 
     def __str__(self) -> str:
         lines = []
@@ -68,9 +68,9 @@ def compare(
     from peephole.report.compare import compare_report
 
     counts = {"seeds": (seeds, 1), "tune-seeds": (tune_seeds, 1), "jobs": (jobs, 0)}
-    for name, (count, least) in counts.items():
-        if not least <= count <= MAX_SEEDS:
-            raise Error(f"--{name} must be from {least} to {MAX_SEEDS}, not {count}")
+    for name, (count, minimum) in counts.items():
+        if not minimum <= count <= MAX_SEEDS:
+            raise Error(f"--{name} must be from {minimum} to {MAX_SEEDS}, not {count}")
     if instance_size(task) is not None:
         raise Error("each run needs its own environments: pass an id, or a function that makes one")
     found = find_task(task)
@@ -87,13 +87,17 @@ def compare(
         finals = {k: [plan.final(k, chosen[k], s, episodes) for s in range(seeds)] for k in kinds}
         # Seed by seed, so that a change in the machine's load falls on all kinds alike.
         plan.finish([trial for row in zip(*finals.values(), strict=True) for trial in row], run)
-    summaries = [
-        {"memory": k, "tuned": plan.grid[chosen[k]], "tuning": scores[k]} | summarise(finals[k])
-        for k in kinds
-    ]
-    data = {"format": FORMAT, "task": found.id, "steps": plan.steps, "seeds": seeds}
-    data |= {"episodes": episodes, "tune": list(tune or {}), "kinds": summaries}
-    data["sentence"] = verdict(summaries, seeds)
+    summaries = [summarise(k, plan.grid[chosen[k]], scores[k], finals[k]) for k in kinds]
+    data = ComparisonData(
+        format=FORMAT,
+        task=found.id,
+        steps=plan.steps,
+        seeds=seeds,
+        episodes=episodes,
+        tune=list(tune or {}),
+        kinds=summaries,
+        sentence=verdict(summaries, seeds),
+    )
     _core.replace_file(Path(out, RESULT), json.dumps(without_nan(data)) + "\n")
     _core.replace_file(Path(out, REPORT), compare_report(data))
     return Comparison(data)

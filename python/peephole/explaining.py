@@ -4,20 +4,20 @@ import logging
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 from peephole import _core
 from peephole.envs.tasks import TaskLike, find_task
-from peephole.errors import Error, printable
+from peephole.errors import Error
 from peephole.report.paths import check_report_path
-from peephole.results.explanation import Findings
+from peephole.results.explanation import Findings, explanation_data
+from peephole.run.evaluation import evaluation_settings
 from peephole.run.metrics import read_metrics
 from peephole.run.progress import SECONDS_BETWEEN_LINES
 from peephole.run.saved import SavedRun, named_encoder
-from peephole.settings import PathLike, overrides
+from peephole.settings import PathLike, completed, overrides
 
 REPORT = "explanation.html"
-FILM_STEPS = 300
+MAX_TRACE_STEPS = 300
 STEPS_FOR_EACH_INPUT = 12_000
 
 
@@ -25,30 +25,12 @@ class Explanation:
     """`str` gives it in short, and `data` its figures, as `--json` does."""
 
     def __init__(self, findings: Findings, report: Path) -> None:
-        withholding, decoding = findings.withholding, findings.decoding
-        self.data: dict[str, Any] = {
-            "report": printable(str(report)),
-            "memory": findings.settings["memory"],
-            "withholding": withholding
-            and {
-                "episodes": findings.episodes,
-                "mean_return": withholding.mean_return,
-                "everything": _loss(withholding.everything),
-                "each": [_loss(loss) for loss in withholding.each],
-            },
-            "d_set": withholding
-            and sorted(n for loss in withholding.each if loss.matters for n in loss.inputs),
-            "decoder": decoding
-            and {
-                key: getattr(decoding, key)
-                for key in ("with_memory", "without_memory", "interval", "memory_wins")
-            },
-        }
+        self.data = explanation_data(findings, report)
 
     def __str__(self) -> str:
         lines = []
-        if withholding := self.data["withholding"]:
-            needed = [loss["name"] for loss in withholding["each"] if loss["matters"]]
+        if ablation := self.data["withholding"]:
+            needed = [loss["name"] for loss in ablation["each"] if loss["matters"]]
             lines.append(
                 f"The memory needs: {', '.join(needed)}."
                 if needed
@@ -76,8 +58,9 @@ def explain(
 ) -> Explanation:
     """Writes one HTML report on the run in `folder`.
 
-    `episodes` are played for each input that is withheld, and the decoder learns from
-    `decoder_steps`. With 0, either part is left out. `settings` may change the task's parameters.
+    `episodes` are played for each input that is ablated, and the decoder learns from
+    `decoder_steps`. With 0, either part is left out. `settings` may change the task's parameters,
+    `ppo.envs` and `eval.max_steps`.
     """
     from peephole.report.explain import explain_report
 
@@ -95,35 +78,30 @@ def explain(
     if episodes is None:
         length = (metrics[-1].get("mean_length") if metrics else None) or STEPS_FOR_EACH_INPUT
         episodes = max(8, min(400, round(STEPS_FOR_EACH_INPUT / length)))
-    changes = overrides(found, settings, {})
-    if fixed := [key for key, _ in changes if not key.startswith(("task.", "ppo.envs"))]:
-        raise Error(f"{fixed[0]} cannot change here; only the task's parameters and ppo.envs can")
     asked = {
         "task.id": found.id,
         "eval.episodes": episodes or 1,
         "seed": seed,
         "eval.sample": sample,
     }
-    played = [(k, v) for k, v in stored.items() if k.startswith(("task.", "ppo.envs", "eval."))]
-    subject = (
-        run.policy,
-        found,
-        _core.configure(found, played + changes + overrides(found, asked, {})),
-    )
+    changes = overrides(found, settings, {})
+    subject = run.policy, found, evaluation_settings(found, stored, changes, asked, same_task=True)
     report.parent.mkdir(parents=True, exist_ok=True)
 
     say = logging.getLogger("peephole").info
     remembers = stored.get("memory") != "none"
     pixels = any(part.kind == _core.Kind.IMAGE for part in run.policy.spaces.observation)
-    film, withholding, decoding = _core.trace_episode(*subject, FILM_STEPS), None, None
+    trace, ablation, decoding = _core.trace_episode(*subject, MAX_TRACE_STEPS), None, None
     if remembers and not pixels and episodes > 0:
-        say("Withholding each input for %d episodes. --episodes 0 leaves this out.", episodes)
-        withholding = _core.ablate_each(*subject, _counter(say))
-    if remembers and film[0].scene.pixels.size > 0 and decoder_steps > 0:
+        say("Ablating each input for %d episodes. --episodes 0 leaves this out.", episodes)
+        ablation = _core.ablate_each(*subject, _counter(say))
+    if remembers and trace[0].scene.pixels.size > 0 and decoder_steps > 0:
         say("Training the decoder on %s steps.", f"{decoder_steps:,}")
         decoding = _core.decode(*subject, decoder_steps)
-    whole = dict(_core.configure(found, [*stored.items(), ("task.id", found.id)]).values)
-    findings = Findings(whole, found, metrics, film, episodes, withholding, decoding)
+    whole = dict(
+        _core.configure(found, [*completed(found, stored).items(), ("task.id", found.id)]).values
+    )
+    findings = Findings(whole, found, metrics, trace, episodes, ablation, decoding)
     _core.replace_file(report, explain_report(findings))
     return Explanation(findings, report)
 
@@ -131,14 +109,10 @@ def explain(
 def _counter(say: Callable[..., None]) -> Callable[[int, int], None]:
     said_at = time.monotonic()
 
-    def count(done: int, most: int) -> None:
+    def count(done: int, total: int) -> None:
         nonlocal said_at
         if time.monotonic() > said_at + SECONDS_BETWEEN_LINES:
             said_at = time.monotonic()
-            say("%d of at most %d inputs", done, most)
+            say("%d of at most %d inputs", done, total)
 
     return count
-
-
-def _loss(loss: _core.Loss) -> dict[str, Any]:
-    return {key: getattr(loss, key) for key in ("name", "inputs", "loss", "interval", "matters")}

@@ -10,10 +10,11 @@ import numpy as np
 from peephole import _core
 from peephole.envs.tasks import OBJECT_ID, TaskLike, find_task
 from peephole.errors import Error, printable
+from peephole.run.evaluation import require_changeable
 from peephole.run.guard import Guard
 from peephole.run.progress import progress_display
 from peephole.run.saved import SavedRun, named_encoder
-from peephole.settings import Overrides, PathLike, overrides
+from peephole.settings import Overrides, PathLike, completed, overrides
 from peephole.tables.provenance import note_of, write_note
 
 FORMATS = {".csv": "csv", ".tsv": "csv, DELIMITER '\t'", ".parquet": "parquet", ".jsonl": "json"}
@@ -49,11 +50,8 @@ def record(
         task = str(stored.get("task.id", ""))
     found = find_task(task)
     changes = overrides(found, settings, keywords)
-    for key, _ in changes:
-        if not key.startswith("task.") and key != "eval.max_steps":
-            raise Error(
-                f"{key} has no bearing on a recording; only task. settings and eval.max_steps do"
-            )
+    require_changeable(found, changes, "a recording", unused=["ppo.envs"])  # it has one env
+    stored = completed(found, stored) if stored else {}
     given: Overrides = [(key, value) for key, value in stored.items() if key.startswith("task.")]
     asked = overrides(found, {"eval.episodes": episodes, "seed": seed}, {})
     chosen = _core.configure(found, given + changes + asked)

@@ -2,9 +2,10 @@
 
 import contextlib
 import json
+import math
 import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,17 +25,38 @@ def overrides(
     declared: Callable[[_core.Task], list[_core.Setting]] = _core.declared_settings,
 ) -> Overrides:
     """`settings` has keys such as "ppo.gamma", and `keywords`, which win, such as "ppo_gamma"."""
-    keys = {setting.key.replace(".", "_"): setting.key for setting in declared(task)}
+    return as_overrides(declared(task), settings, keywords, open_task=task.open_parameters)
+
+
+def as_overrides(
+    declared: Iterable[_core.Setting],
+    settings: Mapping[str, object] | None,
+    keywords: Mapping[str, object],
+    *,
+    open_task: bool = False,
+) -> Overrides:
+    """As `overrides`. With `open_task`, a keyword that starts with task_ needs no declaration."""
+    keys = {setting.key.replace(".", "_"): setting.key for setting in declared}
     pairs = [(printable(str(key)), value) for key, value in (settings or {}).items()]
     for keyword, value in keywords.items():
         if keyword in keys:
             pairs.append((keys[keyword], value))
-        elif task.open_parameters and keyword.startswith("task_"):
+        elif open_task and keyword.startswith("task_"):
             pairs.append((keyword.replace("_", ".", 1), value))
         else:
             nearest = _core.nearest(keyword, list(keys))
             raise Error(f'unknown setting "{keyword}"; the nearest is "{nearest}"')
     return [(key, _value(key, value)) for key, value in pairs]
+
+
+def completed(task: _core.Task, stored: Mapping[str, Value]) -> dict[str, Value]:
+    """A run's stored settings, with the legacy value of each that is newer than the run."""
+    return dict(_core.with_legacy_values(_core.declared_settings(task), [*stored.items()]))
+
+
+def is_unset(value: Value) -> bool:
+    """A number that has no default is declared with NaN."""
+    return isinstance(value, float) and math.isnan(value)
 
 
 def task_keywords(settings: _core.Settings) -> dict[str, Any]:
@@ -48,7 +70,7 @@ def task_keywords(settings: _core.Settings) -> dict[str, Any]:
     }
 
 
-def toml_value(text: str) -> Any:
+def toml_value(text: str) -> object:
     """The value that the text spells in TOML, or else the text itself."""
     with contextlib.suppress(ValueError, RecursionError):
         return tomllib.loads(f"value = {text}")["value"]
@@ -81,6 +103,7 @@ def _value(key: str, value: object) -> Value:
     )
 
 
-def _is_int64(item: Any) -> bool:
-    whole = isinstance(item, int | np.integer) and not isinstance(item, bool)
-    return whole and abs(int(item)) < 2**63
+def _is_int64(item: object) -> bool:
+    if not isinstance(item, int | np.integer) or isinstance(item, bool):
+        return False
+    return abs(int(item)) < 2**63

@@ -29,7 +29,7 @@ def test_the_report_plays_attention_and_needs_no_network(browser, run, tmp_path)
         page.goto((folder / "explanation.html").as_uri())
         page.get_by_text("Step 1:").wait_for(state="hidden")  # it plays by itself
         page.get_by_role("slider").fill("7")
-        shown = page.locator("#film").inner_text()
+        shown = page.locator("#trace").inner_text()
         assert "Step 8:" in shown
         assert "head 2" in shown
         assert ("Memory clearly helps" in page.inner_text("main")) == found["decoder"][

@@ -17,10 +17,10 @@ def explain(
         Path | None, Option(metavar="FILE.html", help="By default, DIR/explanation.html.")
     ] = None,
     episodes: Annotated[
-        int | None, Option(metavar="N", help="For each input that is withheld. 0 withholds none.")
+        int | None, Option(metavar="N", help="Episodes for each ablated input. 0 ablates none.")
     ] = None,
     decoder_steps: Annotated[
-        int, Option(metavar="N", help="What the decoder learns from. 0 leaves it out.")
+        int, Option(metavar="N", help="Steps to train the decoder on. 0 leaves it out.")
     ] = 30_000,
     seed: Annotated[int, Option(metavar="S", help="The seed of the episodes.")] = 0,
     sample: Sample = False,

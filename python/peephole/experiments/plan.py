@@ -16,7 +16,7 @@ from peephole.envs.tasks import TaskLike
 from peephole.errors import Error, printable
 from peephole.experiments.summary import learning_curves
 from peephole.experiments.trial import Trial
-from peephole.settings import Value, overrides
+from peephole.settings import Value, completed, overrides
 
 MAX_SEEDS = 1000
 MAX_TRIALS = 10_000
@@ -38,9 +38,9 @@ class Plan:
         # A file's id is its absolute path, which a worker in another folder needs.
         self._task = found.id if isinstance(task, str | os.PathLike) else task
         self._found, self._out = found, out
-        self._given: dict[str, Value] = {"threads": 1} | given
+        self._given: dict[str, Value] = {**_legacy_settings(found, out), "threads": 1, **given}
         configured = dict(_core.configure(found, [*self._given.items()]).values)
-        self.steps, self._first_seed = configured["steps"], int(str(configured["seed"]))
+        self.steps, self._first_seed = int(str(configured["steps"])), int(str(configured["seed"]))
         self._given["eval.sample"] = configured["eval.sample"]
         for key, values in tune.items():
             if key in ("steps", "seed", "memory") or key.startswith("task.") or len(values) == 0:
@@ -116,3 +116,23 @@ class Plan:
         own: dict[str, Value] = {"memory": kind, "seed": self._first_seed + seed}
         settings = self._given | self.grid[label] | own
         return {k: v for k, v in settings.items() if k != "remember" or kind == "manual"}
+
+
+def _legacy_settings(task: _core.Task, out: Path) -> dict[str, Value]:
+    """What an older release's runs in `out` did where today's defaults or presets may differ.
+
+    All the runs of a comparison then take those values, so that the new ones are like the old.
+    """
+    declared = _core.declared_settings(task)
+    legacy = completed(task, {})
+    found: dict[str, Value] = {}
+    for pattern in ("*/seed-*", "tuning/*/*/seed-*"):
+        for config in out.glob(f"{pattern}/{_core.CONFIG}"):
+            with contextlib.suppress(Error):  # Trial.check_folder reports a run that is damaged
+                stored = dict(_core.stored_settings(config.parent))
+                found |= {
+                    own.key: legacy[own.key]
+                    for own in (declared if stored.get("task.id") == task.id else [])
+                    if own.key not in stored or stored[own.key] == own.legacy != own.initial
+                }
+    return found

@@ -3,18 +3,30 @@
 import dataclasses
 import json
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from peephole import _core
 from peephole.agent import Agent
 from peephole.envs.tasks import TaskLike
 from peephole.errors import Error, printable
-from peephole.settings import Value
+from peephole.settings import Value, completed
 
 RESULT = "result.json"
 FORMAT = 1
 # Every run is judged on the same episodes.
 EVALUATION_SEED = 1_000_000
+
+
+class Terms(TypedDict):
+    """How a run was judged. A result under other terms does not count."""
+
+    format: int
+    episodes: int
+    sample: bool
+
+
+class TrialResult(Terms):
+    mean_return: float
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,21 +44,30 @@ class Trial:
         name, stored = printable(str(self.folder)), _core.stored_settings(self.folder)
         if (other := _core.task_id(stored)) != task.id:
             raise Error(f"{name} holds a run on {other}. Choose another folder.")
-        there, wanted = (_core.configure(task, own) for own in (stored, [*self.settings.items()]))
+        there, wanted = (
+            _core.configure(task, [*own.items()])
+            for own in (completed(task, dict(stored)), self.settings)
+        )
         steps = [dict(own.values)["steps"] for own in (there, wanted)]
         difference = _core.fixed_difference(there, wanted)
         if difference or steps[0] != steps[1]:
             cause = difference or f"steps is {steps[0]}, not {steps[1]}"
             raise Error(f"in the run in {name}, {cause}. Choose another folder.")
 
-    def result(self) -> dict[str, Any] | None:
+    def result(self) -> TrialResult | None:
         """None until it has finished. What is missing or damaged is made again from the run."""
         try:
-            result: dict[str, Any] = json.loads((self.folder / RESULT).read_bytes())
+            result: TrialResult = json.loads((self.folder / RESULT).read_bytes())
             float(result["mean_return"])
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
         return result if result.items() >= self._terms().items() else None
+
+    def mean_return(self) -> float:
+        """Of a run that has finished."""
+        if (result := self.result()) is None:
+            raise Error(f"{printable(str(self.folder / RESULT))} is missing or damaged")
+        return result["mean_return"]
 
     def run(self) -> None:
         resume = (self.folder / _core.CONFIG).exists()
@@ -58,8 +79,8 @@ class Trial:
             if self.episodes
             else agent.metrics["mean_return"]
         )
-        _core.replace_file(self.folder / RESULT, json.dumps(terms | {"mean_return": played}))
+        _core.replace_file(self.folder / RESULT, json.dumps({**terms, "mean_return": played}))
 
-    def _terms(self) -> dict[str, Any]:
+    def _terms(self) -> Terms:
         sample = bool(self.settings.get("eval.sample"))
         return {"format": FORMAT, "episodes": self.episodes, "sample": sample}

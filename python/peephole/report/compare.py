@@ -1,14 +1,13 @@
 """The report of `compare`."""
 
 import functools
-from collections.abc import Mapping
 from pathlib import PurePath
-from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
 from peephole.report.page import picture, render
+from peephole.results.comparison import ComparisonData, KindData
 
 # Okabe and Ito's, which people with any colour vision can tell apart.
 COLOURS = {
@@ -21,7 +20,7 @@ COLOURS = {
 }
 
 
-def compare_report(data: dict[str, Any]) -> str:
+def compare_report(data: ComparisonData) -> str:
     kinds = data["kinds"]
     return render(
         "compare.html",
@@ -33,7 +32,7 @@ def compare_report(data: dict[str, Any]) -> str:
     )
 
 
-def draw_bands(kinds: list[Mapping[str, Any]], against: str, axes: Axes) -> None:
+def draw_bands(kinds: list[KindData], against: str, axes: Axes) -> None:
     for kind in kinds:
         band, colour = kind["curves"][against], COLOURS[kind["memory"]]
         axes.plot(band["x"], band["mean"], color=colour, label=kind["memory"])
@@ -44,7 +43,7 @@ def draw_bands(kinds: list[Mapping[str, Any]], against: str, axes: Axes) -> None
     axes.legend(frameon=False, loc="lower right")
 
 
-def draw_finals(kinds: list[Mapping[str, Any]], axes: Axes) -> None:
+def draw_finals(kinds: list[KindData], axes: Axes) -> None:
     for row, kind in enumerate(kinds):
         colour = COLOURS[kind["memory"]]
         axes.plot(kind["interval"], [row, row], color=colour, linewidth=8, alpha=0.25)

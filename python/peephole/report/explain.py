@@ -20,7 +20,7 @@ CURVES = {
 
 
 def explain_report(findings: Findings) -> str:
-    losses = findings.withholding.each[:MAX_LOSSES] if findings.withholding else []
+    losses = findings.ablation.each[:MAX_LOSSES] if findings.ablation else []
     return render(
         "explain.html",
         findings=findings,
@@ -31,20 +31,20 @@ def explain_report(findings: Findings) -> str:
             label: picture(functools.partial(_draw_metric, findings.metrics, key), *size)
             for (key, label), size in zip(CURVES.items(), [(8, 2.8), (4, 2), (4, 2)], strict=True)
         },
-        film=[(shot, _action(findings.task, shot), _panels(shot)) for shot in findings.film],
+        trace=[(step, _action(findings.task, step), _panels(step)) for step in findings.trace],
         losses=losses and picture(functools.partial(_draw_losses, losses), 8, 1 + len(losses) / 4),
         raster=raster,
     )
 
 
-def _action(task: _core.Task, shot: _core.TraceStep) -> str:
+def _action(task: _core.Task, step: _core.TraceStep) -> str:
     names = dict(enumerate(task.actions))
-    return ", ".join(names.get(int(value), f"{value:.3g}") for value in shot.action[:8])
+    return ", ".join(names.get(int(value), f"{value:.3g}") for value in step.action[:8])
 
 
-def _panels(shot: _core.TraceStep) -> list[tuple[str, _core.Picture]]:
-    panels = [("the whole scene", shot.scene), ("what the agent sees", shot.frame)]
-    for number, (head, peak) in enumerate(zip(shot.heads, shot.peaks, strict=True), 1):
+def _panels(step: _core.TraceStep) -> list[tuple[str, _core.Picture]]:
+    panels = [("the whole scene", step.scene), ("what the agent sees", step.frame)]
+    for number, (head, peak) in enumerate(zip(step.heads, step.peaks, strict=True), 1):
         panels.append((f"head {number}, largest weight {peak:.2f}", head))
     return [(caption, image) for caption, image in panels if image.pixels.size > 0]
 

@@ -1,8 +1,11 @@
 """What `explain` finds."""
 
 import dataclasses
+from pathlib import Path
+from typing import TypedDict
 
 from peephole import _core
+from peephole.errors import printable
 from peephole.run.metrics import Metrics
 from peephole.settings import Value
 
@@ -14,7 +17,72 @@ class Findings:
     settings: dict[str, Value]
     task: _core.Task
     metrics: Metrics
-    film: list[_core.TraceStep]
+    trace: list[_core.TraceStep]
     episodes: int
-    withholding: _core.Ablation | None
+    ablation: _core.Ablation | None
     decoding: _core.Decoding | None
+
+
+class LossData(TypedDict):
+    """The fall in the return when the memory cannot read these inputs."""
+
+    name: str
+    inputs: list[int]
+    loss: float
+    interval: list[float]
+    matters: bool
+
+
+class AblationData(TypedDict):
+    episodes: int
+    mean_return: float
+    everything: LossData
+    each: list[LossData]
+
+
+class DecoderData(TypedDict):
+    with_memory: float
+    without_memory: float
+    interval: list[float]
+    memory_wins: bool
+
+
+class ExplanationData(TypedDict):
+    report: str
+    memory: str
+    withholding: AblationData | None
+    """The ablation, under the key that it was released with."""
+    d_set: list[int] | None
+    decoder: DecoderData | None
+
+
+def explanation_data(findings: Findings, report: Path) -> ExplanationData:
+    data = ExplanationData(
+        report=printable(str(report)),
+        memory=str(findings.settings["memory"]),
+        withholding=None,
+        d_set=None,
+        decoder=None,
+    )
+    if ablation := findings.ablation:
+        data["withholding"] = AblationData(
+            episodes=findings.episodes,
+            mean_return=ablation.mean_return,
+            everything=_loss(ablation.everything),
+            each=[_loss(loss) for loss in ablation.each],
+        )
+        data["d_set"] = sorted(n for loss in ablation.each if loss.matters for n in loss.inputs)
+    if decoding := findings.decoding:
+        data["decoder"] = DecoderData(
+            with_memory=decoding.with_memory,
+            without_memory=decoding.without_memory,
+            interval=decoding.interval,
+            memory_wins=decoding.memory_wins,
+        )
+    return data
+
+
+def _loss(own: _core.Loss) -> LossData:
+    return LossData(
+        name=own.name, inputs=own.inputs, loss=own.loss, interval=own.interval, matters=own.matters
+    )

@@ -2,13 +2,13 @@
 
 import dataclasses
 import statistics
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from peephole import _core
 from peephole.errors import Error
 from peephole.run.guard import Guard
 from peephole.run.progress import progress_display
-from peephole.settings import Overrides, Value, overrides
+from peephole.settings import Overrides, Value, completed, overrides
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,27 +35,37 @@ def evaluation_settings(
     changes: Overrides,
     asked: Mapping[str, object],
     *,
-    borrowed: bool,
+    same_task: bool,
 ) -> _core.Settings:
-    """The run's `stored` settings, then the user's `changes`, then what the call `asked` for.
+    """A run's `stored` settings, then the user's `changes`, then what the call `asked` for.
 
-    The run's task parameters apply only to its own task, and never to a `borrowed` environment,
-    which exists already.
+    The run's task parameters apply only to the `same_task`. `stored` is empty for a lone policy.
     """
-    same = stored.get("task.id") == task.id and not borrowed
     kept = [
         (key, value)
-        for key, value in stored.items()
-        if _bears_on_evaluation(key) and (same or not key.startswith("task."))
+        for key, value in (completed(task, stored) if stored else {}).items()
+        if _core.bears_on_evaluation(task, key) and (same_task or not key.startswith("task."))
     ]
     chosen = _core.configure(task, kept + changes + overrides(task, asked, {}))
-    for key, _ in changes:
-        if not _bears_on_evaluation(key):
-            raise Error(
-                f"{key} cannot change in an evaluation; only the task's parameters, "
-                "ppo.envs and eval.max_steps can"
-            )
+    require_changeable(task, changes, "an evaluation")
     return chosen
+
+
+def require_changeable(
+    task: _core.Task, changes: Overrides, purpose: str, *, unused: Container[str] = ()
+) -> None:
+    """Raises for a change that has no bearing on how a policy is played, or is `unused` here."""
+    for key, _ in changes:
+        if key in unused or not _core.bears_on_evaluation(task, key):
+            allowed = ["the task's parameters"] + [
+                own.key
+                for own in _core.declared_settings(task)
+                if own.in_evaluation and not own.key.startswith("task.") and own.key not in unused
+            ]
+            raise Error(
+                f"{key} cannot change in {purpose}; only {', '.join(allowed[:-1])} and "
+                f"{allowed[-1]} can"
+            )
 
 
 def evaluate(
@@ -81,7 +91,3 @@ def evaluate(
 def _measure(values: list[float]) -> Measure:
     low, high = _core.mean_interval(values)
     return Measure(statistics.fmean(values), (low, high))
-
-
-def _bears_on_evaluation(key: str) -> bool:
-    return key.startswith("task.") or key in ("ppo.envs", "eval.max_steps")

@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Protocol
 
 from peephole.errors import Error, missing_package
 
@@ -11,8 +11,19 @@ from peephole.errors import Error, missing_package
 RANK_COUNTS = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
 
 
+class Communicator(Protocol):
+    """What training needs of an mpi4py communicator. A buffer is whatever mpi4py takes as one."""
+
+    @property
+    def rank(self) -> int: ...
+    @property
+    def size(self) -> int: ...
+    def Allreduce(self, send: Any, receive: Any, /) -> None: ...
+    def Bcast(self, buffer: Any, /) -> None: ...
+
+
 @contextlib.contextmanager
-def launched_ranks() -> Iterator[Any]:
+def launched_ranks() -> Iterator[Communicator | None]:
     """The ranks that mpirun started, or None without it. One that fails ends them all."""
     if all(os.environ.get(name, "1") == "1" for name in RANK_COUNTS):
         yield None

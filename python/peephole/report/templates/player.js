@@ -1,16 +1,16 @@
-const shots = document.querySelectorAll("#film .shot");
+const steps = document.querySelectorAll("#trace .step");
 const slider = document.getElementById("step");
 const button = document.getElementById("play");
 let timer = null;
 
 function show(step) {
-  shots.forEach((shot, number) => { shot.hidden = number !== step; });
+  steps.forEach((panel, number) => { panel.hidden = number !== step; });
   slider.value = step;
 }
 
 function play(on) {
   clearInterval(timer);
-  timer = on ? setInterval(() => show((Number(slider.value) + 1) % shots.length), 120) : null;
+  timer = on ? setInterval(() => show((Number(slider.value) + 1) % steps.length), 120) : null;
   button.textContent = on ? "Pause" : "Play";
 }
 

@@ -35,7 +35,8 @@ peephole_library(run PUBLIC peephole::ppo)
 peephole_library(study PUBLIC peephole::run)
 peephole_library(log PUBLIC peephole::core)
 peephole_library(refine PUBLIC peephole::log peephole::env PRIVATE nlohmann_json::nlohmann_json)
-peephole_library(audit PUBLIC peephole::log PRIVATE peephole::refine Boost::headers)
+peephole_library(audit PUBLIC peephole::log PRIVATE peephole::refine Boost::headers
+  nlohmann_json::nlohmann_json)
 
 if(PEEPHOLE_SUMO)
   add_subdirectory(src/peephole/tasks/sumo)

@@ -3,6 +3,7 @@
 #include "bindings.h"
 #include "errors.h"
 #include "peephole/audit/review.h"
+#include "peephole/audit/settings.h"
 #include "peephole/core/memory.h"
 
 namespace peephole::python {
@@ -13,70 +14,15 @@ using audit::Column;
 using audit::Options;
 using audit::Records;
 
-nb::dict dict_of(const audit::Rule::Side& side);
-nb::dict dict_of(const audit::Rule& rule);
-nb::dict dict_of(const audit::ExampleRow& row);
-nb::dict dict_of(const audit::Finding& own);
-
-template <typename Items>
-nb::list list_of(const Items& items) {
-  nb::list list;
-  for (const auto& item : items) list.append(dict_of(item));
-  return list;
-}
-
-template <typename... Fields>
-nb::dict fields(Fields&&... given) {
-  return nb::cast<nb::dict>(
-      nb::handle(reinterpret_cast<PyObject*>(&PyDict_Type))(std::forward<Fields>(given)...));
-}
-
-nb::dict dict_of(const audit::Rule::Side& side) {
-  return fields("condition"_a = side.condition, "action"_a = side.action, "share"_a = side.share,
-                "lead"_a = side.lead);
-}
-
-nb::dict dict_of(const audit::Rule& rule) {
-  return fields("observation"_a = rule.observation, "unsplit_action"_a = rule.unsplit_action,
-                "sides"_a = list_of(rule.sides));
-}
-
-nb::dict dict_of(const audit::ExampleRow& row) {
-  return fields("place"_a = row.place, "side"_a = row.side, "value"_a = row.value,
-                "steps"_a = row.steps);
-}
-
-nb::dict dict_of(const audit::Finding& own) {
-  return fields("feature"_a = own.feature, "kind"_a = own.kind, "gain"_a = own.gain,
-                "interval"_a = own.interval, "significant"_a = own.significant, "leak"_a = own.leak,
-                "p"_a = own.p, "immediate"_a = own.immediate, "long_run_gain"_a = own.long_run_gain,
-                "projected_gain"_a = own.projected_gain, "share_changed"_a = own.share_changed,
-                "rules"_a = list_of(own.rules), "examples"_a = list_of(own.examples),
-                "sources"_a = own.sources);
-}
-
-nb::dict dict_of(const audit::Result& own) {
-  const nb::dict log = fields(
-      "rows"_a = own.rows, "decisions"_a = own.decisions, "unavailable"_a = own.unavailable,
-      "incomplete"_a = own.incomplete, "duplicates"_a = own.duplicates, "episodes"_a = own.episodes,
-      "units"_a = own.units, "observations"_a = own.observations, "actions"_a = own.actions,
-      "mean_reward"_a = own.mean_reward, "reward_deviation"_a = own.reward_deviation,
-      "propensities_estimated"_a = own.propensities_estimated);
-  return fields("verdict"_a = own.verdict, "sentence"_a = own.sentence,
-                "findings"_a = list_of(own.findings), "leaks"_a = list_of(own.leaks),
-                "warnings"_a = own.warnings, "bound"_a = own.bound,
-                "long_run_bound"_a = own.long_run_bound, "discount"_a = own.discount,
-                "min_gain"_a = own.min_gain, "more_units"_a = own.more_units,
-                "shuffled_findings"_a = own.shuffled_findings,
-                "shuffled_gain"_a = own.shuffled_gain, "log"_a = log, "notes"_a = own.notes);
-}
+constexpr audit::NonFinite kForPython = audit::NonFinite::kLiteral;
 
 void check_interrupt() {
   call_back([] {});
 }
 
-nb::dict run_audit(const Records& records, const Options& options) {
-  return dict_of(without_gil([&] { return audit::run(records, options, check_interrupt); }));
+std::string run_audit(const Records& records, const Options& options) {
+  return without_gil([&] { return audit::run(records, options, check_interrupt); })
+      .to_json(kForPython);
 }
 
 void bind_review(nb::module_& module) {
@@ -90,7 +36,8 @@ void bind_review(nb::module_& module) {
       .def_ro("condition", &Choice::condition)
       .def_ro("agreement", &Choice::agreement);
   nb::class_<OwnColumn>(module, "OwnColumn")
-      .def_prop_ro("finding", [](const OwnColumn& own) { return dict_of(own.finding); })
+      .def_prop_ro("finding_json",
+                   [](const OwnColumn& own) { return own.finding.to_json(kForPython); })
       .def_prop_ro("sensor", [](const OwnColumn& own) { return own.sensor.name; })
       .def_ro("level", &OwnColumn::level)
       .def_ro("units", &OwnColumn::units);
@@ -101,18 +48,19 @@ void bind_review(nb::module_& module) {
             new (self) Review(std::move(records), options, check_interrupt);
           },
           "records"_a, "options"_a, "It empties `records`.", released)
-      .def_prop_ro("result", [](const Review& own) { return dict_of(own.result()); })
+      .def_prop_ro("result_json",
+                   [](const Review& own) { return own.result().to_json(kForPython); })
       .def_prop_ro("observation", &Review::observation)
       .def_prop_ro("mark", [](const Review& own) { return own.worksheet().mark(); })
       .def_prop_ro("sheet_rows", [](const Review& own) { return own.worksheet().rows(); })
       .def_prop_ro("test_rows", [](const Review& own) { return own.worksheet().held_out().size(); })
       .def("choices", &Review::choices, "finding"_a, released)
       .def(
-          "value",
+          "value_json",
           [](const Review& own, const Choice& choice) {
-            return dict_of(without_gil([&] { return own.value(choice); }));
+            return own.value(choice).to_json(kForPython);
           },
-          "choice"_a)
+          "choice"_a, released)
       .def("accept", nb::overload_cast<const Choice&>(&Review::accept), "choice"_a, released)
       .def("accept", nb::overload_cast<const OwnColumn&>(&Review::accept), "own"_a, released)
       .def("undo", &Review::undo, released)
@@ -151,17 +99,23 @@ void bind_audit(nb::module_& module) {
           },
           "name"_a, "rows"_a, "first_number"_a)
       .def("place", &Records::place, "row"_a);
-  using Names = std::vector<std::string>;
-  using Number = std::optional<double>;
   nb::class_<Options>(module, "AuditOptions")
-      .def(nb::init<std::string, std::string, Names, Names, std::string, std::string, std::string,
-                    Number, std::optional<bool>, std::string, std::string, std::optional<Names>,
-                    Number, Number, std::uint64_t, std::size_t>(),
-           "action"_a, "reward"_a, "observation"_a, "episode"_a, "unit"_a, "time"_a, "propensity"_a,
-           "constant_propensity"_a.none(), "propensity_of_second"_a.none(), "available"_a,
-           "terminal"_a, "candidates"_a.none(), "discount"_a.none(), "min_gain"_a.none(), "seed"_a,
-           "threads"_a);
-  module.def("audit", &run_audit, "records"_a, "options"_a);
+      .def(nb::init<>())
+      .def_rw("action", &Options::action)
+      .def_rw("reward", &Options::reward)
+      .def_rw("observation", &Options::observation)
+      .def_rw("episode", &Options::episode)
+      .def_rw("unit", &Options::unit)
+      .def_rw("time", &Options::time)
+      .def_rw("propensity", &Options::propensity)
+      .def_rw("constant_propensity", &Options::constant_propensity)
+      .def_rw("available", &Options::available)
+      .def_rw("terminal", &Options::terminal)
+      .def_rw("candidates", &Options::candidates)
+      .def_rw("settings", &Options::settings);
+  module.def("audit_settings", &audit::declared_settings);
+  module.def("configure_audit", &audit::configure, "overrides"_a);
+  module.def("audit", &run_audit, "records"_a, "options"_a, "The result, as JSON.");
   bind_review(module);
 }
 

@@ -14,10 +14,10 @@ import numpy as np
 
 from peephole import _core
 from peephole.designer.answers import Answers, claimed, require_saved
-from peephole.designer.refining import KINDS, Ask, Replay, settings_for
+from peephole.designer.refining import KINDS, Ask, RefineAnswer, Replay, settings_for
 from peephole.envs.tasks import TaskLike, find_task
 from peephole.errors import Error, printable
-from peephole.results.refinement import REPORT, RESULT
+from peephole.results.refinement import REPORT, RESULT, RefinementData, SplitData
 from peephole.run.guard import Guard
 from peephole.run.progress import progress_display
 from peephole.settings import Overrides, PathLike, overrides
@@ -50,9 +50,9 @@ class Refinement:
     def __init__(self, result: _core.Refinement) -> None:
         self._result = result
         self._random = random.Random(0)
-        self.data: dict[str, Any] = json.loads(result.to_json())
+        self.data: RefinementData = json.loads(result.to_json())
         self.rules: list[str] = [rule["text"] for rule in self.data["rules"]]
-        self.splits: list[dict[str, Any]] = self.data["splits"]
+        self.splits: list[SplitData] = self.data["splits"]
         self.proposals: int = self.data["proposals"]
         self.returns: list[float] = self.data["returns"]
         self.final_return: float = self.data["final_return"]
@@ -124,7 +124,7 @@ def refine(
     replay = None
     if answers is not None:
         require_saved(Path(answers))
-        saved = Answers(Path(answers), "refine", KINDS)
+        saved = Answers[RefineAnswer](Path(answers), "refine", KINDS)
         given = settings_for(saved, found, given)
         ask = replay = Replay(saved)
     total = int(str(dict(_core.configure_refine(found, given).values)["episodes"]))
@@ -170,7 +170,7 @@ def _refine_on_the_page(
     ):
         _check_folder(out)
     with claimed(Path(answers)):
-        saved = Answers(Path(answers), "refine", KINDS)
+        saved = Answers[RefineAnswer](Path(answers), "refine", KINDS)
         given = settings_for(saved, task, given)
         controller = RefineController[Refinement](saved, out)
         with serving(controller, port):

@@ -5,11 +5,19 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from peephole import auditing
-from peephole.cli.options import AnswerFile, Json, Port
+from peephole import _core, auditing
+from peephole.cli.options import AnswerFile, Assignments, Json, Port, parse_assignments
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 from peephole.errors import printable
+from peephole.settings import is_unset
+
+HELP = {
+    own.key: own.help
+    if is_unset(own.initial) or own.initial in ("", "auto")
+    else f"{own.help}  [default: {own.initial}]"
+    for own in _core.audit_settings()
+}
 
 
 def audit(
@@ -19,27 +27,27 @@ def audit(
             metavar="FILE...", help="CSV, TSV, Parquet or JSON Lines files, globs, or minari:ID."
         ),
     ],
-    action: Annotated[str, Option(metavar="COL", help="What was decided.")],
-    reward: Annotated[str, Option(metavar="COL", help="What came of it.")],
+    action: Annotated[str, Option(metavar="COL", help="The action that was taken.")],
+    reward: Annotated[str, Option(metavar="COL", help="The reward that followed.")],
     observation: Annotated[
         str | None, Option(metavar="COL,...", help="What the policy sees already.")
     ] = None,
     episode: Annotated[
-        str | None, Option(metavar="COL,...", help="What names a sequence of decisions.")
+        str | None, Option(metavar="COL,...", help="The columns that identify an episode.")
     ] = None,
     unit: Annotated[
-        str | None, Option(metavar="COL", help="What is independent, such as a person.")
+        str | None, Option(metavar="COL", help="An independent unit, such as a person.")
     ] = None,
     time: Annotated[str | None, Option(metavar="COL", help="The order of the rows.")] = None,
     propensity: Annotated[
         str | None,
         Option(
             metavar="COL|NUMBER",
-            help="The chance of the action taken, or as a number, of the second of two actions.",
+            help="The probability of the action taken. A number is that of the second of two.",
         ),
     ] = None,
     propensity_of: Annotated[
-        Literal["taken", "second"] | None, Option(help="Which action it is the chance of.")
+        Literal["taken", "second"] | None, Option(help=HELP["propensity_of"])
     ] = None,
     available: Annotated[
         str | None, Option(metavar="COL", help="Whether there was a decision to make.")
@@ -50,19 +58,14 @@ def audit(
     candidates: Annotated[
         str | None, Option(metavar="COL,...", help="What to test. By default, all other columns.")
     ] = None,
-    discount: Annotated[
-        float | None, Option(metavar="G", help="By default, both 0 and 0.9 are tried.")
-    ] = None,
-    min_gain: Annotated[
-        float | None, Option(metavar="X", help="The least reward a decision that matters.")
-    ] = None,
-    decimal: Annotated[str, Option(metavar="CHAR", help="The decimal mark.")] = ".",
-    encoding: Annotated[str | None, Option(metavar="NAME", help="If it is not UTF-8.")] = None,
-    date_format: Annotated[
-        str | None, Option(metavar="PATTERN", help="Such as %d/%m/%Y, if dates are ambiguous.")
-    ] = None,
-    seed: Annotated[int, Option(metavar="S", help="The seed of the halves and the shuffle.")] = 0,
-    threads: Annotated[int, Option(metavar="T", help="0 takes one for each core.")] = 0,
+    discount: Annotated[float | None, Option(metavar="G", help=HELP["discount"])] = None,
+    min_gain: Annotated[float | None, Option(metavar="X", help=HELP["min_gain"])] = None,
+    decimal: Annotated[str | None, Option(metavar="CHAR", help=HELP["decimal"])] = None,
+    encoding: Annotated[str | None, Option(metavar="NAME", help=HELP["encoding"])] = None,
+    date_format: Annotated[str | None, Option(metavar="PATTERN", help=HELP["date_format"])] = None,
+    seed: Annotated[int | None, Option(metavar="S", help=HELP["seed"])] = None,
+    threads: Annotated[int | None, Option(metavar="T", help=HELP["threads"])] = None,
+    assignments: Assignments = None,
     out: Annotated[
         Path | None, Option(metavar="FILE.html", help="Where to write a report.")
     ] = None,
@@ -76,6 +79,17 @@ def audit(
 ) -> None:
     """Find what a log's observation is missing, and what that is worth."""
     output = Output(as_json)
+    flags = {
+        "propensity_of": propensity_of,
+        "discount": discount,
+        "min_gain": min_gain,
+        "decimal": decimal,
+        "encoding": encoding,
+        "date_format": date_format,
+        "seed": seed,
+        "threads": threads,
+    }
+    given = {key: value for key, value in flags.items() if value is not None}
     with stopping_with("Stopped."):
         result = auditing.audit(
             files[0] if len(files) == 1 else files,
@@ -86,21 +100,14 @@ def audit(
             unit=unit,
             time=time,
             propensity=propensity,
-            propensity_of=propensity_of,
             available=available,
             terminal=terminal,
             candidates=candidates,
-            discount=discount,
-            min_gain=min_gain,
-            decimal=decimal,
-            encoding=encoding,
-            date_format=date_format,
-            seed=seed,
-            threads=threads,
             out=out,
             serve=serve,
             answers=answers,
             port=port,
+            settings=given | parse_assignments(assignments),
         )
     where = "" if out is None else f"\nThe report is {printable(str(out))}"
     output.finish(result.data, f"{result}{where}")

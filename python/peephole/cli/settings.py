@@ -8,7 +8,7 @@ import typer
 
 from peephole import _core
 from peephole.envs.tasks import PROCESSES, find_task, gymnasium_task
-from peephole.settings import Value
+from peephole.settings import Value, is_unset
 
 INTRODUCTION = """\
 # Settings
@@ -16,7 +16,20 @@ INTRODUCTION = """\
 A later source wins: the defaults, the preset, a `--config` file, then flags and `--set KEY=VALUE`.
 In Python, `ppo.gamma` is the keyword `ppo_gamma`. Numbers may be written as `500k`, `2M` or `1e6`,
 and lists as `13,14,28-29`. `peephole settings TASK` shows the values that a task starts from.
+
+The words in the column `notes` mean:
+
+- **resume**: it may change when a run resumes, or when an audit takes up saved answers.
+- **eval**: it may change in `eval` and `explain`.
+- **tune**: the scale on which to search for its value. `log(1-x)` suits a discount.
+- **legacy**: its value in a run from before the setting existed. If none is shown, the default.
 """
+SCALES = {
+    _core.Scale.LINEAR: "linear",
+    _core.Scale.LOG: "log",
+    _core.Scale.LOG_OF_COMPLEMENT: "log(1-x)",
+    _core.Scale.CHOICE: "choice",
+}
 FOOTER = "This page is the output of `peephole settings > docs/settings.md`."
 
 
@@ -35,12 +48,15 @@ def _reference() -> str:
     sections = [INTRODUCTION, _settings_table(shared, {})]
     for task in _core.builtin_tasks():
         if task.parameters:
-            sections += [f"## Parameters of `{task.id}`\n", _settings_table(task.parameters, {})]
+            sections += [f"## Parameters of `{task.id}`\n", _parameters_table(task)]
     sections += [
         "## Parameters of Gymnasium tasks\n",
         "Any other `task.KEY` is a keyword of `gymnasium.make`.\n",
-        _settings_table(any_gymnasium.parameters, {}),
+        _parameters_table(any_gymnasium),
         _refine_settings(any_gymnasium),
+        "## Settings of `audit`\n",
+        "Give one by its flag, as in `--min-gain`, or with `--set`.\n",
+        _settings_table(_core.audit_settings(), {}),
         _presets(),
         FOOTER,
     ]
@@ -54,6 +70,11 @@ def _of_task(task: _core.Task) -> str:
     return f"# Settings of {task.id}\n\n{table}\n{_refine_settings(task)}\n{_presets()}".rstrip()
 
 
+def _parameters_table(task: _core.Task) -> str:
+    keys = {setting.key for setting in task.parameters}
+    return _settings_table([s for s in _core.declared_settings(task) if s.key in keys], {})
+
+
 def _refine_settings(task: _core.Task) -> str:
     own = [s for s in _core.refine_settings(task) if not s.key.startswith("task.")]
     values = dict(_core.configure_refine(task, []).values)
@@ -62,10 +83,24 @@ def _refine_settings(task: _core.Task) -> str:
 
 def _settings_table(declared: Iterable[_core.Setting], values: dict[str, Value]) -> str:
     rows = [
-        (f"`{s.key}`", f"`{_core.toml_text(values.get(s.key, s.initial))}`", s.allowed, s.help)
+        (f"`{s.key}`", _shown(values.get(s.key, s.initial)), s.allowed, _notes(s), s.help)
         for s in declared
     ]
-    return _table(("key", "default", "allowed", "meaning"), rows)
+    return _table(("key", "default", "allowed", "notes", "meaning"), rows)
+
+
+def _shown(value: Value) -> str:
+    return "unset" if is_unset(value) else f"`{_core.toml_text(value)}`"
+
+
+def _notes(setting: _core.Setting) -> str:
+    in_evaluation = setting.in_evaluation and setting.key != "task.id"  # which only names the task
+    notes = ["resume"] * setting.on_resume + ["eval"] * in_evaluation
+    if setting.scale in SCALES:
+        notes.append(f"tune {SCALES[setting.scale]}")
+    if setting.legacy is not None:
+        notes.append(f"legacy {_shown(setting.legacy)}")
+    return ", ".join(notes)
 
 
 def _listed(values: Iterable[tuple[str, Value]]) -> str:

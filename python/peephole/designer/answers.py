@@ -6,7 +6,7 @@ import json
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Generic, TypeAlias, TypeVar
 
 from peephole import _core
 from peephole.errors import Error, printable
@@ -14,19 +14,19 @@ from peephole.errors import Error, printable
 FORMAT = 1
 MAX_BYTES = 16 << 20
 
-Answer: TypeAlias = dict[str, Any]
+Answer = TypeVar("Answer", bound=Mapping[str, object])
 Kinds: TypeAlias = Mapping[str, Mapping[str, type]]
 """For each value of an answer's "do", its other keys with their types."""
 
 
-class Answers:
+class Answers(Generic[Answer]):
     """`about` says what they are answers to. Without a file at `path`, there are none yet."""
 
     def __init__(self, path: Path, command: str, kinds: Kinds) -> None:
         self.path = path
         self.name = printable(str(path))
         self._command = command
-        self.about: dict[str, Any] = {}
+        self.about: dict[str, object] = {}
         self.given: list[Answer] = []
         if path.exists():
             self._load(kinds)
@@ -45,7 +45,7 @@ class Answers:
     def add(self, answer: Answer) -> None:
         self.replace([*self.given, answer])
 
-    def require_about(self, about: dict[str, Any]) -> None:
+    def require_about(self, about: dict[str, object]) -> None:
         for key in about if self.about else []:
             if about[key] != self.about.get(key):
                 raise Error(

@@ -3,22 +3,21 @@
 import contextlib
 from collections.abc import Mapping
 from pathlib import PurePath
-from typing import Any
 
 import flask
 
 from peephole import _core
-from peephole.designer.answers import Answer
 from peephole.designer.ranking import by_feature
-from peephole.designer.reviewing import Reviewing
+from peephole.designer.reviewing import AuditAnswer, Reviewing
 from peephole.designer.server import PageController
 from peephole.errors import Error, printable
 from peephole.report.audit import gains_picture, log_name
+from peephole.results.audit import finding_data
 
 OTHER_SUFFIXES = (".parquet", ".jsonl", ".xlsx", ".xls", ".ods")
 
 
-class AuditController(PageController):
+class AuditController(PageController[AuditAnswer]):
     template = "designer_audit.html"
 
     def __init__(self, reviewing: Reviewing, decimal: str) -> None:
@@ -35,7 +34,7 @@ class AuditController(PageController):
 
     def answer(self, request: flask.Request) -> str:
         form = {key: printable(text) for key, text in request.form.items()}
-        answer: Answer
+        answer: AuditAnswer
         match form:
             case {"do": "upload"}:
                 return self._upload(request)
@@ -67,7 +66,7 @@ class AuditController(PageController):
             request.form.get("decimal", self._decimal),
             printable(request.form.get("encoding", "")).strip(),
         )
-        findings = [own.column.finding for own in self._reviewing.tested[before:]]
+        findings = [own.finding for own in self._reviewing.tested[before:]]
         verdicts = (
             f"{f['feature']} {'passed' if f['significant'] else 'did not pass'}" for f in findings
         )
@@ -84,7 +83,7 @@ class AuditController(PageController):
                 return choice
         raise Error(f'"{condition}" is not among the cuts on offer')
 
-    def view(self, query: Mapping[str, str]) -> dict[str, Any]:
+    def view(self, query: Mapping[str, str]) -> dict[str, object]:
         data, rejected = self._reviewing.data(), self._reviewing.rejected()
         waiting = [f for f in data["findings"] if f["significant"] and f["feature"] not in rejected]
         choices = self._review.choices(waiting[0]["feature"] if waiting else "")
@@ -101,7 +100,7 @@ class AuditController(PageController):
             "features": by_feature((c.feature, c.condition, c.agreement) for c in choices),
             "chosen": chosen,
             "question": chosen.condition if chosen else "",
-            "preview": self._review.value(chosen) if chosen else None,
+            "preview": finding_data(self._review.value_json(chosen)) if chosen else None,
             "history": data["answers"],
             "tested": self._reviewing.tested,
             "review": self._review,

@@ -1,30 +1,32 @@
 """Takes an audit through a designer's answers: those that are saved, then those of a page."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from peephole import _core
 from peephole.designer.answers import Answers, claimed
-from peephole.designer.reviewing import KINDS, Reviewing
-from peephole.tables.loading import Loader
+from peephole.designer.reviewing import KINDS, AuditAnswer, Reviewing
+from peephole.results.audit import AuditData
+from peephole.settings import Overrides, Value, as_overrides, is_unset
+from peephole.tables.log import Log
 
 
-def reviewed(
-    loader: Loader,
-    options: _core.AuditOptions,
-    about: dict[str, Any],
-    describe: Callable[[dict[str, Any]], dict[str, Any]],
-    path: Path,
-    page: tuple[int, str] | None,
-) -> dict[str, Any]:
+def reviewed(log: Log, given: Overrides, path: Path, page: tuple[int, str] | None) -> AuditData:
     """The audit after the answers at `path`, and any given on a page (a port, a decimal mark)."""
     with claimed(path) if page else contextlib.nullcontext():
-        answers = Answers(path, "audit", KINDS)
-        review = _core.Review(loader.records, options)
+        answers = Answers[AuditAnswer](path, "audit", KINDS)
+        declared = _core.audit_settings()
+        if answers.about:
+            answers.about = _as_saved(_core.with_legacy_values(declared, [])) | answers.about
+            # Where a default has changed, the answers keep the value that they were given under.
+            keys = {own.key for own in declared if own.legacy is not None}
+            kept = {k: v for k, v in answers.about.items() if k in keys and v is not None}
+            given = as_overrides(declared, kept, {}) + given
+        review = _core.Review(log.records, log.roles.options(given))
+        about = log.roles.fields() | _as_saved(_core.configure_audit(given).values)
         answers.require_about(about | {"the log's checksum": review.mark})
-        reviewing = Reviewing(review, answers, list(loader.names.values()), describe)
+        reviewing = Reviewing(review, answers, log)
         if page:
             from peephole.designer.audit_controller import AuditController
             from peephole.designer.server import serving
@@ -33,3 +35,15 @@ def reviewed(
             with serving(controller, page[0]):
                 controller.work()
         return reviewing.data()
+
+
+def _as_saved(settings: Iterable[tuple[str, Value]]) -> dict[str, object]:
+    """The settings that answers depend on, as their file spells them."""
+    free = {own.key for own in _core.audit_settings() if own.on_resume}
+    saved: dict[str, object] = {}
+    for key, value in settings:
+        if key == "propensity_of":
+            saved["propensity_of_second"] = None if value == "auto" else value == "second"
+        elif key not in free:
+            saved[key] = None if is_unset(value) else value
+    return saved

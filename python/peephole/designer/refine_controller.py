@@ -4,14 +4,14 @@ import contextlib
 import functools
 from collections.abc import Callable, Mapping
 from pathlib import Path, PurePath
-from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import Generic, Protocol, TypeAlias, TypeVar
 
 import flask
 
 from peephole import _core
-from peephole.designer.answers import Answer, Answers
+from peephole.designer.answers import Answers
 from peephole.designer.ranking import by_feature
-from peephole.designer.refining import Ask, Replay
+from peephole.designer.refining import Ask, RefineAnswer, Replay
 from peephole.designer.server import PageController
 from peephole.errors import Error, printable
 from peephole.report.page import picture, raster
@@ -34,12 +34,12 @@ class _StartAgainError(Exception):
     """Ends a run that has used an answer which no longer stands."""
 
 
-class RefineController(PageController, Generic[Result]):
+class RefineController(PageController[RefineAnswer], Generic[Result]):
     """An undo runs the task again from its first episode, with the answers that are left."""
 
     template = "designer_refine.html"
 
-    def __init__(self, answers: Answers, out: Path | None) -> None:
+    def __init__(self, answers: Answers[RefineAnswer], out: Path | None) -> None:
         super().__init__(answers)
         self._out = out
         self._returns: list[float] = []
@@ -115,7 +115,7 @@ class RefineController(PageController, Generic[Result]):
                 path.unlink(missing_ok=True)
             said = f"Taken back: {_sentence(last)}"
         elif do in ("accept", "reject", "finish") and proposal is not None:
-            answer = {"do": do, "episode": proposal.episode, "observation": proposal.observation}
+            answer = RefineAnswer(do=do, episode=proposal.episode, observation=proposal.observation)
             if do == "accept":
                 answer["question"] = question = printable(request.form["question"])
                 proposal.preview(question)  # raises if it divides nothing
@@ -127,15 +127,15 @@ class RefineController(PageController, Generic[Result]):
         self.changed.notify_all()
         return said
 
-    def view(self, query: Mapping[str, str]) -> dict[str, Any]:
+    def view(self, query: Mapping[str, str]) -> dict[str, object]:
         self.changed.wait_for(lambda: self._proposal or self._outcome, SECONDS_TO_AWAIT_A_PROPOSAL)
         result = None if isinstance(self._outcome, Error) else self._outcome
         splits = [answer for answer in self.answers.given if answer["do"] == "accept"]
-        values = {
-            "task": PurePath(self.answers.about["task.id"]).name,
+        values: dict[str, object] = {
+            "task": PurePath(str(self.answers.about["task.id"])).name,
             "episodes": len(self._returns),
             "total": self.answers.about["episodes"],
-            "splits_left": self.answers.about["refine.max_splits"] - len(splits),
+            "splits_left": int(str(self.answers.about["refine.max_splits"])) - len(splits),
             "curve": picture(functools.partial(draw_curve, self._returns, splits), 4.6, 2.6),
             "history": [_sentence(answer) for answer in self.answers.given],
             "proposal": self._proposal,
@@ -148,7 +148,7 @@ class RefineController(PageController, Generic[Result]):
         return values | _details(self._proposal, printable(query.get("question", "")).strip())
 
 
-def _details(proposal: _core.Proposal, question: str) -> dict[str, Any]:
+def _details(proposal: _core.Proposal, question: str) -> dict[str, object]:
     ranking = proposal.ranking
     question = question or next(iter(proposal.suggestions + [row[1] for row in ranking]), "")
     features = by_feature(ranking)
@@ -167,7 +167,7 @@ def _details(proposal: _core.Proposal, question: str) -> dict[str, Any]:
     }
 
 
-def _sentence(answer: Answer) -> str:
+def _sentence(answer: RefineAnswer) -> str:
     where = f"[{answer['observation']}] after episode {answer['episode']}"
     if answer["do"] == "accept":
         return f"split {where} by “{answer['question']}”."

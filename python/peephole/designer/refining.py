@@ -2,10 +2,10 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from peephole import _core
-from peephole.designer.answers import Answer, Answers
+from peephole.designer.answers import Answers
 from peephole.errors import Error
 from peephole.settings import Overrides, overrides
 
@@ -15,15 +15,25 @@ _ASKED: Mapping[str, type] = {"episode": int, "observation": str}
 KINDS = {"accept": {**_ASKED, "question": str}, "reject": _ASKED, "finish": _ASKED}
 
 
-def settings_for(answers: Answers, task: _core.Task, given: Overrides) -> Overrides:
+class RefineAnswer(TypedDict):
+    do: str
+    episode: int
+    observation: str
+    question: NotRequired[str]
+
+
+def settings_for(answers: Answers[RefineAnswer], task: _core.Task, given: Overrides) -> Overrides:
     """Those that the answers were given under. Raises if `given` would change them."""
     try:
         stored = overrides(task, answers.about, {}, _core.refine_settings)
+        if stored:
+            stored = _core.with_legacy_values(_core.refine_settings(task), stored)
+            answers.about = dict(stored)
         _core.configure_refine(task, stored)
     except Error as error:
         raise Error(f"{answers.name}: {error}") from None
     merged: Overrides = [("refine.ask_again", False), *stored, *given]
-    about: dict[str, Any] = dict(_core.configure_refine(task, merged).values)
+    about: dict[str, object] = dict(_core.configure_refine(task, merged).values)
     del about["threads"]
     answers.require_about(about)
     return merged
@@ -32,7 +42,7 @@ def settings_for(answers: Answers, task: _core.Task, given: Overrides) -> Overri
 class Replay:
     """Gives the saved answers in turn to one run, which repeats the run that they were given in."""
 
-    def __init__(self, answers: Answers) -> None:
+    def __init__(self, answers: Answers[RefineAnswer]) -> None:
         self._answers = answers
         self._used = 0
         self._finished = False
@@ -61,7 +71,7 @@ class Replay:
         if self._used < len(self._answers.given):
             raise self._mismatch(self._answers.given[self._used], "nothing more")
 
-    def _mismatch(self, answer: Answer, asked: str) -> Error:
+    def _mismatch(self, answer: RefineAnswer, asked: str) -> Error:
         return Error(
             f"{self._answers.name}: answer {self._used + 1} is about [{answer['observation']}] "
             f"after episode {answer['episode']}, but this run asks about {asked}. The task has "

@@ -5,13 +5,15 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from peephole import _core
-from peephole.designer.answers import Answer, Answers
+from peephole.designer.answers import Answers
 from peephole.errors import Error
+from peephole.results.audit import AuditData, FindingData, audit_data, finding_data
 from peephole.tables.database import database
 from peephole.tables.loading import Loader, Wanted
+from peephole.tables.log import Log
 from peephole.tables.sources import open_file
 
 KINDS: Mapping[str, Mapping[str, type]] = {
@@ -24,6 +26,18 @@ KINDS: Mapping[str, Mapping[str, type]] = {
 MAX_NEW_COLUMNS = 20
 
 
+class AuditAnswer(TypedDict, total=False):
+    """KINDS says which of the keys each value of `do` comes with."""
+
+    do: str
+    feature: str
+    condition: str
+    number: int
+    file: str
+    decimal: str
+    encoding: str
+
+
 @dataclasses.dataclass
 class Tested:
     column: _core.OwnColumn
@@ -31,25 +45,23 @@ class Tested:
     """Its name and its checksum."""
     accepted: bool = False
 
+    @property
+    def finding(self) -> FindingData:
+        return finding_data(self.column.finding_json)
+
 
 class Reviewing:
-    """`describe` adds to the library's result what Python knows of the log."""
+    """The state that the answers so far have led to."""
 
-    def __init__(
-        self,
-        review: _core.Review,
-        answers: Answers,
-        columns: list[str],
-        describe: Callable[[dict[str, Any]], dict[str, Any]],
-    ) -> None:
+    def __init__(self, review: _core.Review, answers: Answers[AuditAnswer], log: Log) -> None:
         self.review, self.answers = review, answers
-        self._describe = describe
+        self._log = log
         self._sheet_columns = {
             " ".join(spelling.split()).casefold()
-            for name in [*columns, _core.ROW_COLUMN, _core.USE_COLUMN]
+            for name in [*log.columns, _core.ROW_COLUMN, _core.USE_COLUMN]
             for spelling in (name, _core.inert(name))  # a spreadsheet may drop the apostrophe
         }
-        self.standing: list[Answer] = []
+        self.standing: list[AuditAnswer] = []
         self.tested: list[Tested] = []
         self.remarks: list[str] = []
         """On the last upload."""
@@ -59,14 +71,18 @@ class Reviewing:
             except Error as error:
                 raise Error(f"{answers.name}, answer {number}: {error}") from None
 
-    def data(self) -> dict[str, Any]:
-        data = self._describe(self.review.result)
+    def data(self) -> AuditData:
+        data = audit_data(self.review.result_json, self._log)
         if self.review.observation:
             data["columns"] = data["columns"] | {"observation": self.review.observation}
         data["answers"] = [self.sentence(answer) for answer in self.standing]
         data["own_columns"] = [
-            own.column.finding
-            | {"level": own.column.level, "units": own.column.units, "accepted": own.accepted}
+            {
+                **own.finding,
+                "level": own.column.level,
+                "units": own.column.units,
+                "accepted": own.accepted,
+            }
             for own in self.tested
         ]
         return data
@@ -74,14 +90,14 @@ class Reviewing:
     def rejected(self) -> set[str]:
         return {answer["feature"] for answer in self.standing if answer["do"] == "reject"}
 
-    def sentence(self, answer: Answer) -> str:
+    def sentence(self, answer: AuditAnswer) -> str:
         if answer["do"] == "reject":
             return f"rejected {answer['feature']}."
         if answer["do"] == "accept":
             return f"added ({answer['condition']}) to the observation."
         return f"added {self.tested[answer['number']].column.sensor} to the observation."
 
-    def give(self, answer: Answer) -> None:
+    def give(self, answer: AuditAnswer) -> None:
         """Saves only what could be carried out, and carries out only what could be saved."""
         take_back = self._apply(answer)
         try:
@@ -108,7 +124,7 @@ class Reviewing:
                 re.sub(r"Pass --date-format.*", "Write dates as 2024-03-07.", said)
             ) from None
 
-    def _apply(self, answer: Answer) -> Callable[[], object]:
+    def _apply(self, answer: AuditAnswer) -> Callable[[], object]:
         """Returns what takes it back."""
         match answer["do"]:
             case "upload":
@@ -124,14 +140,14 @@ class Reviewing:
                 self.review.accept(_core.Choice(answer["feature"], answer["condition"]))
             case "accept_own":
                 own = dict(enumerate(self.tested)).get(answer["number"])
-                if own is None or not own.column.finding["significant"]:
+                if own is None or not own.finding["significant"]:
                     raise Error("only a column that has passed its test can be accepted")
                 self.review.accept(own.column)
                 own.accepted = True
         self.standing.append(answer)
         return self._undo
 
-    def _undo(self) -> Answer:
+    def _undo(self) -> AuditAnswer:
         if not self.standing:
             raise Error("there is no answer to take back")
         if self.standing[-1]["do"] != "reject":
@@ -140,7 +156,7 @@ class Reviewing:
             self.tested[self.standing[-1]["number"]].accepted = False
         return self.standing.pop()
 
-    def _test(self, answer: Answer) -> list[Tested]:
+    def _test(self, answer: AuditAnswer) -> list[Tested]:
         path = self.answers.path.parent / Path(answer["file"]).name
         if answer["decimal"] not in (".", ","):
             raise Error("the decimal mark must be a point or a comma")

@@ -8,14 +8,14 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Generic
 
 import flask
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.serving import WSGIRequestHandler, make_server
 from werkzeug.wrappers import Response
 
-from peephole.designer.answers import Answers
+from peephole.designer.answers import Answer, Answers
 from peephole.errors import Error
 from peephole.report.page import render
 
@@ -30,17 +30,17 @@ HEADERS = {
 }
 
 
-class PageController:
+class PageController(Generic[Answer]):
     """What is behind a page. The server calls it while it holds `changed`."""
 
     template: str
 
-    def __init__(self, answers: Answers) -> None:
+    def __init__(self, answers: Answers[Answer]) -> None:
         self.answers = answers
         self.changed = threading.Condition()
         self.closed = False
 
-    def view(self, query: Mapping[str, str]) -> dict[str, Any]:
+    def view(self, query: Mapping[str, str]) -> dict[str, object]:
         """The template's values."""
         raise NotImplementedError
 
@@ -58,7 +58,7 @@ class _QuietHandler(WSGIRequestHandler):
 
 
 @contextlib.contextmanager
-def serving(controller: PageController, port: int) -> Iterator[None]:
+def serving(controller: PageController[Answer], port: int) -> Iterator[None]:
     token, answers = secrets.token_urlsafe(24), controller.answers
     with _listen(port) as listener:
         server = make_server(
@@ -95,7 +95,7 @@ def _listen(port: int) -> socket.socket:
         raise Error(f"port {port} {cause}. Choose another, or leave --port out.") from None
 
 
-def _application(controller: PageController, token: str) -> flask.Flask:
+def _application(controller: PageController[Answer], token: str) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_UPLOAD_BYTES
     request, home = flask.request, f"/{token}/"
@@ -173,7 +173,7 @@ def _application(controller: PageController, token: str) -> flask.Flask:
     return app
 
 
-def _close(controller: PageController) -> None:
+def _close(controller: PageController[Answer]) -> None:
     with controller.changed:
         controller.closed = True
         controller.changed.notify_all()

@@ -2,16 +2,16 @@
 
 import functools
 from pathlib import PurePath
-from typing import Any
 
 from matplotlib.axes import Axes
 
 from peephole.report.page import ACCENT, INK, picture, render
+from peephole.results.audit import AuditData, FindingData
 
 MAX_PLOTTED = 12
 
 
-def audit_report(data: dict[str, Any]) -> str:
+def audit_report(data: AuditData) -> str:
     return render(
         "audit.html",
         data=data,
@@ -23,20 +23,18 @@ def audit_report(data: dict[str, Any]) -> str:
     )
 
 
-def log_name(data: dict[str, Any]) -> str:
+def log_name(data: AuditData) -> str:
     files = [PurePath(path).name for path in data["files"]]
     return files[0] if len(files) == 1 else f"{len(files)} files" if files else "the log"
 
 
-def gains_picture(data: dict[str, Any], width: float, longest_label: int) -> str:
+def gains_picture(data: AuditData, width: float, longest_label: int) -> str:
     plotted = data["findings"][:MAX_PLOTTED]
     draw = functools.partial(_draw_gains, data, plotted, longest_label)
     return picture(draw, width, 1.2 + 0.3 * len(plotted))
 
 
-def _draw_gains(
-    data: dict[str, Any], findings: list[dict[str, Any]], longest: int, axes: Axes
-) -> None:
+def _draw_gains(data: AuditData, findings: list[FindingData], longest: int, axes: Axes) -> None:
     labels = []
     for row, finding in enumerate(findings):
         colour = INK if finding["significant"] else "#999"
@@ -54,4 +52,4 @@ def _draw_gains(
     axes.axvline(0, color="black", linewidth=0.8)
     axes.axvline(data["min_gain"], color=ACCENT, linestyle="--", linewidth=1)
     axes.set_yticks(range(len(labels)), labels)
-    axes.set(xlabel="gain in reward a decision", ylim=(max(len(labels), 1) - 0.5, -0.5))
+    axes.set(xlabel="gain in reward per decision", ylim=(max(len(labels), 1) - 0.5, -0.5))

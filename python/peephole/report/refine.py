@@ -1,8 +1,9 @@
 """The report of `refine`, drawn from its saved JSON."""
 
 import functools
+from collections.abc import Sequence
 from pathlib import PurePath
-from typing import Any
+from typing import TypedDict
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -10,17 +11,24 @@ from matplotlib.colors import to_hex
 from matplotlib.patches import Rectangle
 
 from peephole.report.page import ACCENT, INK, picture, render
+from peephole.results.refinement import FeatureData, RefinementData
 
 MAX_CELLS = 1024
 
 
-def refine_report(data: dict[str, Any]) -> str:
+class Marked(TypedDict):
+    """A split, or the answer that made one. It is drawn in grey if it has the key `merged`."""
+
+    episode: int
+
+
+def refine_report(data: RefinementData) -> str:
     history = sorted(data["splits"] + data["merged"], key=lambda split: split["episode"])
     plane = _plane(data["features"])
     return render(
         "refine.html",
         data=data,
-        task=PurePath(data["settings"].get("task.id", "")).name,
+        task=PurePath(str(data["settings"].get("task.id", ""))).name,
         history=history,
         colours=[_colour(number) for number in range(len(data["rules"]))],
         curve=picture(functools.partial(draw_curve, data["returns"], history), 8, 3.2),
@@ -32,7 +40,7 @@ def _colour(rule: int) -> str:
     return to_hex(matplotlib.colormaps["Set3"](rule % 12))
 
 
-def _plane(features: list[dict[str, Any]]) -> tuple[int, int] | None:
+def _plane(features: list[FeatureData]) -> tuple[int, int] | None:
     """The features to draw across and up, if exactly two have an order."""
     ordered = [place for place, feature in enumerate(features) if feature["kind"] != "named"]
     if len(ordered) != 2:
@@ -43,11 +51,11 @@ def _plane(features: list[dict[str, Any]]) -> tuple[int, int] | None:
     return (up, across) if features[across]["name"] == "row" else (across, up)
 
 
-def _levels(feature: dict[str, Any]) -> int:
+def _levels(feature: FeatureData) -> int:
     return len(feature["edges"]) + 1 if feature["kind"] == "real" else len(feature["labels"])
 
 
-def draw_curve(returns: list[float], history: list[dict[str, Any]], axes: Axes) -> None:
+def draw_curve(returns: list[float], history: Sequence[Marked], axes: Axes) -> None:
     axes.plot(range(1, len(returns) + 1), returns, color=INK, linewidth=1)
     for number, split in enumerate(history, 1):
         colour, style = ("grey", ":") if "merged" in split else (ACCENT, "--")
@@ -59,7 +67,7 @@ def draw_curve(returns: list[float], history: list[dict[str, Any]], axes: Axes) 
     axes.set(xlabel="episode", ylabel="return")
 
 
-def _draw_grid(data: dict[str, Any], across: int, up: int, axes: Axes) -> None:
+def _draw_grid(data: RefinementData, across: int, up: int, axes: Axes) -> None:
     cells: dict[tuple[int, int], list[int]] = {}
     for number, rule in enumerate(data["rules"]):
         for cell in {(state[across], state[up]) for state in rule["states"]}:

@@ -1,4 +1,60 @@
-"""What `refine` finds."""
+"""What `refine` finds, as src/peephole/refine/result_file.cpp writes it."""
+
+from typing import Literal, NotRequired, TypedDict
+
+from peephole.settings import Value
 
 RESULT = "refinement.json"
 REPORT = "report.html"
+
+
+class SplitData(TypedDict):
+    episode: int
+    observation: str
+    question: str
+    gain: float
+    merged: NotRequired[int]
+    """The episode after which it was merged back."""
+
+
+class FeatureData(TypedDict):
+    """A real one has `edges` between its levels. Any other has `first` and `labels`."""
+
+    name: str
+    kind: Literal["real", "whole", "named"]
+    edges: NotRequired[list[float]]
+    first: NotRequired[int]
+    labels: NotRequired[list[str]]
+
+
+class ConditionData(TypedDict):
+    """Whether one feature is `above` a level, or several are `among` some states."""
+
+    features: list[int]
+    above: NotRequired[int]
+    among: NotRequired[list[list[int]]]
+    answer: bool
+
+
+class RuleData(TypedDict):
+    text: str
+    chances: list[float]
+    """The probability of each action."""
+    visits: float
+    conditions: list[ConditionData]
+    states: list[list[int]]
+
+
+class RefinementData(TypedDict):
+    kind: str
+    format: int
+    final_return: float
+    proposals: int
+    splits: list[SplitData]
+    merged: list[SplitData]
+    rules: list[RuleData]
+    features: list[FeatureData]
+    actions: list[str]
+    first_action: int
+    settings: dict[str, Value]
+    returns: list[float]

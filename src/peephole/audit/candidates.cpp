@@ -45,12 +45,6 @@ void check_options(const Records& records, const Options& options) {
     if (roles.contains(*name))
       fail("{} is the {}, and cannot have another role", *name, roles.at(*name));
   }
-  if (options.discount && !(*options.discount >= 0 && *options.discount <= 0.999)) {
-    fail("--discount must be from 0 to 0.999, not {}", *options.discount);
-  }
-  if (options.min_gain && !(*options.min_gain > 0 && std::isfinite(*options.min_gain))) {
-    fail("--min-gain must be above 0, not {}", *options.min_gain);
-  }
 }
 
 std::vector<Variable> spare_columns(const Records& records, const Options& options,

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "peephole/core/settings.h"
+
 namespace peephole::audit {
 
 struct Column {
@@ -69,11 +71,14 @@ struct Options {
   std::optional<std::vector<std::string>> candidates;
   /// Without it, both 0 and 0.9 are tried.
   std::optional<double> discount;
-  /// The least gain a step that matters. Without it, a tenth of the reward's deviation.
+  /// The smallest gain per decision that is worth acting on. Without it, a tenth of the reward's
+  /// standard deviation.
   std::optional<double> min_gain;
   std::uint64_t seed = 0;
   /// 0 takes one for each core. The answer does not depend on it.
   std::size_t threads = 0;
+  /// Any of audit::declared_settings, by key. They win over the fields above.
+  Overrides settings;
 };
 
 }  // namespace peephole::audit

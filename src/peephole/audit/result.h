@@ -9,6 +9,10 @@
 
 namespace peephole::audit {
 
+/// How JSON holds NaN and the infinities: as null, which every reader takes, or as NaN, Infinity
+/// and -Infinity, which Python and JSON5 readers take.
+enum class NonFinite : std::uint8_t { kNull, kLiteral };
+
 /// How the best action in one observation changes with a feature.
 struct Rule {
   struct Side {
@@ -63,6 +67,8 @@ struct Finding {
   std::vector<ExampleRow> examples;
   /// The columns to add, or to remember.
   std::vector<std::string> sources;
+
+  [[nodiscard]] std::string to_json(NonFinite non_finite = NonFinite::kNull) const;
 };
 
 struct Result {
@@ -103,6 +109,9 @@ struct Result {
   bool propensities_estimated = false;
   /// How columns were binned, and which were left out.
   std::vector<std::string> notes;
+
+  /// What `peephole audit --json` prints, less the keys on files and on a designer's answers.
+  [[nodiscard]] std::string to_json(NonFinite non_finite = NonFinite::kNull) const;
 };
 
 }  // namespace peephole::audit

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "peephole/audit/candidates.h"
+#include "peephole/audit/settings.h"
 #include "peephole/core/error.h"
 #include "peephole/refine/designer.h"
 
@@ -86,7 +87,7 @@ void keep_only(std::span<const std::uint32_t> rows, Records& records) {
 
 Review::Review(Records records, Options options, std::function<void()> check_interrupt)
     : records_(std::move(records)),
-      options_(std::move(options)),
+      options_(resolved(std::move(options))),
       check_interrupt_(std::move(check_interrupt)),
       auditor_(std::make_unique<Auditor>(records_, options_, check_interrupt_)),
       worksheet_(std::make_unique<Worksheet>(records_, auditor_->log().order, options_.seed)),

@@ -117,7 +117,11 @@ std::optional<Value> convert(const Setting& setting, const Value& value) {
 std::string Setting::allowed() const {
   if (std::holds_alternative<bool>(initial)) return "true or false";
   if (std::holds_alternative<std::string>(initial)) {
-    return choices.empty() ? "text" : fmt::format("one of {}", fmt::join(choices, ", "));
+    if (choices.empty()) return "text";
+    // A comma would be lost among those between the choices.
+    return std::ranges::count(choices, ",") > 0
+               ? fmt::format("one of \"{}\"", fmt::join(choices, "\", \""))
+               : fmt::format("one of {}", fmt::join(choices, ", "));
   }
   std::string text = "a list of whole numbers";
   if (std::holds_alternative<double>(initial)) text = "a number";

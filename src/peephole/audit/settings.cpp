@@ -1,0 +1,69 @@
+#include "peephole/audit/settings.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "peephole/core/error.h"
+
+namespace peephole::audit {
+
+std::vector<Setting> declared_settings() {
+  constexpr double kUnset = std::numeric_limits<double>::quiet_NaN();
+  return {
+      {"discount", kUnset, "The discount of later rewards. By default, both 0 and 0.9 are tried.",
+       0, 0.999},
+      {"min_gain", kUnset,
+       "The smallest gain per decision that is worth acting on, above 0. By default, a tenth of "
+       "the reward's standard deviation.",
+       0},
+      {.key = "propensity_of",
+       .initial = "auto",
+       .help = "Which action a propensity is the probability of. By default, the action taken for "
+               "a column, and the second of two actions for a number.",
+       .choices = {"auto", "taken", "second"}},
+      {"seed", 0, "The seed that splits the units into halves, and shuffles the control.", 0},
+      Setting{"threads", 0, "0 takes one for each core. The result does not depend on it.", 0, 256}
+          .changes_on_resume(),
+      // These are for the code that reads a file into Records. Saved answers hold a checksum of
+      // what was read, so they need not hold these.
+      Setting{.key = "decimal",
+              .initial = ".",
+              .help = "The decimal mark of the numbers in a text file.",
+              .choices = {".", ","}}
+          .changes_on_resume(),
+      Setting{"encoding", "", "The encoding of a text file that is not UTF-8, such as cp1252."}
+          .changes_on_resume(),
+      Setting{"date_format", "", "The pattern of ambiguous or unusual dates, such as %d/%m/%Y."}
+          .changes_on_resume(),
+  };
+}
+
+Settings configure(const Overrides& overrides) {
+  Settings settings(declared_settings());
+  settings.set(overrides);
+  if (settings.real("min_gain") == 0) fail("min_gain must be above 0");
+  return settings;
+}
+
+Options resolved(Options options) {
+  Overrides given;
+  if (options.discount) given.emplace_back("discount", *options.discount);
+  if (options.min_gain) given.emplace_back("min_gain", *options.min_gain);
+  given.insert(given.end(), options.settings.begin(), options.settings.end());
+  const Settings settings = configure(given);
+  const auto is_given = [&](std::string_view key) {
+    return std::ranges::count(given, key, &Overrides::value_type::first) > 0;
+  };
+  if (is_given("discount")) options.discount = settings.real("discount");
+  if (is_given("min_gain")) options.min_gain = settings.real("min_gain");
+  if (is_given("propensity_of")) {
+    const std::string& action = settings.text("propensity_of");
+    options.propensity_of_second =
+        action == "auto" ? std::nullopt : std::optional(action == "second");
+  }
+  if (is_given("seed")) options.seed = settings.size("seed");
+  if (is_given("threads")) options.threads = settings.size("threads");
+  return options;
+}
+
+}  // namespace peephole::audit

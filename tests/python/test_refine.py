@@ -144,7 +144,7 @@ def test_eval_reports_a_models_discounted_return_from_any_folder(run, tmp_path, 
 def test_a_malformed_model_gets_its_line(run, tmp_path):
     (tmp_path / "bad.pomdp").write_text(MACHINE.read_text().replace("0.0 1.0", "0.0 0.9"))
     errors = run("refine", tmp_path / "bad.pomdp", status=2).stderr
-    assert "bad.pomdp, line 11: the chances of T: run : worn sum to 0.9" in errors
+    assert "bad.pomdp, line 11: the probabilities of T: run : worn sum to 0.9" in errors
 
 
 def test_the_classic_models_load_and_have_their_published_values(data):

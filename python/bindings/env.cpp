@@ -90,6 +90,7 @@ void bind_env(nb::module_& module) {
       .def("reset", &reset, "seeds"_a, "batch"_a)
       .def("step", &step, "actions"_a, "batch"_a,
            "The actions of all environments, in one flat list.")
+      .def("render", &Env::render, "env_id"_a)
       .def("close", [](std::unique_ptr<Env> /*destroyed*/) {});
   nb::class_<Task>(module, "Task")
       .def_ro("id", &Task::id)

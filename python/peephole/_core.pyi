@@ -161,6 +161,8 @@ class Env:
     def step(self, actions: Sequence[float], batch: Batch) -> None:
         """The actions of all environments, in one flat list."""
 
+    def render(self, env_id: int) -> Picture: ...
+
     def close(self) -> None: ...
 
 class Task:

@@ -27,6 +27,27 @@ def test_passes_gymnasiums_checker(name):
         check_env(env.unwrapped)
 
 
+@pytest.mark.parametrize("name", ["Warehouse", "TMaze", "CartPoleNoVel", "PendulumNoVel"])
+def test_renders_as_stable_baselines_asks_and_the_frame_follows_the_task(name):
+    with gymnasium.make(f"peephole/{name}-v0", render_mode="rgb_array") as env:
+        env.reset(seed=1)
+        first = env.render()
+        action = np.ones(env.action_space.shape, env.action_space.dtype)[()]
+        for _ in range(5):
+            env.step(action)
+        assert (first.dtype, first.shape[2]) == (np.uint8, 3)
+        assert (env.render() != first).any()
+        env.reset(seed=1)
+        assert (env.render() == first).all()
+
+
+def test_the_maze_is_drawn_with_the_arm_that_pays():
+    env = gymnasium.make("peephole/TMaze-v0", render_mode="rgb_array")
+    for seed in range(6):
+        cue = env.reset(seed=seed)[0][0]
+        assert (env.render()[0, -1].tolist() == [60, 170, 90]) == (cue > 0)
+
+
 def test_cartpole_steps_as_gymnasiums():
     ours, theirs = gymnasium.make("peephole/CartPoleNoVel-v0"), gymnasium.make("CartPole-v1")
     first, _ = ours.reset(seed=1)

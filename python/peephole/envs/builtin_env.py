@@ -31,9 +31,12 @@ def register() -> None:
 class BuiltinEnv(gymnasium.Env[Any, Any]):
     """One environment, which keeps its own time limit. `parameters` are its `task.` settings."""
 
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 20}  # noqa: RUF012
+
     def __init__(self, name: str, render_mode: str | None = None, **parameters: object) -> None:
-        if render_mode is not None:
-            raise Error(f"{name} has no render mode")
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise Error(f"{name} has the render mode rgb_array, not {render_mode!r}")
+        self.render_mode = render_mode
         task = builtin_task(name)
         settings = {f"task.{key}": value for key, value in parameters.items()}
         env = task.make(_core.configure(task, overrides(task, settings, {})), 1)
@@ -65,6 +68,14 @@ class BuiltinEnv(gymnasium.Env[Any, Any]):
         self._under_way = not self._next_is_ready
         rows = batch.observations if self._under_way else batch.final_observations
         return self._observation(rows), float(batch.rewards[0]), terminated, truncated, {}
+
+    def render(self) -> NDArray[np.uint8] | None:
+        """After an episode's last step, it shows the start of the next."""
+        if self.render_mode is None:
+            return None
+        if not (self._under_way or self._next_is_ready):
+            raise gymnasium.error.ResetNeeded("there is nothing to render: call reset() first")
+        return np.array(self._open_env().render(0).pixels)
 
     def close(self) -> None:
         env, self._env = self._env, None

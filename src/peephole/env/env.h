@@ -71,6 +71,9 @@ class Env : public old_names::OfEnv<Env> {
   /// An environment's scene as it now stands, for `explain` and the designer's page.
   [[nodiscard]] virtual Picture picture(std::size_t /*env_id*/) const { return {}; }
 
+  /// A frame of a video, which is that picture unless the task draws one for this alone.
+  [[nodiscard]] virtual Picture render(std::size_t env_id) const { return picture(env_id); }
+
   /// All that an environment needs to go on exactly as it would have, or nothing if it cannot be
   /// saved.
   [[nodiscard]] virtual std::vector<std::uint64_t> save(std::size_t /*env_id*/) const { return {}; }

@@ -30,6 +30,7 @@ class Flickering final : public Env {
   [[nodiscard]] Picture picture(std::size_t env_id) const override {
     return inner_->picture(env_id);
   }
+  [[nodiscard]] Picture render(std::size_t env_id) const override { return inner_->render(env_id); }
   [[nodiscard]] Statistics statistics(std::size_t env_id) const override {
     return inner_->statistics(env_id);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -38,6 +39,16 @@ struct Picture {
     for (std::size_t row = box.top; row < std::min(height, box.top + box.height); ++row) {
       for (std::size_t column = box.left; column < std::min(width, box.left + box.width); ++column)
         pixels[(row * width) + column] = colour;
+    }
+  }
+
+  /// A rod 4 pixels thick from a point, at `angle` radians clockwise from straight up.
+  void paint_rod(double row, double column, double angle, std::size_t length, Colour colour) {
+    for (std::size_t along = 0; along <= length; ++along) {
+      const double top = row - 2 - (static_cast<double>(along) * std::cos(angle));
+      const double left = column - 2 + (static_cast<double>(along) * std::sin(angle));
+      if (top >= 0 && left >= 0)
+        paint({static_cast<std::size_t>(top), static_cast<std::size_t>(left), 4, 4}, colour);
     }
   }
 };

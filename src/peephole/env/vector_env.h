@@ -49,6 +49,12 @@ concept Draws = requires(const T instance) {
   { instance.picture() } -> std::same_as<Picture>;
 };
 
+/// An environment that draws frames for people to watch, which `explain` does not decode.
+template <typename T>
+concept Renders = requires(const T instance) {
+  { instance.render() } -> std::same_as<Picture>;
+};
+
 /// The Env that steps environments of a task one after another. Each has a generator of its own, so
 /// its episodes depend on its seed and actions alone, however the environments are shared out among
 /// Envs.
@@ -94,6 +100,11 @@ class VectorEnv final : public Env {
   [[nodiscard]] Picture picture(std::size_t env_id) const override {
     if constexpr (Draws<Instance>) return slots_.at(env_id).instance.picture();
     return {};
+  }
+
+  [[nodiscard]] Picture render(std::size_t env_id) const override {
+    if constexpr (Renders<Instance>) return slots_.at(env_id).instance.render();
+    return picture(env_id);
   }
 
   [[nodiscard]] std::vector<std::uint64_t> save(std::size_t env_id) const override {

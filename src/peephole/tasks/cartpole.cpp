@@ -75,6 +75,16 @@ class CartPole {
     observation[3] = static_cast<float>(angular_velocity_);
   }
 
+  /// 50 pixels are a metre.
+  [[nodiscard]] Picture render() const {
+    Picture picture = Picture::filled(96, 288, {240, 245, 250});
+    const double column = 144 + (50 * position_);
+    picture.paint({84, 0, 2, picture.width}, {90, 90, 90});
+    picture.paint({72, static_cast<std::size_t>(column - 12), 12, 24}, {40, 90, 200});
+    picture.paint_rod(72, column, angle_, 50, {230, 160, 30});
+    return picture;
+  }
+
   void list_state(StateWords& state) {
     state.whole(steps_, 0, kStepLimit - 1);
     state.real(position_, -kPositionLimit, kPositionLimit);

@@ -54,6 +54,13 @@ class Pendulum {
     if (reveal_) observation[2] = static_cast<float>(velocity_);
   }
 
+  [[nodiscard]] Picture render() const {
+    Picture picture = Picture::filled(128, 128, {240, 245, 250});
+    picture.paint_rod(64, 64, -angle_, 50, {230, 160, 30});
+    picture.paint({61, 61, 6, 6}, {90, 90, 90});
+    return picture;
+  }
+
   void list_state(StateWords& state) {
     state.whole(steps_, 0, kPendulumSteps - 1);
     state.real(angle_, -kAngleBound, kAngleBound);

@@ -48,6 +48,21 @@ class TMaze {
     }
   }
 
+  /// The corridor, scaled to one width, with the arm that pays in green. Action 1 goes up.
+  [[nodiscard]] Picture render() const {
+    constexpr std::size_t kAgentSide = 16;
+    constexpr std::size_t kCorridor = 208;
+    Picture picture = Picture::filled(3 * kAgentSide, kCorridor + kAgentSide, {90, 90, 90});
+    picture.paint({kAgentSide, 0, kAgentSide, kCorridor}, {240, 245, 250});
+    picture.paint({0, kCorridor, 3 * kAgentSide, kAgentSide}, {240, 245, 250});
+    picture.paint({cue_positive_ ? 0 : 2 * kAgentSide, kCorridor, kAgentSide, kAgentSide},
+                  {60, 170, 90});
+    picture.paint({kAgentSide, kCorridor * position_ / std::max<std::size_t>(length_, 1),
+                   kAgentSide, kAgentSide},
+                  {40, 90, 200});
+    return picture;
+  }
+
   void list_state(StateWords& state) {
     state.whole(position_, 0, length_);
     state.whole(cue_positive_, false, true);

@@ -80,6 +80,24 @@ class Warehouse {
     }
   }
 
+  /// The robot is blue, and an item shrinks as its time runs out.
+  [[nodiscard]] Picture render() const {
+    constexpr std::size_t kPixels = 2 * std::size_t{kItemLife};
+    Picture picture = Picture::filled(kSide * kPixels, kSide * kPixels, {240, 245, 250});
+    const auto paint = [&](std::size_t cell, std::size_t margin, Picture::Colour colour) {
+      const std::size_t side = kPixels - (2 * margin);
+      picture.paint(
+          {(cell / kSide * kPixels) + margin, (cell % kSide * kPixels) + margin, side, side},
+          colour);
+    };
+    for (std::size_t shelf = 0; shelf < kShelfCount; ++shelf) {
+      paint(kShelves[shelf].cell, 0, {205, 205, 205});
+      paint(kShelves[shelf].cell, kItemLife - steps_left_[shelf], {230, 160, 30});
+    }
+    paint(robot_, 2, {40, 90, 200});
+    return picture;
+  }
+
   void list_state(StateWords& state) {
     state.whole(steps_, 0, kShiftSteps - 1);
     state.whole(robot_, 0, kCells - 1);

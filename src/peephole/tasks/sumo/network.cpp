@@ -1,6 +1,6 @@
 #include "peephole/tasks/sumo/network.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "peephole/core/files.h"
 #include "peephole/tasks/sumo/memory_file.h"

@@ -3,6 +3,7 @@
 import dataclasses
 import importlib
 import importlib.util
+import re
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
@@ -11,18 +12,21 @@ from peephole import _core
 from peephole.envs.builtin import builtin_names
 from peephole.errors import Error, blamed, missing_package
 
-# The start of an id, then the module that registers it and that module's name for pip.
-FAMILIES = {"popgym-": ("popgym", "popgym"), "ALE/": ("ale_py", "ale-py")}
+# The ids of a family, then the module that registers them and that module's name for pip.
+FAMILIES = {
+    r"popgym-.*": ("popgym", "popgym"),
+    r"ALE/.*|\w+NoFrameskip(-v[04])?": ("ale_py", "ale-py"),
+    r"(MiniGrid|BabyAI)-.*": ("minigrid", "minigrid"),
+}
+# Atari's oldest ids, such as Pong-v4, look like any other.
+MAYBE_ATARI = r"[A-Za-z0-9]+-v[04]"
 
 
 def find_spec(task_id: str) -> EnvSpec:
     """The spec, less the two checking wrappers that would slow every step."""
     module, _, name = task_id.rpartition(":")
-    for prefix, (family, package) in FAMILIES.items():
-        if not module and name.startswith(prefix) and name not in gymnasium.registry:
-            if importlib.util.find_spec(family) is None:
-                raise missing_package(f"the task {name}", package)
-            module = family
+    if not module and name not in gymnasium.registry:
+        module = _family_module(name)
     if module:
         with blamed(f"the module {module} could not be imported"):
             importlib.import_module(module)
@@ -35,5 +39,22 @@ def find_spec(task_id: str) -> EnvSpec:
         raise Error(
             f'unknown task "{task_id}"; the nearest is "{nearest}". `peephole tasks` lists the '
             "built-in ones, and MODULE:ID imports a module that registers your own."
+            + _atari_hint(name)
         )
     return dataclasses.replace(spec, order_enforce=False, disable_env_checker=True)
+
+
+def _family_module(name: str) -> str:
+    for pattern, (module, package) in FAMILIES.items():
+        if re.fullmatch(pattern, name):
+            if importlib.util.find_spec(module) is None:
+                raise missing_package(f"the task {name}", package)
+            return module
+    return (
+        "ale_py" if re.fullmatch(MAYBE_ATARI, name) and importlib.util.find_spec("ale_py") else ""
+    )
+
+
+def _atari_hint(name: str) -> str:
+    absent = re.fullmatch(MAYBE_ATARI, name) and importlib.util.find_spec("ale_py") is None
+    return " If it is an Atari game: pip install ale-py" if absent else ""

@@ -12,6 +12,7 @@ from peephole import _core
 from peephole.envs.atari import atari_task, is_atari
 from peephole.envs.builtin import builtin_names, builtin_task, junction_task, names_a_junction
 from peephole.envs.env_list import Env, EnvList, make_one
+from peephole.envs.minigrid import is_minigrid, make_without_mission
 from peephole.envs.registry import find_spec
 from peephole.envs.vector import AnyVectorEnv, Vector
 from peephole.errors import Error, printable
@@ -48,7 +49,8 @@ def find_task(task: TaskLike) -> _core.Task:
         spec = find_spec(printable(task))
         if is_atari(spec):
             return atari_task(task, spec)
-        return gymnasium_task(task, functools.partial(gymnasium.make, spec))
+        make = make_without_mission if is_minigrid(spec) else gymnasium.make
+        return gymnasium_task(task, functools.partial(make, spec))
     if isinstance(task, gymnasium.Env | VectorEnv):
         return _core.python_task(OBJECT_ID, [], False, lambda *_: _borrow(task))
     if callable(task):

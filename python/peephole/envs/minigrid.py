@@ -1,0 +1,30 @@
+"""MiniGrid's tasks, whose observation holds a sentence that no network here can read."""
+
+import functools
+import logging
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.wrappers import FilterObservation
+
+
+def is_minigrid(spec: EnvSpec) -> bool:
+    return str(spec.entry_point).startswith("minigrid.")
+
+
+def make_without_mission(spec: EnvSpec, **keywords: object) -> object:
+    env = gymnasium.make(spec, **keywords)  # type: ignore[arg-type]
+    space = env.observation_space
+    if not isinstance(space, gymnasium.spaces.Dict) or "mission" not in space.spaces:
+        return env
+    _say_once(spec.id)
+    return FilterObservation(env, [key for key in space.spaces if key != "mission"])
+
+
+@functools.cache
+def _say_once(task_id: str) -> None:
+    logging.getLogger("peephole").warning(
+        "The mission of %s is text, and is left out of the observation. If it varies, pass a "
+        "function that makes the task with a wrapper that encodes it.",
+        task_id,
+    )

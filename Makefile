@@ -10,7 +10,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
 # Lets clones in different folders share compiled objects.
 export CCACHE_BASEDIR := $(CURDIR)
 
-.PHONY: setup demo test test-all extras wheel test-packages lint sanitize bench results fuzz format
+.PHONY: setup demo test test-all extras wheel test-packages test-libraries lint sanitize bench results fuzz format
 
 setup:
 	scripts/install-packages.sh build
@@ -42,16 +42,15 @@ extras: | setup
 	$(BIN)/python -c 'import tomllib; groups = tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]; print(*groups["mpi"], *groups["ray"], *groups["torch"], sep="\n")' \
 	  | $(BIN)/pip install --quiet --no-compile -r /dev/stdin
 
-# libsumo links some 220 libraries, so it stays the system's.
 wheel: setup
-	$(BIN)/pip install --quiet auditwheel patchelf
-	rm -rf build/wheel
-	$(BIN)/pip wheel --quiet --no-build-isolation --no-deps --wheel-dir build/wheel -Cbuild-dir=build .
-	PATH=$(abspath $(BIN)):$$PATH auditwheel repair --wheel-dir dist \
-	  --exclude 'libsumocpp.so*' --exclude 'libtracicpp.so*' build/wheel/*.whl
+	scripts/build-wheel.sh $(BIN)/python
 
+# These two compile everything again and take packages from conda-forge, so CI leaves them out.
 test-packages: wheel
 	tests/packages.sh
+
+test-libraries:
+	tests/current-libraries.sh
 
 lint: EXTRAS := [dev]
 lint: setup extras

@@ -1,7 +1,7 @@
 // How often the audit finds something in logs whose answer is known, beside the paper's score:
 //
 //     calibration [LOGS [TASK]]
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstdio>

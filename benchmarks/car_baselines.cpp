@@ -4,6 +4,7 @@
 //
 // It is Q-learning on TILINGS offset grids of SIDE x SIDE, and prints the returns of 200 episodes.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -4,6 +4,7 @@
 //
 // FRAMES holds a rollout of square grey images, as bytes, one environment after another.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <chrono>

@@ -1,5 +1,5 @@
 // Seconds for the paper's check for a split, on logs of random play in the cheese maze.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

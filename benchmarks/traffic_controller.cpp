@@ -1,7 +1,7 @@
 // The two marks between which agents on `traffic` lie: random actions, and a scripted controller
 // that sees every car. Prints one JSON object.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

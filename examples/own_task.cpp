@@ -1,7 +1,7 @@
 // Defines a task and trains on it, with no Python:
 //
 //     build/examples/own_task runs/echo
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdio>

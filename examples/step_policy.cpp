@@ -3,6 +3,7 @@
 //
 //     echo 2 0 1 1 0 | build/examples/step_policy runs/echo/policy.safetensors
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdio>

@@ -3,7 +3,7 @@
 //     build/examples/train examples/tmaze.toml runs/tmaze [--resume] [KEY=VALUE]...
 //
 // It writes the same run folder as `peephole train`, and prints one JSON object.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <cstdio>

@@ -16,6 +16,9 @@ from peephole.backends.spec import NetworkSpec
 
 def model_of(path):
     onnx.checker.check_model(path, full_check=True)
+    # Some releases of ONNX Runtime refuse two nodes of one name, even an empty one.
+    nodes = onnx.load(path).graph.node
+    assert len({node.name for node in nodes}) == len(nodes)
     session = onnxruntime.InferenceSession(path)
     names = [output.name for output in session.get_outputs()]
     wanted = [given.name for given in session.get_inputs()]

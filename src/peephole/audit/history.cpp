@@ -1,6 +1,6 @@
 #include "peephole/audit/history.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <fmt/core.h>
+// Whoever reports an error formats it, often with fmt::join.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <span>
 #include <stdexcept>

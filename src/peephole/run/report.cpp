@@ -1,6 +1,6 @@
 #include "peephole/run/report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

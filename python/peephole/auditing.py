@@ -119,7 +119,7 @@ def audit(
         "terminal": terminal,
     }
     several = {"observation": observation, "episode": episode, "candidates": candidates}
-    read = read_log(log, Roles.parse(single, several, decimal), chosen)
+    read = read_log(log, Roles.parse(single, several), chosen)
 
     if serve or answers is not None:
         from peephole.designer.audit_session import reviewed

@@ -153,6 +153,37 @@ def test_a_minari_dataset_is_a_log(tmp_path, monkeypatch):
         peephole.audit("minari:absent-v0", action="action", reward="reward")
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_no_part_of_a_minari_dataset_is_dropped_in_silence(tmp_path, monkeypatch):
+    import minari
+    from minari.data_collector import EpisodeBuffer
+
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    rng = np.random.default_rng(0)
+    episodes = []
+    for number, (side, action) in enumerate(rng.integers(2, size=(80, 2))):
+        seen = {"mission": [["left", "right"][side]] * 2, "map": np.zeros((2, 300), np.float32)}
+        episodes.append(
+            EpisodeBuffer(
+                observations=seen,
+                actions=np.array([action]),
+                rewards=[rng.normal(side == action, 0.5)],
+                terminations=[True],
+                truncations=[False],
+                infos={"lives": np.full(2, number % 3)} if number % 2 else {},
+            )
+        )
+    spaces = gymnasium.spaces
+    space = spaces.Dict(mission=spaces.Text(5), map=spaces.Box(0, 1, (300,)))
+    dataset = minari.create_dataset_from_buffers(
+        "words-v0", episodes, observation_space=space, action_space=spaces.Discrete(2)
+    )
+    answer = peephole.audit(dataset, action="action", reward="reward")
+    assert (answer.verdict, answer.findings[0].feature) == ("add", "observation.mission")
+    assert "info.lives" in [finding.feature for finding in answer.findings]
+    assert "observation.map has 300 values a step" in answer.warnings[0]
+
+
 def test_reversal_the_hidden_state_is_worth_what_was_published(data):
     files = str(data / "logs/reversal/*.dat")
     answer = peephole.audit(files, action="A", reward="R")

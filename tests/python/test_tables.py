@@ -107,7 +107,7 @@ def test_every_kind_of_table_reads_the_same(expected, tmp_path):
         (CLEAN.partition("\n")[0], "no rows"),
         (CLEAN.replace("reward", "rewards"), 'no column "reward"; the nearest is "rewards"'),
         (CLEAN.replace("dose", "Reward"), "two columns called"),
-        (trial().to_csv(index=False, sep=";", decimal=","), "pass --decimal ','"),
+        ("person;day;action;reward\n1;1;call;1,234\n", "pass --decimal ','"),
         (CLEAN + "p1,2024-02-01,Bonn,1,call,good\n", 'row 602: reward "good" is not a number'),
         (CLEAN + "p1,2024-02-01,Bonn,1,call,inf\n", 'row 602: reward "inf" is not a number'),
         (CLEAN + "p1,soon,Bonn,1,call,1\n", 'row 602: day "soon" is no number'),

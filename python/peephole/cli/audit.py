@@ -24,7 +24,8 @@ def audit(
     files: Annotated[
         list[str],
         Argument(
-            metavar="FILE...", help="CSV, TSV, Parquet or JSON Lines files, globs, or minari:ID."
+            metavar="FILE...",
+            help="CSV, Parquet, JSON Lines or spreadsheet files, globs, folders, or minari:ID.",
         ),
     ],
     action: Annotated[str, Option(metavar="COL", help="The action that was taken.")],

@@ -14,7 +14,7 @@ from peephole.errors import Error, printable
 from peephole.report.audit import gains_picture, log_name
 from peephole.results.audit import finding_data
 
-OTHER_SUFFIXES = (".parquet", ".jsonl", ".xlsx", ".xls", ".ods")
+OTHER_SUFFIXES = (".parquet", ".json", ".jsonl", ".xlsx", ".xlsb", ".xls", ".ods")
 
 
 class AuditController(PageController[AuditAnswer]):

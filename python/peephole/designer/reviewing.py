@@ -12,9 +12,11 @@ from peephole.designer.answers import Answers
 from peephole.errors import Error
 from peephole.results.audit import AuditData, FindingData, audit_data, finding_data
 from peephole.tables.database import database
+from peephole.tables.files import open_file
 from peephole.tables.loading import Loader, Wanted
 from peephole.tables.log import Log
-from peephole.tables.sources import open_file
+from peephole.tables.paths import File
+from peephole.tables.sources import Request
 
 KINDS: Mapping[str, Mapping[str, type]] = {
     "accept": {"feature": str, "condition": str},
@@ -120,6 +122,7 @@ class Reviewing:
             said = (
                 str(error).replace(str(kept.absolute()), str(kept)).replace(str(kept), "the upload")
             )
+            said = re.sub(r"Name one, as in.*", "Keep one of them.", said)
             raise Error(
                 re.sub(r"Pass --date-format.*", "Write dates as 2024-03-07.", said)
             ) from None
@@ -161,9 +164,9 @@ class Reviewing:
         if answer["decimal"] not in (".", ","):
             raise Error("the decimal mark must be a point or a comma")
         with database() as (connection, scratch):
-            source = open_file(
-                connection, path, {_core.ROW_COLUMN}, answer["encoding"] or None, scratch
-            )
+            row = frozenset([_core.ROW_COLUMN])
+            request = Request(row, row, True, answer["decimal"], answer["encoding"] or None)
+            [source] = open_file(connection, File(path), request, scratch)
             header = [column[0] for column in source.columns]
             if _core.ROW_COLUMN not in map(str.casefold, header):
                 raise Error(f"{path} has no column {_core.ROW_COLUMN}. Start from the download.")
@@ -184,7 +187,8 @@ class Reviewing:
             raise Error(f"{', '.join(new)}: tested already, with the same values")
         # If none varies, the test says so.
         fresh = [name for name in untested if marks[name][1]] or untested
-        self.remarks = [warning.replace(str(path), "the upload") for warning in loader.warnings]
+        warnings = source.warnings + loader.warnings
+        self.remarks = [warning.replace(str(path), "the upload") for warning in warnings]
         if passed_over := [name for name in new if name not in fresh]:
             self.remarks.append(
                 f"Left out, as constant or tested already: {', '.join(passed_over)}."

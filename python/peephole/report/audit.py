@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from matplotlib.axes import Axes
 
-from peephole.report.page import ACCENT, INK, picture, render
+from peephole.report.page import ACCENT, INK, picture, render, shortened
 from peephole.results.audit import AuditData, FindingData
 
 MAX_PLOTTED = 12
@@ -46,8 +46,7 @@ def _draw_gains(data: AuditData, findings: list[FindingData], longest: int, axes
             color=colour,
             fillstyle="full" if finding["significant"] else "none",
         )
-        name = finding["feature"]
-        short = name if len(name) <= longest else name[: longest - 1] + "…"
+        short = shortened(finding["feature"], longest)
         labels.append(short + ("" if finding["immediate"] else " (long run)"))
     axes.axvline(0, color="black", linewidth=0.8)
     axes.axvline(data["min_gain"], color=ACCENT, linestyle="--", linewidth=1)

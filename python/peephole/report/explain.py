@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
 from peephole import _core
-from peephole.report.page import ACCENT, INK, picture, raster, render
+from peephole.report.page import ACCENT, INK, picture, raster, render, shortened
 from peephole.results.explanation import Findings
 from peephole.run.metrics import Metrics, series
 
@@ -66,5 +66,5 @@ def _draw_losses(losses: list[_core.Loss], axes: Axes) -> None:
         axes.barh(row, loss.loss, color=INK if loss.matters else "#bbb")
         axes.plot(loss.interval, [row, row], color="black", linewidth=1)
     axes.axvline(0, color="black", linewidth=0.8)
-    axes.set_yticks(range(len(losses)), [loss.name[:44] for loss in losses])
+    axes.set_yticks(range(len(losses)), [shortened(loss.name, 44) for loss in losses])
     axes.set(xlabel="fall in the return", ylim=(len(losses) - 0.4, -0.6))

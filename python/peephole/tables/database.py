@@ -36,7 +36,7 @@ def about(name: str) -> Iterator[None]:
     except duckdb.Error as error:
         cause = re.split(r"\n\s*(?:Possible |LINE \d)", str(error))[0].split("Error: ", 1)[-1]
         if "invalid state" in cause:
-            cause = "a quote is misplaced, or its line ends are mixed (--encoding utf-8 mends that)"
+            cause = "a quote is misplaced"
         if "unicode" in cause.lower():
             cause += ". If it is not UTF-8, pass --encoding."
         raise Error(

@@ -1,17 +1,22 @@
 """A Minari dataset as columns."""
 
 import importlib.util
+import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from duckdb import DuckDBPyConnection
 from numpy.typing import NDArray
 
 from peephole.errors import Error, blamed, missing_package
+from peephole.tables.frames import open_frame
+from peephole.tables.nested import MAX_LIST_VALUES
+from peephole.tables.sources import Request, Source, is_part
 
 PREFIX = "minari:"
 ROLES = {"episode": "episode", "time": "step", "terminal": "terminal"}
-MAX_PART_SIZE = 256
 
 
 def is_minari(source: object) -> bool:
@@ -19,17 +24,18 @@ def is_minari(source: object) -> bool:
     return named or type(source).__name__ == "MinariDataset"
 
 
-def minari_columns(source: Any) -> dict[str, NDArray[Any]]:
-    """Of a dataset, or of "minari:ID" if it is on this machine. Images are left out."""
+def open_dataset(connection: DuckDBPyConnection, dataset: Any, request: Request) -> Source:
+    """Of a dataset, or of "minari:ID" if it is on this machine."""
     if importlib.util.find_spec("minari") is None:
         raise missing_package("a Minari dataset", "'minari[hdf5]'")
     import minari
 
-    parts: dict[str, list[NDArray[Any]]] = {}
+    episodes: list[dict[str, NDArray[Any]]] = []
+    too_large: dict[str, int] = {}
     with blamed("the Minari dataset could not be read"):
-        if isinstance(source, str):
-            source = minari.load_dataset(source.removeprefix(PREFIX), download=False)
-        for episode in source.iterate_episodes():
+        if isinstance(dataset, str):
+            dataset = minari.load_dataset(dataset.removeprefix(PREFIX), download=False)
+        for episode in dataset.iterate_episodes():
             steps = len(episode.rewards)
             values = {
                 "episode": np.full(steps, episode.id),
@@ -40,23 +46,52 @@ def minari_columns(source: Any) -> dict[str, NDArray[Any]]:
                 "terminal": episode.terminations,
                 "info": episode.infos or {},
             }
-            for name, column in _columns(values, ""):
-                # Observations and infos also have an entry for the state at the end.
-                parts.setdefault(name, []).append(column[:steps])
-    if not parts:
+            episodes.append(dict(_columns(values, "", steps, too_large)))
+    if not episodes:
         raise Error("the Minari dataset has no episodes")
-    columns = {name: np.concatenate(pieces) for name, pieces in parts.items()}
-    return {name: column for name, column in columns.items() if len(column) == len(columns["step"])}
+    names = list(dict.fromkeys(name for episode in episodes for name in episode))
+    columns = {name: _joined(episodes, name) for name in names}
+    source = open_frame(connection, columns, "the dataset", request)
+    source.nested |= {
+        name[: mark.start()].casefold() for name in names for mark in re.finditer(r"[.[]", name)
+    }
+    for name, size in too_large.items():
+        reason = f"{name} has {size:,} values a step, and the limit is {MAX_LIST_VALUES}"
+        if any(own == name.casefold() or is_part(own, name.casefold()) for own in request.named):
+            raise Error(f"the dataset's {reason}")
+        if request.wants(name):
+            source.warnings.append(f"{reason}, so it was left out.")
+    return source
 
 
-def _columns(value: Any, name: str) -> Iterator[tuple[str, NDArray[Any]]]:
+def _columns(
+    value: Any, name: str, steps: int, too_large: dict[str, int]
+) -> Iterator[tuple[str, NDArray[Any]]]:
     if isinstance(value, dict | tuple):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _columns(item, f"{name}.{key}" if name else str(key))
+            yield from _columns(item, f"{name}.{key}" if name else str(key), steps, too_large)
         return
-    array = np.asarray(value)
-    if array.dtype.kind not in "biuf" or not array.ndim or not 0 < array[:1].size <= MAX_PART_SIZE:
+    array = np.asarray(value, dtype=object if _is_ragged(value) else None)
+    # Observations and infos also have an entry for the state at the end.
+    array = array[:steps] if array.ndim else np.full(steps, array)
+    size = math.prod(array.shape[1:])
+    if size > MAX_LIST_VALUES:
+        too_large[name] = size
         return
-    flat = array.reshape(len(array), -1)
-    for place, column in enumerate(flat.T):
-        yield f"{name}[{place}]" if flat.shape[1] > 1 else name, column
+    for place, column in enumerate(array.reshape(len(array), size).T):
+        yield f"{name}[{place}]" if size > 1 else name, column
+
+
+def _is_ragged(value: Any) -> bool:
+    return isinstance(value, list) and len({np.shape(item) for item in value}) > 1
+
+
+def _joined(episodes: list[dict[str, NDArray[Any]]], name: str) -> NDArray[Any]:
+    """Missing where an episode lacks it."""
+    pieces = []
+    for episode in episodes:
+        piece = episode.get(name, np.empty(0, object))
+        if lacking := len(episode["step"]) - len(piece):
+            piece = np.concatenate([piece.astype(object), np.full(lacking, None)])
+        pieces.append(piece)
+    return np.concatenate(pieces)

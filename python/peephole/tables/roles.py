@@ -25,11 +25,9 @@ class Roles:
     """Whether no candidates were named."""
 
     @classmethod
-    def parse(
-        cls, single: Mapping[str, str | float | None], several: Mapping[str, Names], decimal: str
-    ) -> Self:
+    def parse(cls, single: Mapping[str, str | float | None], several: Mapping[str, Names]) -> Self:
         """A propensity that reads as a number is one, and not a column."""
-        constant = _as_number(single["propensity"], decimal)
+        constant = _as_number(single["propensity"])
         columns = {
             role: [] if single[role] is None else _listed([str(single[role])])
             for role in ONE_COLUMN
@@ -72,9 +70,9 @@ def _listed(names: Names) -> list[str]:
     return [printable(str(name).strip()) for name in parts if str(name).strip()]
 
 
-def _as_number(propensity: str | float | None, decimal: str) -> float | None:
+def _as_number(propensity: str | float | None) -> float | None:
     try:
-        number = float(str(propensity).replace(decimal, "."))
+        number = float(str(propensity).replace(",", "."))  # a probability has no thousands
     except ValueError:
         return None
     return number if math.isfinite(number) else None

@@ -1,25 +1,36 @@
-"""Finds a log's files, and opens each as something that a query can select from."""
+"""A file, a sheet or a frame as something that a query can select from."""
 
-import csv
 import dataclasses
 import glob
-import gzip
-import itertools
-import os
-import shutil
-import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TextIO
 
 from duckdb import DuckDBPyConnection
 
-from peephole.errors import Error, printable
-from peephole.tables.database import about, literal, quoted
+from peephole.errors import Error
+from peephole.tables.database import literal, quoted
 
 MAX_COLUMNS = 20_000
-LINES_ABOVE_THE_HEADER = 100
-MAX_LINE_LENGTH = 2_000_000
+PLAIN_FILE = "hive_partitioning = false, compression = 'uncompressed'"
+"""Options that keep DuckDB from reading anything into a text file's path."""
+_SAVED_INDEX = "__index_level_"  # pandas' name in Arrow and Parquet for an index that has none
+
+
+@dataclasses.dataclass(frozen=True)
+class Request:
+    """What a reader has to know of the user's options. Names are in lower case."""
+
+    named: frozenset[str]
+    whole: frozenset[str]
+    """Those of `named` that must stay one column, even if their values are nested."""
+    all_others: bool
+    decimal: str
+    encoding: str | None
+
+    def wants(self, name: str) -> bool:
+        """Whether the column is to be read, by its own name or that of what it is a part of."""
+        key = name.casefold()
+        return self.all_others or any(key == own or is_part(key, own) for own in self.named)
 
 
 @dataclasses.dataclass
@@ -32,113 +43,53 @@ class Source:
     first_number: int = 1
     padded_clause: str | None = None
     """The same text file, where a row may stop short."""
+    nested: set[str] = dataclasses.field(default_factory=set)
+    """The names, in lower case, of the objects and lists whose parts became columns."""
+    warnings: list[str] = dataclasses.field(default_factory=list)
+
+    @property
+    def lenient_clause(self) -> str:
+        return self.padded_clause or self.clause
+
+    def derive(self, values: Mapping[str, str]) -> None:
+        """Gives each of these expressions a name in queries."""
+        if not values:
+            return
+        added = ", ".join(f"{value} AS {alias}" for alias, value in values.items())
+        self.clause = f"(SELECT *, {added} FROM {self.clause})"
+        if self.padded_clause is not None:
+            self.padded_clause = f"(SELECT *, {added} FROM {self.padded_clause})"
 
 
-def files_of(given: Sequence[str | os.PathLike[str]]) -> list[Path]:
-    """Sorted, so that their order on the command line does not matter."""
-    found: dict[Path, Path] = {}
-    for text in [os.fspath(name) for name in given]:
-        matches = [text] if os.path.lexists(text) else glob.glob(text, recursive=True)  # noqa: PTH207
-        if not matches:
-            raise Error(f"there is no file {printable(text)}")
-        for path in map(Path, matches):
-            if not path.is_file() or printable(str(path)) != str(path):
-                raise Error(f"{printable(str(path))} is not a plain file with a UTF-8 name")
-            found.setdefault(path.resolve(), path)
-    return sorted(found.values())
+def is_part(name: str, of: str) -> bool:
+    return name.startswith((f"{of}.", f"{of}["))
 
 
-def open_frame(connection: DuckDBPyConnection, frame: object, name: str) -> Source:
-    with about(name):
-        connection.register("frame", frame)
-        return _described(connection, name, "frame")
+def check_width(name: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise Error(f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}")
 
 
-def open_file(
-    connection: DuckDBPyConnection, path: Path, named: set[str], encoding: str | None, scratch: Path
+def path_literal(path: Path) -> str:
+    return literal(glob.escape(str(path.absolute())))
+
+
+def described(
+    connection: DuckDBPyConnection, name: str, clause: str, names: Sequence[str] | None = None
 ) -> Source:
-    """In a text table, the header is the first row with the most of the `named` columns."""
-    name = str(path)
-    suffix = Path(name.lower().removesuffix(".gz")).suffix
-    if suffix in (".xlsx", ".xls", ".ods"):
-        raise Error(f"{name} is a workbook. Save the sheet as CSV.")
-    with about(name):
-        if suffix in (".parquet", ".pq"):
-            return _described(connection, name, f"read_parquet({_path(path)})")
-        try:
-            # DuckDB would take a gzip file that was cut short for a shorter log.
-            if encoding is not None or path.suffix == ".gz":
-                plain = scratch / f"{len(list(scratch.iterdir()))}.txt"
-                with (
-                    _text(path, encoding or "utf-8") as text,
-                    plain.open("w", encoding="utf-8") as copy,
-                ):
-                    shutil.copyfileobj(text, copy)
-                path = plain
-            if suffix in (".jsonl", ".ndjson", ".json"):
-                iso = "dateformat = 'iso', timestampformat = 'iso', sample_size = -1"
-                return _described(connection, name, f"read_json({_path(path)}, {iso})")
-            return _delimited(path, name, named)
-        except UnicodeError as error:
-            raise Error(
-                f"{name} is not {encoding or 'UTF-8'} text ({error}). Name its encoding with "
-                "--encoding, as in cp1252 or utf-16."
-            ) from None
-        except (
-            LookupError,
-            ValueError,
-            EOFError,
-            csv.Error,
-            zlib.error,
-            gzip.BadGzipFile,
-        ) as error:
-            raise Error(f"{name}: {error}") from None
+    """Of typed columns. `names` are the user's, where DuckDB was given others."""
+    rows = connection.execute(f"DESCRIBE FROM {clause}").fetchall()
+    check_width(name, len(rows))
+    columns = []
+    for own, row in zip(names or [row[0] for row in rows], rows, strict=True):
+        column, kind = quoted(row[0]), row[1]
+        if kind == "INTERVAL":
+            # DuckDB calls 30 days a month, and then 12 of those a year of 365.25 days.
+            column = f"to_microseconds(epoch_us({column}))"
+        columns.append(("" if own.startswith(_SAVED_INDEX) else tidy(own), column, kind))
+    return Source(name, clause, columns)
 
 
-def _path(path: Path) -> str:
-    return f"{literal(glob.escape(str(path.absolute())))}, hive_partitioning = false"
-
-
-def _text(path: Path, encoding: str) -> TextIO:
-    if path.suffix == ".gz":
-        return gzip.open(path, "rt", encoding=encoding)
-    return path.open(encoding=encoding)
-
-
-def _described(connection: DuckDBPyConnection, name: str, clause: str) -> Source:
-    described = connection.execute(f"DESCRIBE FROM {clause}").fetchall()
-    return Source(name, clause, [(row[0].strip(), quoted(row[0]), row[1]) for row in described])
-
-
-def _delimited(path: Path, name: str, named: set[str]) -> Source:
-    with _text(path, "utf-8-sig") as text:
-        read = iter(lambda: text.readline(MAX_LINE_LENGTH), "")
-        lines = list(itertools.islice(read, LINES_ABOVE_THE_HEADER + 1))
-    # Under the wrong separator, a cell is a whole line or more.
-    csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
-    best: tuple[tuple[int, int], int, str, list[str]] | None = None
-    rows = [
-        (skip, separator, [" ".join(cell.split()) for cell in cells])
-        for separator in ",;\t|"
-        for skip, cells in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    ]
-    for skip, separator, cells in sorted(rows, key=lambda row: row[0]):
-        matches = len(named & {cell.casefold() for cell in cells})
-        merit = matches, 0 if matches == len(named) else len(cells)
-        if best is None or merit > best[0]:
-            best = merit, skip, separator, cells
-        if matches == len(named):
-            break
-    if best is None or not any(best[3]):
-        raise Error(f"{name} is empty")
-    _, skip, separator, header = best
-    if len(header) > MAX_COLUMNS:
-        raise Error(f"{name} has {len(header):,} columns, and the limit is {MAX_COLUMNS:,}")
-    types = ", ".join(f"c{place}: 'VARCHAR'" for place in range(len(header)))
-    clause = (
-        f"read_csv({_path(path)}, auto_detect = false, header = true, skip = {skip}, "
-        f"delim = {literal(separator)}, quote = '\"', escape = '\"', columns = {{{types}}}"
-    )
-    columns = [(cell, f"c{place}", "VARCHAR") for place, cell in enumerate(header)]
-    padded = f"{clause}, null_padding = true, parallel = false)"
-    return Source(name, f"{clause})", columns, skip + 2, padded)
+def tidy(name: str) -> str:
+    """A column's name on one line."""
+    return " ".join(name.split())

@@ -54,10 +54,9 @@ def padded_number(column: str) -> str:
 
 def dates(column: str, date_format: str | None) -> list[str]:
     """Each way to read a text as seconds since 1970, which gives NULL where it does not fit."""
-    year_first = f"regexp_matches({column}, '^\\d{{4}}\\D')"
-    ways = [f"epoch(CASE WHEN {year_first} THEN try_cast({column} AS TIMESTAMPTZ) END)"]
-    duration = f"regexp_matches({column}, '^(\\d+ days? *)?(\\d+:\\d\\d[:.\\d]*)?$')"
-    ways.append(f"epoch(CASE WHEN {duration} THEN try_cast({column} AS INTERVAL) END)")
+    year_first = f"regexp_matches({column}, '^\\d{{4}}(\\D|\\d{{4}}T)')"
+    ways = [f"epoch(CASE WHEN {year_first} THEN {_timestamp(column)} END)"]
+    ways.append(_duration(column))
     families = [
         [day + time for day in days for time in _TIMES]
         for days in (_PLAIN_DATES, ("%d/%m/%Y", "%d-%m-%Y"), ("%m/%d/%Y", "%m-%d-%Y"))
@@ -65,3 +64,27 @@ def dates(column: str, date_format: str | None) -> list[str]:
     for formats in families if date_format is None else [[date_format]]:
         ways.append(f"epoch(try_strptime({column}, [{', '.join(map(literal, formats))}]))")
     return ways
+
+
+def _timestamp(column: str) -> str:
+    """DuckDB wants dashes, colons, and seconds directly before a zone. ISO 8601 does not."""
+    spelled = column
+    for pattern, replacement in (
+        (r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)", r"\1-\2-\3T\4:\5:\6"),
+        (r"([T ]\d\d?:\d\d)( ?(Z|UTC|[-+]\d[:\d]*))$", r"\1:00\2"),
+        (r"(:\d\d),(\d)", r"\1.\2"),
+        (r"(:[.\d]+) (Z|[-+]\d[:\d]*)$", r"\1\2"),
+    ):
+        spelled = f"regexp_replace({spelled}, {literal(pattern)}, {literal(replacement)})"
+    twelve_hours = [day + time for day in ("%Y-%m-%d", "%Y/%m/%d") for time in _TIMES[-2:]]
+    return (
+        f"coalesce(try_cast({column} AS TIMESTAMPTZ), try_cast({spelled} AS TIMESTAMPTZ), "
+        f"try_strptime({column}, [{', '.join(map(literal, twelve_hours))}])::TIMESTAMPTZ)"
+    )
+
+
+def _duration(column: str) -> str:
+    """Or a time of day, as DuckDB, Python and pandas write one: -1 days +23:00:00."""
+    fits = rf"regexp_full_match({column}, '(-?\d+ days?,? *\+?)?(-?\d+:\d\d[:.\d]*)?')"
+    plain = f"replace(replace({column}, '+', ''), ',', '')"
+    return f"epoch(CASE WHEN {fits} THEN try_cast({plain} AS INTERVAL) END)"

@@ -84,7 +84,8 @@ def audit(
 
     `log` is a path, a glob or a list of them; a pandas, Polars or Arrow table; or a Minari dataset.
     The other arguments are the flags of `peephole audit`. Several names are a list, or one text
-    with commas. Any setting is a keyword, or a key of `settings`; keywords win.
+    with commas. Any setting is a keyword, or a key of `settings`; a keyword wins unless it is
+    at its default.
     """
     from peephole.tables.log import read_log
     from peephole.tables.minari_log import ROLES, is_minari

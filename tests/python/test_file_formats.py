@@ -61,6 +61,7 @@ def test_text_reads_the_same_however_it_was_saved(kind, expected, tmp_path):
         (";", "1", ["0,123", "1,234"], 1.111, {}),
         (";", "1", ["1.234,5", "2 000,5"], 766, {}),
         (",", "1", ['"1,234.5"', "0.5"], 1234, {}),
+        (",", "1", ["1\u00a0234", "\u22120.5"], 1234.5, {}),
         (";", "0,5", ["1,234", "2"], 0.766, {}),
         (";", "1", ["1.234", "2"], 1232, {"decimal": ","}),
     ],
@@ -76,6 +77,9 @@ def test_marks_with_one_meaning_are_read(separator, other, cells, difference, op
 def test_marks_with_two_meanings_are_not_guessed(tmp_path):
     log = saved(tmp_path, "a;r\n" + "0;1,234\n1;987\n" * 20)
     with pytest.raises(peephole.Error, match=r'"1,234" is not a number.*--decimal'):
+        peephole.audit(log, action="a", reward="r")
+    log = saved(tmp_path, "a;r\n" + "0;1,5\n" * 20 + "1;ca. 3\n")
+    with pytest.raises(peephole.Error, match=r'row 22: r "ca. 3" is not a number'):
         peephole.audit(log, action="a", reward="r")
     log = saved(tmp_path, "a;r;x\n" + "0;1,5;1.234\n1;2;987\n1;1;987\n" * 20)
     assert "the point in x" in peephole.audit(log, action="a", reward="r").warnings[0]

@@ -51,6 +51,16 @@ def test_a_slice_reads_as_its_csv(rows, tmp_path):
         assert answer(log) == expected
 
 
+def test_a_slice_of_nested_arrow_values_reads_as_its_copy():
+    inner = [{"s": {"flag": n % 7 < 3 if n % 5 else None}} if n % 11 else None for n in range(240)]
+    tags = pa.array([[None, "p", "q"][n % 7 % 3] for n in range(240)]).dictionary_encode()
+    table = pa.Table.from_pandas(trial()).append_column("c", pa.array(inner))
+    table = table.append_column("tags", pa.ListArray.from_arrays(range(241), tags))
+    flags = [own and own["s"]["flag"] for own in inner]
+    expected = answer(trial().assign(**{"c.s.flag": flags, "tags[0]": tags.to_pylist()})[3:])
+    assert answer(table[3:]) == answer(pl.from_arrow(table)[3:]) == expected
+
+
 @pytest.mark.parametrize(
     "dose",
     [

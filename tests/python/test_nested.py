@@ -74,6 +74,8 @@ def test_a_key_may_first_appear_late(tmp_path):
     rows = [{"a": n % 2, "r": n % 3} | ({"x": n % 5} if n > 21_000 else {}) for n in range(21_500)]
     result = peephole.audit(lines(tmp_path, rows), action="a", reward="r", propensity=0.5)
     assert columns(result) == {"x"}
+    frame = trial().assign(c=[{"x": n % 3} if n > 150 else None for n in range(240)])
+    assert columns(audit(frame, candidates="c")) == {"c.x"}
 
 
 @pytest.mark.parametrize(

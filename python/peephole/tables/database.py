@@ -37,8 +37,10 @@ def about(name: str) -> Iterator[None]:
         cause = re.split(r"\n\s*(?:Possible |LINE \d)", str(error))[0].split("Error: ", 1)[-1]
         if "invalid state" in cause:
             cause = "a quote is misplaced"
-        if "unicode" in cause.lower():
-            cause += ". If it is not UTF-8, pass --encoding."
+        if "No magic bytes" in cause:
+            cause = cause.replace("No magic bytes found at end of", "this is no whole Parquet")
+        if "unicode" in cause.lower() or "invalid UTF-8" in cause:
+            cause = cause.rstrip(". \n") + ". If it is not UTF-8, pass --encoding."
         raise Error(
             f"{name}: {printable('; '.join(filter(None, cause.splitlines())))[:600]}"
         ) from None

@@ -3,6 +3,7 @@
 import mmap
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
@@ -10,11 +11,26 @@ from peephole.tables.database import literal
 from peephole.tables.sources import Request, Source
 
 _OTHER = {".": ",", ",": "."}
-_SPACES = " '\u00a0\u202f\u2019"
+_SPACES = " '\u00a0\u202f\u2009\u2019"
 """These may group thousands under either mark."""
-_QUOTED_COMMA = re.compile(rb'"[-+ ]*[0-9][^",a-zA-Z]*,[0-9][-+0-9,.eE ]*"')
+_MINUS = "\u2212"
+_OPENING_BYTES = 2**20
+
+# Searching the bytes for these spares most files a pass.
+_QUOTED_COMMA = re.compile(rb'"[-+ ]*[0-9][0-9. ]*,[0-9][-+0-9,.eE ]*"')
 _COMMA = re.compile(rb",(?<=[0-9],)[0-9]")
 _GROUPING_POINT = re.compile(rb"\.[0-9]{3}(?![0-9])")
+_TYPOGRAPHY = rf"\d[{_SPACES}]\d\d\d|{_MINUS}"
+
+
+class _Numerals(NamedTuple):
+    """Those of one column."""
+
+    fit_point: bool
+    fit_comma: bool
+    hold_point: bool
+    hold_comma: bool
+    typographic: bool
 
 
 def settle(
@@ -25,62 +41,74 @@ def settle(
     A column that holds only the likes of 1,234 follows the file's other columns. Where those do not
     tell, it is left as it is, and the loader asks for --decimal.
     """
-    sign = _QUOTED_COMMA if separator == "," else _COMMA
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
-        if not (_GROUPING_POINT if request.decimal == "," else sign).search(data):
-            return
-    fits = _marks_that_fit(connection, source)
-    certain = {marks for marks, held in fits.values() if len(marks) == 1 and marks in held}
-    commas_only = certain == {","}
+    if not _may_need_it(path, separator, request.decimal):
+        return
+    found = _numerals(connection, source)
+    commas = any(own.hold_comma and own.fit_comma and not own.fit_point for own in found.values())
+    points = any(own.hold_point and own.fit_point and not own.fit_comma for own in found.values())
+    comma_file = commas and not points and separator != ","
     values = {}
-    for place, (marks, held) in fits.items():
+    for place, own in found.items():
         name, column, kind = source.columns[place]
-        if request.decimal == ",":
-            mark = "," if "," in marks and "." in held else None
-        elif "," not in held:
-            mark = None
-            if commas_only and len(marks) == 2 and request.wants(name):
-                source.warnings.append(
-                    f"{source.name} has decimal commas, but the point in {name} was read as a "
-                    "decimal mark too. If it groups thousands, pass --decimal ','."
-                )
-        elif len(marks) == 2:
-            mark = "," if commas_only and separator != "," else None
-        else:
-            mark = marks or None
-        if mark is not None:
+        if mark := _mark(own, request.decimal, comma_file):
             values[f"respelled{place}"] = _respelled(column, mark, request.decimal)
             source.columns[place] = name, f"respelled{place}", kind
+        elif comma_file and request.decimal == "." and own.fit_point and request.wants(name):
+            source.warnings.append(
+                f"{source.name} has decimal commas, but the point in {name} was read as a decimal "
+                "mark too. If it groups thousands, pass --decimal ','."
+            )
     source.derive(values)
 
 
-def _marks_that_fit(connection: DuckDBPyConnection, source: Source) -> dict[int, tuple[str, str]]:
-    """By the place of each column that has any: the marks that can be its decimal one, and all."""
+def _mark(numerals: _Numerals, requested: str, comma_file: bool) -> str | None:
+    """The column's decimal mark, if that is known and the loader could not read it as it is."""
+    if requested == ",":
+        return "," if numerals.fit_comma and (numerals.hold_point or numerals.typographic) else None
+    if not numerals.hold_comma:
+        return "." if numerals.fit_point and numerals.typographic else None
+    if numerals.fit_comma:
+        return "," if comma_file or not numerals.fit_point else None
+    return "." if numerals.fit_point else None
+
+
+def _may_need_it(path: Path, separator: str, requested: str) -> bool:
+    foreign = _GROUPING_POINT if requested == "," else _QUOTED_COMMA if separator == "," else _COMMA
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+        opening = data[:_OPENING_BYTES].decode(errors="replace")
+        return bool(re.search(_TYPOGRAPHY, opening) or foreign.search(data))
+
+
+def _numerals(connection: DuckDBPyConnection, source: Source) -> dict[int, _Numerals]:
+    """By the place of each column that has any with a mark in them."""
     columns = ", ".join(column for _, column, _ in source.columns)
     tests = [
-        *(f"bool_and(regexp_full_match(cell, {literal(_numeral(mark))}))" for mark in ".,"),
+        *(f"bool_and(regexp_full_match(cell, {_numeral(mark)}))" for mark in ".,"),
         *(f"bool_or(contains(cell, '{mark}'))" for mark in ".,"),
+        f"bool_or(regexp_matches(cell, {literal(_TYPOGRAPHY)}))",
     ]
+    digits = rf"[-+\d.,eE{_MINUS}{_SPACES}]*"
+    marked = literal(rf"{digits}([.,{_MINUS}]\d|\d[{_SPACES}]\d\d\d){digits}")
+    places = f"unnest(range({len(source.columns)})) AS place"
+    cells = f"SELECT unnest([{columns}]) AS cell, {places} FROM {source.lenient_clause}"
     rows = connection.execute(
-        f"SELECT place, {', '.join(tests)} FROM (SELECT unnest([{columns}]) AS cell, "
-        f"unnest(range({len(source.columns)})) AS place FROM {source.lenient_clause}) "
-        "WHERE (contains(cell, ',') OR contains(cell, '.')) AND regexp_matches(cell, '[0-9]') "
-        "GROUP BY place ORDER BY place"
+        f"SELECT place, {', '.join(tests)} FROM (SELECT DISTINCT * FROM ({cells}) "
+        f"WHERE regexp_full_match(cell, {marked})) GROUP BY place ORDER BY place"
     ).fetchall()
-    return {
-        place: ("." * fits_point + "," * fits_comma, "." * has_point + "," * has_comma)
-        for place, fits_point, fits_comma, has_point, has_comma in rows
-    }
+    return {place: _Numerals(*facts) for place, *facts in rows}
 
 
 def _numeral(mark: str) -> str:
     grouped = rf"[1-9]\d{{0,2}}([{_OTHER[mark]}{_SPACES}]\d{{3}})+"
-    return rf" *[-+]?(\d*|{grouped})([{mark}]\d*)?([eE][-+]?\d+)? *"
+    return literal(rf" *[-+{_MINUS}]?(\d*|{grouped})([{mark}]\d*)?([eE][-+{_MINUS}]?\d+)? *")
 
 
 def _respelled(column: str, mark: str, decimal: str) -> str:
-    digits = f"regexp_replace({column}, {literal(f'[{_OTHER[mark]}{_SPACES}]')}, '', 'g')"
+    digits = column
+    for old, new in (
+        dict.fromkeys(_OTHER[mark] + _SPACES, "") | {_MINUS: "-", mark: decimal}
+    ).items():
+        digits = f"replace({digits}, {literal(old)}, '{new}')"
     return (
-        f"CASE WHEN regexp_full_match({column}, {literal(_numeral(mark))}) "
-        f"THEN replace({digits}, '{mark}', '{decimal}') ELSE {column} END"
+        f"CASE WHEN regexp_full_match({column}, {_numeral(mark)}) THEN {digits} ELSE {column} END"
     )

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import mmap
 from collections.abc import Iterable, Set
 from pathlib import Path
 
@@ -43,7 +44,10 @@ def open_delimited(
     padded = f"{clause}, null_padding = true, parallel = false)"
     source = Source(name, f"{clause})", columns, skip + 2, padded)
     decimal_marks.settle(connection, source, path, separator, request)
-    nested.split(connection, source, request, tables[separator][skip + 1 :])
+    start = len("".join(lines[: skip + 1]).encode())
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+        if data.find(b"{", start) >= 0 or data.find(b"[", start) >= 0:
+            nested.split(connection, source, request)
     return source
 
 

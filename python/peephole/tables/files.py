@@ -21,6 +21,8 @@ from peephole.tables.formats import Format
 from peephole.tables.paths import File, natural_order
 from peephole.tables.sources import PLAIN_FILE, Request, Source, described, path_literal
 
+_FILE_COLUMN = "peephole_file"
+
 
 def open_files(
     connection: DuckDBPyConnection, files: Sequence[File], request: Request, scratch: Path
@@ -69,11 +71,11 @@ def open_file(
 def _open_parquet(
     connection: DuckDBPyConnection, name: str, paths: list[Path], request: Request
 ) -> Source:
-    listed = ", ".join(map(path_literal, paths))
     # DuckDB would let any KEY=VALUE in the whole path replace a column that the file holds.
-    scan = f"read_parquet([{listed}], hive_partitioning = false, union_by_name = true)"
-    source = described(connection, name, scan)
-    source.clause = f"(SELECT *, file_index AS peephole_file FROM {scan})"
+    options = f"hive_partitioning = false, union_by_name = true, filename = '{_FILE_COLUMN}'"
+    clause = f"read_parquet([{', '.join(map(path_literal, paths))}], {options})"
+    source = described(connection, name, clause)
+    source.columns = [column for column in source.columns if column[0] != _FILE_COLUMN]
     nested.split(connection, source, request)
     return source
 
@@ -85,9 +87,11 @@ def _open_dataset(connection: DuckDBPyConnection, files: list[File], request: Re
     with about(name):
         source = _open_parquet(connection, name, [file.path for file in files], request)
     partitions = [file.partition for file in files]
+    paths = ", ".join(literal(str(file.path.absolute())) for file in files)
+    number = f"enum_code({_FILE_COLUMN}::ENUM({paths}))::BIGINT + 1"
     for key in _lacking(source, {key: None for own in partitions for key in own}):
         values = ", ".join(_text_literal(own.get(key)) for own in partitions)
-        source.columns.append((key, f"([{values}][peephole_file::BIGINT + 1])", "VARCHAR"))
+        source.columns.append((key, f"([{values}][{number}])", "VARCHAR"))
     return source
 
 

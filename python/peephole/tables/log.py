@@ -35,7 +35,7 @@ def read_log(log: object, roles: Roles, settings: _core.Settings) -> Log:
     warnings: list[str] = []
     with database() as (connection, scratch):
         if minari_log.is_minari(log):
-            opened = [minari_log.open_dataset(connection, log, request)]
+            opened = [minari_log.open_dataset(connection, log, request, scratch)]
         elif isinstance(log, str | os.PathLike | list | tuple):
             given = list(log) if isinstance(log, list | tuple) else [log]
             if not given or not all(isinstance(path, str | os.PathLike) for path in given):
@@ -43,7 +43,7 @@ def read_log(log: object, roles: Roles, settings: _core.Settings) -> Log:
             files = paths.files_of(given, warnings)
             opened = open_files(connection, files, request, scratch)
         else:
-            opened = [open_frame(connection, log, "the frame", request)]
+            opened = [open_frame(connection, log, "the frame", request, scratch)]
         roles = _with_parts(roles, opened)
         wanted = _wanted(roles, values["decimal"], values["date_format"] or None)
         loader = Loader(connection, opened, wanted)

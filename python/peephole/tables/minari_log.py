@@ -4,6 +4,7 @@ import importlib.util
 import math
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from peephole.errors import Error, blamed, missing_package
 from peephole.tables.frames import open_frame
 from peephole.tables.nested import MAX_LIST_VALUES
-from peephole.tables.sources import Request, Source, is_part
+from peephole.tables.sources import Request, Source
 
 PREFIX = "minari:"
 ROLES = {"episode": "episode", "time": "step", "terminal": "terminal"}
@@ -24,7 +25,9 @@ def is_minari(source: object) -> bool:
     return named or type(source).__name__ == "MinariDataset"
 
 
-def open_dataset(connection: DuckDBPyConnection, dataset: Any, request: Request) -> Source:
+def open_dataset(
+    connection: DuckDBPyConnection, dataset: Any, request: Request, scratch: Path
+) -> Source:
     """Of a dataset, or of "minari:ID" if it is on this machine."""
     if importlib.util.find_spec("minari") is None:
         raise missing_package("a Minari dataset", "'minari[hdf5]'")
@@ -51,13 +54,13 @@ def open_dataset(connection: DuckDBPyConnection, dataset: Any, request: Request)
         raise Error("the Minari dataset has no episodes")
     names = list(dict.fromkeys(name for episode in episodes for name in episode))
     columns = {name: _joined(episodes, name) for name in names}
-    source = open_frame(connection, columns, "the dataset", request)
+    source = open_frame(connection, columns, "the dataset", request, scratch)
     source.nested |= {
         name[: mark.start()].casefold() for name in names for mark in re.finditer(r"[.[]", name)
     }
     for name, size in too_large.items():
         reason = f"{name} has {size:,} values a step, and the limit is {MAX_LIST_VALUES}"
-        if any(own == name.casefold() or is_part(own, name.casefold()) for own in request.named):
+        if name.casefold() in request.named or request.names_part_of(name):
             raise Error(f"the dataset's {reason}")
         if request.wants(name):
             source.warnings.append(f"{reason}, so it was left out.")

@@ -7,19 +7,17 @@ import collections
 import dataclasses
 import json
 import re
-from collections.abc import Sequence
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 from peephole.errors import Error
 from peephole.tables.database import literal
-from peephole.tables.sources import Request, Source, check_width, is_part, tidy
+from peephole.tables.sources import Request, Source, check_width, tidy
 
 MAX_DEPTH = 32
 MAX_KEYS = 500
 MAX_LIST_VALUES = 256
-SAMPLE_ROWS = 100
 _CHILDREN = """
 WITH cells AS (
     SELECT {cell} AS cell, unnest(range({count})) AS place FROM {clause}
@@ -74,7 +72,9 @@ def open_records(
 ) -> Source:
     """`clause` has a JSON object for each row."""
     source = Source(name, clause, [])
-    source.columns = _Splitter(connection, source, request, "json", "").columns("parts")
+    derived: dict[str, str] = {}
+    source.columns = _Splitter(connection, source, request, "json", "").columns(derived)
+    source.derive(derived)
     if not source.columns:
         raise Error(f"{name} is empty")
     keys = {column[0].casefold() for column in source.columns}
@@ -87,42 +87,51 @@ def open_records(
     return source
 
 
-def split(
-    connection: DuckDBPyConnection,
-    source: Source,
-    request: Request,
-    sample: Sequence[Sequence[object]] | None = None,
-) -> None:
-    """Replaces each nested column by its parts. The first rows show which texts are JSON."""
-    if sample is None:
-        texts = [column if kind == "VARCHAR" else "NULL" for _, column, kind in source.columns]
-        query = f"SELECT {', '.join(texts)} FROM {source.clause} LIMIT {SAMPLE_ROWS}"
-        sample = connection.execute(query).fetchall()
-    columns = []
-    for place, (name, column, kind) in enumerate(source.columns):
-        key = name.casefold()
-        inside = any(is_part(own, key) for own in request.named)
-        value = None
-        if name and (inside or (request.wants(name) and key not in request.whole)):
-            cells = [row[place] for row in sample if place < len(row)]
-            value = _as_json(source, name, column, kind, cells)
-        if value is None:
-            columns.append((name, column, kind))
-        else:
-            columns += _Splitter(connection, source, request, value, name).columns(f"parts{place}")
+def split(connection: DuckDBPyConnection, source: Source, request: Request) -> None:
+    """Replaces each nested column by its parts."""
+    splits = {
+        place
+        for place, (name, _, _) in enumerate(source.columns)
+        if request.names_part_of(name)
+        or (name and request.wants(name) and name.casefold() not in request.whole)
+    }
+    texts = [place for place in sorted(splits) if source.columns[place][2] == "VARCHAR"]
+    examples = _bracketed_texts(connection, source, texts)
+    columns: list[tuple[str, str, str]] = []
+    derived: dict[str, str] = {}
+    for place, column in enumerate(source.columns):
+        if place in splits and (value := _as_json(source, *column, examples.get(place, ""))):
+            columns += _Splitter(connection, source, request, value, column[0]).columns(derived)
             check_width(source.name, len(columns))
+        else:
+            columns.append(column)
     source.columns = columns
+    source.derive(derived)
 
 
-def _as_json(source: Source, name: str, column: str, kind: str, cells: list[object]) -> str | None:
+def _bracketed_texts(
+    connection: DuckDBPyConnection, source: Source, places: list[int]
+) -> dict[int, str]:
+    """For those of these columns that have one, a text with something in brackets."""
+    if not places:
+        return {}
+    picks = ", ".join(
+        f"max(CASE WHEN (prefix({column}, '{{') OR prefix({column}, '[')) "
+        f"AND strlen({column}) > 2 THEN {column} END)"
+        for column in (source.columns[place][1] for place in places)
+    )
+    [texts] = connection.execute(f"SELECT {picks} FROM {source.lenient_clause}").fetchall()
+    return {place: text for place, text in zip(places, texts, strict=True) if text}
+
+
+def _as_json(source: Source, name: str, column: str, kind: str, example: str) -> str | None:
     if kind == "JSON":
         return f"json({column})"
     if kind.startswith(("STRUCT", "MAP")) or kind.endswith("]"):
         return f"to_json({column})"
-    texts = [cell for cell in cells if isinstance(cell, str)]
-    if any(re.match(r'(?s)\{\s*".*\}$|\[.*\]$', text) and _is_json(text) for text in texts):
+    if _is_json(example):
         return f"CASE WHEN json_valid({column}) THEN json({column}) ELSE to_json({column}) END"
-    if any(re.match(r"\[?\{'.*':|\[-?[\d.]+ +-?\d.*\]$", text) for text in texts):
+    if re.match(r"\[?\{'.*':|\[ *-?[\d.]+ +-?\d.*\]$", example):
         source.warnings.append(
             f"{name} holds nested values that are not JSON, so each was read as one text. To test "
             "their parts, save the log as Parquet or JSON Lines."
@@ -154,7 +163,9 @@ class _Splitter:
         self._leaves: list[_Part] = []
         self._pending = [self._root]
 
-    def columns(self, alias: str) -> list[tuple[str, str, str]]:
+    def columns(self, derived: dict[str, str]) -> list[tuple[str, str, str]]:
+        """Adds to `derived` the expression that they refer to."""
+        alias = f"peephole_parts{len(derived)}"
         while self._pending:
             self._descend()
             self._drop_long_lists()
@@ -162,7 +173,7 @@ class _Splitter:
         leaves = sorted(dict.fromkeys(self._leaves), key=lambda part: part.order)
         wanted = [part for part in leaves if self._request.wants(part.name)]
         if wanted:
-            self._source.derive({alias: f"json_extract_string({self._value}, {_listed(wanted)})"})
+            derived[alias] = f"json_extract_string({self._value}, {_listed(wanted)})"
         cells = {part: f"{alias}[{place}]" for place, part in enumerate(wanted, 1)}
         return [self._column(part, cells.get(part, "NULL::VARCHAR")) for part in leaves]
 
@@ -214,11 +225,10 @@ class _Splitter:
             )
         if key in self._request.whole:
             self._keep_whole(part)
-            return any(is_part(own, key) for own in self._request.named)
+            return self._request.names_part_of(key)
         if key:
             self._source.nested.add(key)
-        inside = any(is_part(own, key) for own in self._request.named)
-        return not key or inside or self._request.wants(key)
+        return not key or self._request.touches(key)
 
     def _drop_long_lists(self) -> None:
         sizes = collections.Counter(part.outer_list for part in self._leaves + self._pending)
@@ -235,8 +245,7 @@ class _Splitter:
             outcome = "was read as one text"
         else:
             outcome = "was left out"
-        named = any(is_part(own, part.name.casefold()) for own in self._request.named)
-        if named:
+        if self._request.names_part_of(part.name):
             raise Error(f"{self._source.name}: {part.name} has {reason}")
         if self._request.wants(part.name):
             self._source.warnings.append(f"The nested {part.name} {outcome}: it has {reason}.")

@@ -32,6 +32,12 @@ class Request:
         key = name.casefold()
         return self.all_others or any(key == own or is_part(key, own) for own in self.named)
 
+    def names_part_of(self, name: str) -> bool:
+        return any(is_part(own, name.casefold()) for own in self.named)
+
+    def touches(self, name: str) -> bool:
+        return self.wants(name) or self.names_part_of(name)
+
 
 @dataclasses.dataclass
 class Source:

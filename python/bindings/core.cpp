@@ -1,9 +1,12 @@
 #include "bindings.h"
 #include "peephole/core/error.h"
 #include "peephole/core/files.h"
+#include "peephole/core/memory.h"
 #include "peephole/core/settings.h"
 #include "peephole/core/space.h"
+#include "peephole/core/temporary_folder.h"
 #include "peephole/core/toml.h"
+#include "peephole/core/transaction.h"
 
 namespace peephole::python {
 namespace {
@@ -86,18 +89,62 @@ void bind_spaces(nb::module_& module) {
       .def_static("from_json", &Spaces::from_json, "text"_a);
 }
 
+using std::filesystem::path;
+
+nb::bytes as_bytes(const std::string& bytes) { return nb::bytes(bytes.data(), bytes.size()); }
+
+/// None removes a file. The first is always there for other programs, and none of the old ones
+/// ever lies beside a new one.
+void replace_files(const path& folder,
+                   const std::vector<std::pair<std::string, std::optional<std::string>>>& files) {
+  Transaction transaction(folder);
+  for (const auto& [name, text] : files) {
+    if (!text || name != files.front().first) transaction.remove(name);
+    if (text) transaction.write(name, *text);
+  }
+  transaction.commit();
+}
+
+void bind_files(nb::module_& module) {
+  module.def("has_file", &has_file, "path"_a);
+  module.def(
+      "read_file",
+      [](const path& file) {
+        return as_bytes(read_file(file, static_cast<std::size_t>(available_memory() / 3)));
+      },
+      "path"_a);
+  module.def(
+      "read_start",
+      [](const path& file, std::size_t size) { return as_bytes(read_start(file, size)); }, "path"_a,
+      "size"_a);
+  module.def("refuse_to_replace", [](const path& file) { refuse_to_replace(file); }, "path"_a);
+  module.def("replace_file", &replace_file, "path"_a, "text"_a);
+  module.def(
+      "replace_file",
+      [](const path& file, const nb::bytes& bytes) {
+        replace_file(file, {bytes.c_str(), bytes.size()});
+      },
+      "path"_a, "bytes"_a);
+  module.def("replace_files", &replace_files, "folder"_a, "files"_a);
+  nb::class_<TemporaryFolder>(module, "TemporaryFolder")
+      .def_static(
+          "create",
+          [](const std::optional<path>& parent) {
+            return parent ? std::make_unique<TemporaryFolder>(*parent)
+                          : std::make_unique<TemporaryFolder>();
+          },
+          "parent"_a.none())
+      .def_static("clear_abandoned", [] { TemporaryFolder::clear_abandoned(); })
+      .def_prop_ro("path", &TemporaryFolder::path)
+      .def("close", [](std::unique_ptr<TemporaryFolder> /*destroyed*/) {});
+}
+
 }  // namespace
 
 void bind_core(nb::module_& module) {
   bind_settings(module);
   bind_spaces(module);
-  module.def("replace_file", &replace_file, "path"_a, "text"_a);
-  module.def(
-      "replace_file",
-      [](const std::filesystem::path& path, const nb::bytes& bytes) {
-        replace_file(path, {bytes.c_str(), bytes.size()});
-      },
-      "path"_a, "bytes"_a);
+  bind_files(module);
 }
 
 }  // namespace peephole::python

@@ -1,7 +1,5 @@
 #include "bindings.h"
 #include "errors.h"
-#include "peephole/core/files.h"
-#include "peephole/core/memory.h"
 #include "peephole/run/agent.h"
 #include "peephole/run/configuration.h"
 #include "peephole/run/presets.h"
@@ -36,17 +34,19 @@ Evaluation evaluate_policy(const Policy& policy, const Task& task, const Setting
 /// Saves an agent that has no task: `policy`, and those of `names` that are in `source`.
 void copy_run(const Policy& policy, const path& source, const std::vector<std::string>& names,
               const path& target) {
+  std::map<std::string, std::string> files = {{std::string(RunFolder::kPolicy), policy.bytes()}};
   const RunFolder folder(target);
-  for (const std::string_view name :
-       {RunFolder::kConfig, RunFolder::kMetrics, RunFolder::kCheckpoint, RunFolder::kBestPolicy}) {
-    if (std::ranges::count(names, name) > 0 && RunFolder::has(source, name)) {
-      folder.replace(name,
-                     read_file(source / name, static_cast<std::size_t>(available_memory() / 2)));
-    } else {
-      folder.remove(name);
-    }
+  for (const std::string& name : names) {
+    if (RunFolder::has(source, name)) files[name] = RunFolder::read(source, name);
   }
-  folder.replace(RunFolder::kPolicy, policy.bytes());
+  folder.replace_run(files);
+}
+
+void replace_run(const path& target, const std::map<std::string, nb::bytes>& contents) {
+  std::map<std::string, std::string> files;
+  for (const auto& [name, bytes] : contents) files[name].assign(bytes.c_str(), bytes.size());
+  const RunFolder folder(target);
+  folder.replace_run(files);
 }
 
 /// `close` can take back only what was handed to Python as a unique_ptr.
@@ -132,6 +132,9 @@ void bind_run(nb::module_& module) {
   module.def("task_id", &task_id, "overrides"_a);
   module.def("evaluate", &evaluate_policy, "policy"_a, "task"_a, "settings"_a, "on_progress"_a);
   module.def("copy_run", &copy_run, "policy"_a, "source"_a, "names"_a, "target"_a);
+  module.def("replace_run", &replace_run, "folder"_a, "files"_a);
+  module.def("require_our_run", &RunFolder::require_ours, "folder"_a);
+  module.def("is_run_on", &is_run_on, "folder"_a, "task_id"_a);
   module.attr("CONFIG") = RunFolder::kConfig;
   module.attr("METRICS") = RunFolder::kMetrics;
   module.attr("POLICY") = RunFolder::kPolicy;

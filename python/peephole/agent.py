@@ -16,7 +16,7 @@ from peephole.errors import Error
 from peephole.run.evaluation import Evaluation, evaluate, evaluation_settings
 from peephole.run.guard import Guard
 from peephole.run.mpi import Communicator
-from peephole.run.saved import SavedRun
+from peephole.run.saved import SavedRun, stored_task
 from peephole.run.training import Callback, train
 from peephole.settings import PathLike, Value, overrides
 
@@ -176,6 +176,8 @@ class Agent:
             asked = {"eval.episodes": episodes, "seed": seed, "eval.sample": sample}
             borrowed = instance_size(self._task) is not None
             stored, changes = self.settings, overrides(task, settings, keywords)
+            if self._saved is not None and self._saved.is_on(task):
+                stored["task.id"] = task.id
             same = stored.get("task.id") == task.id and not borrowed
             chosen = evaluation_settings(task, stored, changes, asked, same_task=same)
             if self._trainer is not None and borrowed:
@@ -183,7 +185,7 @@ class Agent:
             return evaluate(self._current_policy(), task, chosen, self._guard, progress=progress)
 
     def save(self, folder: PathLike) -> None:
-        """Writes a whole run folder, in place of any run that is there."""
+        """Writes a whole run folder, all or nothing, in place of any run that is there."""
         with self._guard.use():
             if self._trainer is None and self._saved is not None and not self._closed:
                 self._saved.copy_to(Path(folder))
@@ -249,7 +251,7 @@ class Agent:
     def _find_task(self) -> _core.Task:
         if self._task is None and "task.id" not in self.settings:
             raise Error("no config.toml beside the policy names its task: pass task= to Agent.load")
-        return find_task(str(self.settings["task.id"]) if self._task is None else self._task)
+        return find_task(stored_task(self.settings) if self._task is None else self._task)
 
     def _current_policy(self) -> _core.Policy:
         if self._policy is None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from peephole import _core
+from peephole import _core, storage
 from peephole.designer.answers import require_saved
 from peephole.report.paths import check_report_path
 from peephole.results.audit import AuditData, audit_data, audit_summary
@@ -45,8 +45,7 @@ class Audit:
         from peephole.report.audit import audit_report
 
         check_report_path(Path(path))
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        _core.replace_file(path, audit_report(self.data))
+        storage.write(Path(path), storage.Kind.REPORT, audit_report(self.data))
 
     def __str__(self) -> str:
         return audit_summary(self.data)

@@ -8,7 +8,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from peephole import _core
+from peephole import _core, storage
 from peephole.envs.tasks import TaskLike, find_task, instance_size
 from peephole.errors import Error
 from peephole.experiments.cluster import connected, run_on_ray
@@ -21,6 +21,7 @@ from peephole.settings import PathLike, overrides
 
 RESULT = "comparison.json"
 REPORT = "report.html"
+FILES = {RESULT: storage.Kind.COMPARISON, REPORT: storage.Kind.REPORT}
 FORMAT = 1
 
 
@@ -76,6 +77,7 @@ def compare(
     found = find_task(task)
     given = [] if config is None else _core.read_toml(config)
     given += overrides(found, settings, keywords | {"eval_episodes": episodes})
+    storage.require_writable(Path(out), FILES)
     plan = Plan(task, found, dict(given), Path(out), tune or {})
     kinds = plan.checked_kinds(memory, seeds, tune_seeds)
     here = functools.partial(run_here, jobs=jobs or len(os.sched_getaffinity(0)))
@@ -98,6 +100,6 @@ def compare(
         kinds=summaries,
         sentence=verdict(summaries, seeds),
     )
-    _core.replace_file(Path(out, RESULT), json.dumps(without_nan(data)) + "\n")
-    _core.replace_file(Path(out, REPORT), compare_report(data))
+    text = json.dumps(without_nan(data)) + "\n"
+    storage.write_together(Path(out), FILES, text, compare_report(data))
     return Comparison(data)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from peephole import _core
+from peephole import _core, storage
 from peephole.envs.tasks import TaskLike, find_task
 from peephole.errors import Error
 from peephole.report.paths import check_report_path
@@ -13,7 +13,7 @@ from peephole.results.explanation import Findings, explanation_data
 from peephole.run.evaluation import evaluation_settings
 from peephole.run.metrics import read_metrics
 from peephole.run.progress import SECONDS_BETWEEN_LINES
-from peephole.run.saved import SavedRun, named_encoder
+from peephole.run.saved import SavedRun, named_encoder, stored_task
 from peephole.settings import PathLike, completed, overrides
 
 REPORT = "explanation.html"
@@ -65,16 +65,16 @@ def explain(
     from peephole.report.explain import explain_report
 
     report = Path(folder, REPORT) if out is None else Path(out)
-    check_report_path(report)
     if not 0 <= decoder_steps <= 10**7 or 0 < decoder_steps < 1000:
         raise Error(f"--decoder-steps must be 0, or from 1,000 to 10 million, not {decoder_steps}")
     if episodes is not None and (episodes < 0 or episodes == 1):
         raise Error(f"--episodes must be 0, or at least 2, not {episodes}")
     if encoder := named_encoder(Path(folder)):  # it also says so if this is no run folder
         raise Error(f"explain cannot look into a network with the PyTorch encoder {encoder}")
+    check_report_path(report)
     run, metrics = SavedRun(Path(folder)), read_metrics(Path(folder))
     stored = run.settings()
-    found = find_task(str(stored.get("task.id", "")) if task is None else task)
+    found = find_task(stored_task(stored) if task is None else task)
     if episodes is None:
         length = (metrics[-1].get("mean_length") if metrics else None) or STEPS_FOR_EACH_INPUT
         episodes = max(8, min(400, round(STEPS_FOR_EACH_INPUT / length)))
@@ -86,7 +86,6 @@ def explain(
     }
     changes = overrides(found, settings, {})
     subject = run.policy, found, evaluation_settings(found, stored, changes, asked, same_task=True)
-    report.parent.mkdir(parents=True, exist_ok=True)
 
     say = logging.getLogger("peephole").info
     remembers = stored.get("memory") != "none"
@@ -102,7 +101,7 @@ def explain(
         _core.configure(found, [*completed(found, stored).items(), ("task.id", found.id)]).values
     )
     findings = Findings(whole, found, metrics, trace, episodes, ablation, decoding)
-    _core.replace_file(report, explain_report(findings))
+    storage.write(report, storage.Kind.REPORT, explain_report(findings))
     return Explanation(findings, report)
 
 

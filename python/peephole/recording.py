@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from peephole import _core
+from peephole import _core, storage
 from peephole.envs.tasks import OBJECT_ID, TaskLike, find_task
 from peephole.errors import Error, printable
 from peephole.run.evaluation import require_changeable
 from peephole.run.guard import Guard
 from peephole.run.progress import progress_display
-from peephole.run.saved import SavedRun, named_encoder
+from peephole.run.saved import SavedRun, named_encoder, stored_task
 from peephole.settings import Overrides, PathLike, completed, overrides
 from peephole.tables.provenance import note_of, write_note
 
@@ -41,13 +41,12 @@ def record(
         raise Error(
             f"{printable(str(path))} must be a UTF-8 name that ends in {', '.join(FORMATS)}"
         )
-    if path.exists():
-        raise Error(f"{path} exists already. Choose another name.")
+    _require_free(path)
     policy, stored = None, {}
-    if isinstance(task, str | os.PathLike) and os.path.exists(Path(task, _core.CONFIG)):  # noqa: PTH110
+    if isinstance(task, str | os.PathLike) and _core.has_file(Path(task, _core.CONFIG)):
         run = SavedRun(Path(task), encoder=named_encoder(Path(task)))
         policy, stored = run.policy, run.settings()
-        task = str(stored.get("task.id", ""))
+        task = stored_task(stored)
     found = find_task(task)
     changes = overrides(found, settings, keywords)
     require_changeable(found, changes, "a recording", unused=["ppo.envs"])  # it has one env
@@ -67,15 +66,30 @@ def record(
             show(done, str)
 
         columns = _core.record(found, chosen, policy, observe)
-    _write(columns, path)
-    note_of(path).unlink(missing_ok=True)
-    if found.id != OBJECT_ID:
-        own = {k: v for k, v in values.items() if k.startswith("task.") and v != defaults.get(k)}
-        write_note(path, found.id, own, {c.name: c.input for c in columns if c.input is not None})
+    with storage.temporary_folder(path.parent) as folder:
+        _write(columns, folder / "log", path)
+        _require_free(path)
+        # The note goes first: without its log it is never read, and the next recording replaces it.
+        if found.id == OBJECT_ID:
+            note_of(path).unlink(missing_ok=True)
+        else:
+            own = {
+                k: v for k, v in values.items() if k.startswith("task.") and v != defaults.get(k)
+            }
+            inputs = {c.name: c.input for c in columns if c.input is not None}
+            write_note(path, found.id, own, inputs)
+        (folder / "log").rename(path)
     return _audit_command(columns, path)
 
 
-def _write(columns: list[_core.RecordedColumn], path: Path) -> None:
+def _require_free(path: Path) -> None:
+    if _core.has_file(path):
+        raise Error(f"{path} exists already. Choose another name.")
+    storage.require_writable(path.parent, {note_of(path).name: storage.Kind.NOTE})
+
+
+def _write(columns: list[_core.RecordedColumn], unfinished: Path, path: Path) -> None:
+    """Writes to `unfinished` what is to become `path`."""
     from peephole.tables.database import about, database, literal, quoted
 
     selected = []
@@ -85,21 +99,14 @@ def _write(columns: list[_core.RecordedColumn], path: Path) -> None:
         if column.labels:
             value = f"[{', '.join(map(literal, column.labels))}][{value} + 1]"
         selected.append(f"{value} AS {quoted(column.name)}")
-    unfinished = path.absolute().with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with database() as (connection, _), about(str(path)):
-            connection.register(
-                "steps", {f"c{n}": column.values for n, column in enumerate(columns)}
-            )
-            connection.execute(
-                f"COPY (SELECT {', '.join(selected)} FROM steps) TO {literal(str(unfinished))} "
-                f"(FORMAT {FORMATS[path.suffix.lower()]})"
-            )
-        with unfinished.open("rb") as written:
-            os.fsync(written.fileno())
-        unfinished.rename(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    with database() as (connection, _), about(str(path)):
+        connection.register("steps", {f"c{n}": column.values for n, column in enumerate(columns)})
+        connection.execute(
+            f"COPY (SELECT {', '.join(selected)} FROM steps) TO {literal(str(unfinished))} "
+            f"(FORMAT {FORMATS[path.suffix.lower()]})"
+        )
+    with unfinished.open("rb") as written:
+        os.fsync(written.fileno())
 
 
 def _audit_command(columns: list[_core.RecordedColumn], path: Path) -> str | None:

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import json
-import os
 import random
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -12,12 +11,12 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from peephole import _core
+from peephole import _core, storage
 from peephole.designer.answers import Answers, claimed, require_saved
 from peephole.designer.refining import KINDS, Ask, RefineAnswer, Replay, settings_for
 from peephole.envs.tasks import TaskLike, find_task
 from peephole.errors import Error, printable
-from peephole.results.refinement import REPORT, RESULT, RefinementData, SplitData
+from peephole.results.refinement import FILES, RESULT, RefinementData, SplitData
 from peephole.run.guard import Guard
 from peephole.run.progress import progress_display
 from peephole.settings import Overrides, PathLike, overrides
@@ -63,12 +62,12 @@ class Refinement:
         return cls(_core.Refinement.load(Path(path, RESULT) if Path(path).is_dir() else path))
 
     def save(self, folder: PathLike) -> None:
-        """Writes the JSON and the report, in place of any that are there."""
+        """Writes the JSON and the report, both or neither, in place of any that we wrote there."""
         from peephole.report.refine import refine_report
 
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        _core.replace_file(Path(folder, RESULT), self._result.to_json())
-        _core.replace_file(Path(folder, REPORT), refine_report(self.data))
+        storage.write_together(
+            Path(folder), FILES, self._result.to_json(), refine_report(self.data)
+        )
 
     def act(self, observation: Any) -> int:
         """The action for a Gymnasium observation, or for the features' values in order or by name.
@@ -169,6 +168,8 @@ def _refine_on_the_page(
         Path(answers).exists() and Path(answers).parent.resolve() == out.resolve()
     ):
         _check_folder(out)
+    elif out is not None:
+        storage.require_writable(out, FILES)
     with claimed(Path(answers)):
         saved = Answers[RefineAnswer](Path(answers), "refine", KINDS)
         given = settings_for(saved, task, given)
@@ -180,12 +181,10 @@ def _refine_on_the_page(
 
 def _check_folder(folder: Path) -> None:
     """Before the run, so that its work is not lost to a folder that cannot take it."""
-    for name in (RESULT, REPORT):
-        if (folder / name).exists():
+    for name in FILES:
+        if _core.has_file(folder / name):
             raise Error(f"{printable(str(folder))} already holds {name}. Choose another folder.")
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise Error(f"{printable(str(nearest))} is no folder that can be written to")
+    storage.require_writable(folder, FILES)
 
 
 def _ask(designer: Designer, asked: _core.Proposal) -> str | None:

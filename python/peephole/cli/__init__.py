@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from peephole import _core
 from peephole.cli import signals
 from peephole.cli.audit import audit
 from peephole.cli.compare import compare
@@ -66,6 +67,7 @@ def main() -> None:
     # For MODULE:ID. It comes last, so that no file here hides an installed package.
     sys.path.append(os.curdir)
     signals.install()
+    _core.TemporaryFolder.clear_abandoned()
     logger = logging.getLogger("peephole")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)

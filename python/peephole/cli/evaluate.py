@@ -21,8 +21,9 @@ from peephole.cli.options import (
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 from peephole.envs.tasks import find_task
+from peephole.errors import Error
 from peephole.run.evaluation import Evaluation
-from peephole.run.saved import named_encoder
+from peephole.run.saved import named_encoder, stored_task
 
 
 def evaluate(
@@ -39,15 +40,19 @@ def evaluate(
 ) -> None:
     """Play whole episodes with a trained policy, and print the mean return."""
     output = Output(as_json)
-    task_id = _core.task_id(_core.stored_settings(folder))  # says so if this is no run folder
+    stored = dict(_core.stored_settings(folder))  # says so if this is no run folder
+    changes = parse_assignments(assignments)
     with stopping_with("Stopped."):
+        name = str(changes.pop("task.id")) if "task.id" in changes else stored_task(stored)
+        task = find_task(name)
+        if not _core.is_run_on(folder, task.id):
+            raise Error(f'the run is on the task "{stored.get("task.id")}", not "{task.id}"')
         agent = Agent.load(
-            policy_of(folder, best=best), device=device, encoder=named_encoder(folder)
+            policy_of(folder, best=best), name, device=device, encoder=named_encoder(folder)
         )
-        baselines = find_task(task_id).baselines
+        baselines = task.baselines
         if episodes is None:
             episodes = 8 if baselines else 100
-        changes = parse_assignments(assignments)
         results = {
             name: agent.evaluate(
                 episodes, seed, sample=sample, progress=True, settings=changes | dict(own)

@@ -53,7 +53,7 @@ TaskAssignments = Annotated[
 
 
 def policy_of(folder: Path, *, best: bool) -> Path:
-    if best and not (folder / _core.BEST_POLICY).exists():
+    if best and not _core.has_file(folder / _core.BEST_POLICY):
         raise Error(f"{folder} has no best policy: a run keeps one with --set eval.every=STEPS")
     return folder / _core.BEST_POLICY if best else folder
 

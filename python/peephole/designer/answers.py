@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import json
+import os
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -77,13 +78,23 @@ class Answers(Generic[Answer]):
 @contextlib.contextmanager
 def claimed(path: Path) -> Iterator[None]:
     """Keeps a second page from writing over the answers at `path`."""
+    if path.is_symlink():
+        _core.refuse_to_replace(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.with_name(f".{path.name}.lock").open("a") as lock:
-        try:
+    name = path.absolute().with_name(f".{path.name}.lock")
+    if name.is_symlink() or _core.read_start(name, 1):
+        _core.refuse_to_replace(name)
+    with name.open("a") as lock:
+        held = False
+        with contextlib.suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Error(f"another page is open on {printable(str(path))}") from None
-        yield
+            held = os.fstat(lock.fileno()).st_nlink > 0  # unless its last holder has just left
+        if not held:
+            raise Error(f"another page is open on {printable(str(path))}")
+        try:
+            yield
+        finally:
+            name.unlink(missing_ok=True)
 
 
 def require_saved(path: Path) -> None:

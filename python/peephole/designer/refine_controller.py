@@ -16,7 +16,8 @@ from peephole.designer.server import PageController
 from peephole.errors import Error, printable
 from peephole.report.page import picture, raster
 from peephole.report.refine import draw_curve
-from peephole.results.refinement import REPORT, RESULT
+from peephole.results.refinement import FILES, REPORT
+from peephole.storage import write_together
 
 SECONDS_TO_AWAIT_A_PROPOSAL = 1.5
 
@@ -109,10 +110,11 @@ class RefineController(PageController[RefineAnswer], Generic[Result]):
         do, proposal = request.form.get("do"), self._proposal
         if do == "undo" and self.answers.given:
             last = self.answers.given[-1]
+            # First, so that a kill leaves no result of answers that have been taken back.
+            if self._out is not None:
+                write_together(self._out, FILES, None, None)
             self.answers.replace(self.answers.given[:-1])
             self._stale, self._outcome = True, None
-            for path in [self._out / name for name in (RESULT, REPORT)] if self._out else []:
-                path.unlink(missing_ok=True)
             said = f"Taken back: {_sentence(last)}"
         elif do in ("accept", "reject", "finish") and proposal is not None:
             answer = RefineAnswer(do=do, episode=proposal.episode, observation=proposal.observation)

@@ -1,7 +1,7 @@
 """An audit under a person's answers, which are a journal: an undo is one more entry."""
 
 import dataclasses
-import os
+import itertools
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -110,12 +110,11 @@ class Reviewing:
 
     def upload(self, contents: bytes, suffix: str, decimal: str, encoding: str) -> None:
         path = self.answers.path
-        kept = path.with_name(f"{path.stem}.upload-{len(self.answers.given) + 1}{suffix}")
+        numbers = itertools.count(len(self.answers.given) + 1)
+        names = (path.with_name(f"{path.stem}.upload-{number}{suffix}") for number in numbers)
+        kept = next(name for name in names if not _core.has_file(name))
         try:
-            with kept.open("wb") as file:
-                file.write(contents)
-                file.flush()
-                os.fsync(file.fileno())
+            _core.replace_file(kept, contents)
             self.give({"do": "upload", "file": kept.name, "decimal": decimal, "encoding": encoding})
         except (Error, OSError) as error:
             kept.unlink(missing_ok=True)

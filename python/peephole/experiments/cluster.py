@@ -5,14 +5,13 @@ import dataclasses
 import logging
 import os
 import socket
-import tempfile
 import urllib.parse
 from collections.abc import Generator, Iterator, Sequence
-from pathlib import Path
 
 from peephole import _core
 from peephole.errors import Error, describe, missing_package, printable
-from peephole.experiments.trial import RESULT, Trial
+from peephole.experiments.trial import Trial
+from peephole.storage import temporary_folder
 
 # How often a trial starts again after its worker or its machine has died.
 RETRIES = 3
@@ -79,10 +78,7 @@ def run_on_ray(trials: Sequence[Trial]) -> Generator[Trial, None, None]:
                 cause = getattr(error, "cause", error)
                 said = str(cause) if isinstance(cause, Error) else describe(cause)
                 raise Error(f"the run for {trial.folder} failed on Ray: {said}") from None
-            trial.folder.mkdir(parents=True, exist_ok=True)
-            # The result comes last, as it marks the run as finished.
-            for name in sorted(files, key=lambda name: (name == RESULT, name != _core.CONFIG)):
-                _core.replace_file(trial.folder / Path(name).name, files[name])
+            _core.replace_run(trial.folder, files)
             yield trial
     finally:
         for running in waiting:
@@ -92,6 +88,6 @@ def run_on_ray(trials: Sequence[Trial]) -> Generator[Trial, None, None]:
 def _files_of(trial: Trial) -> dict[str, bytes]:
     # Ray chooses the GPU, and shows the worker only that one.
     device = {"device": "cuda"} if str(trial.settings.get("device")).startswith("cuda") else {}
-    with tempfile.TemporaryDirectory(prefix="peephole-") as folder:
-        dataclasses.replace(trial, folder=Path(folder), settings=trial.settings | device).run()
-        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    with temporary_folder() as folder:
+        dataclasses.replace(trial, folder=folder, settings=trial.settings | device).run()
+        return {path.name: path.read_bytes() for path in folder.iterdir()}

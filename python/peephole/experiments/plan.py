@@ -127,12 +127,13 @@ def _legacy_settings(task: _core.Task, out: Path) -> dict[str, Value]:
     legacy = completed(task, {})
     found: dict[str, Value] = {}
     for pattern in ("*/seed-*", "tuning/*/*/seed-*"):
-        for config in out.glob(f"{pattern}/{_core.CONFIG}"):
+        for folder in out.glob(pattern):
             with contextlib.suppress(Error):  # Trial.check_folder reports a run that is damaged
-                stored = dict(_core.stored_settings(config.parent))
+                stored = dict(_core.stored_settings(folder))
+                same = _core.is_run_on(folder, task.id)
                 found |= {
                     own.key: legacy[own.key]
-                    for own in (declared if stored.get("task.id") == task.id else [])
+                    for own in (declared if same else [])
                     if own.key not in stored or stored[own.key] == own.legacy != own.initial
                 }
     return found

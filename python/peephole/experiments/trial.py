@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import TypedDict
 
-from peephole import _core
+from peephole import _core, storage
 from peephole.agent import Agent
 from peephole.envs.tasks import TaskLike
 from peephole.errors import Error, printable
@@ -38,15 +38,19 @@ class Trial:
     """0 for a run that is only trained."""
 
     def check_folder(self, task: _core.Task) -> None:
-        """Raises if a run with other settings is there."""
-        if not (self.folder / _core.CONFIG).exists():
+        """Raises if a run with other settings is there, or a file that is not ours."""
+        if self.result() is None:
+            storage.require_writable(self.folder, {})
+            _core.require_our_run(self.folder)
+            self._require_our_result()
+        if not _core.has_file(self.folder / _core.CONFIG):
             return
         name, stored = printable(str(self.folder)), _core.stored_settings(self.folder)
-        if (other := _core.task_id(stored)) != task.id:
-            raise Error(f"{name} holds a run on {other}. Choose another folder.")
+        if not _core.is_run_on(self.folder, task.id):
+            raise Error(f"{name} holds a run on {_core.task_id(stored)}. Choose another folder.")
         there, wanted = (
             _core.configure(task, [*own.items()])
-            for own in (completed(task, dict(stored)), self.settings)
+            for own in (completed(task, dict(stored) | {"task.id": task.id}), self.settings)
         )
         steps = [dict(own.values)["steps"] for own in (there, wanted)]
         difference = _core.fixed_difference(there, wanted)
@@ -57,9 +61,9 @@ class Trial:
     def result(self) -> TrialResult | None:
         """None until it has finished. What is missing or damaged is made again from the run."""
         try:
-            result: TrialResult = json.loads((self.folder / RESULT).read_bytes())
+            result: TrialResult = json.loads(_core.read_file(self.folder / RESULT))
             float(result["mean_return"])
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
+        except (Error, ValueError, KeyError, TypeError):
             return None
         return result if result.items() >= self._terms().items() else None
 
@@ -70,7 +74,7 @@ class Trial:
         return result["mean_return"]
 
     def run(self) -> None:
-        resume = (self.folder / _core.CONFIG).exists()
+        resume = _core.has_file(self.folder / _core.CONFIG)
         with Agent(self.task, out=self.folder, resume=resume, settings=self.settings) as agent:
             agent.learn()
         terms = self._terms()
@@ -79,7 +83,14 @@ class Trial:
             if self.episodes
             else agent.metrics["mean_return"]
         )
+        self._require_our_result()
         _core.replace_file(self.folder / RESULT, json.dumps({**terms, "mean_return": played}))
+
+    def _require_our_result(self) -> None:
+        """One that is cut off within its first words is ours too."""
+        path, opening = self.folder / RESULT, json.dumps(self._terms()).encode()
+        if path.is_symlink() or not opening.startswith(_core.read_start(path, len(opening) + 1)):
+            storage.require_ours(path, storage.Kind.TRIAL)
 
     def _terms(self) -> Terms:
         sample = bool(self.settings.get("eval.sample"))

@@ -3,9 +3,11 @@
 from typing import Literal, NotRequired, TypedDict
 
 from peephole.settings import Value
+from peephole.storage import Kind
 
 RESULT = "refinement.json"
 REPORT = "report.html"
+FILES = {RESULT: Kind.REFINEMENT, REPORT: Kind.REPORT}
 
 
 class SplitData(TypedDict):

@@ -14,7 +14,7 @@ def read_metrics(folder: Path) -> Metrics:
     """A last line without its end is still being written, and is left out."""
     path = folder / _core.METRICS
     metrics: Metrics = []
-    for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], 1):
+    for number, line in enumerate(_core.read_file(path).split(b"\n")[:-1], 1):
         try:
             values = json.loads(line)
             metrics.append({k: None if v is None else float(v) for k, v in values.items()})

@@ -1,5 +1,6 @@
 """A run folder or a policy file that has been opened for reading."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from peephole import _core
@@ -13,8 +14,20 @@ def named_encoder(folder: Path) -> str | None:
     return str(dict(_core.stored_settings(folder)).get("net.encoder", "")) or None
 
 
+def stored_task(settings: Mapping[str, Value]) -> str:
+    """The id of the task in a run's settings."""
+    task = str(settings.get("task.id", ""))
+    if task.startswith("/") and not _core.has_file(task):
+        raise Error(
+            f"the run's task is {task}, which is neither there nor near the run. Give its new "
+            "path as task.id in the run's config.toml, to eval as --set task.id=PATH, or as task= "
+            "in Python."
+        )
+    return task
+
+
 class SavedRun:
-    """Reads the policy at once, and the other files only when they are needed."""
+    """Reads the policy with its settings at once, and the other files only when they are needed."""
 
     def __init__(self, path: Path, device: str = "cpu", encoder: EncoderLike | None = None) -> None:
         self._whole = path.is_dir()
@@ -22,15 +35,36 @@ class SavedRun:
             printable(device),
             backend_factory(encoder, trusted=False),
         )
-        file = path / _core.POLICY if self._whole else path
-        self.policy = _core.Policy.load(file, self.device, self.backend_factory)
         self._folder = (path if self._whole else path.parent).absolute()
+        file = path / _core.POLICY if self._whole else path
+        # Once more if another run was saved there between the two readings.
+        while True:
+            self._settings = self._read_settings()
+            self.policy = _core.Policy.load(file, self.device, self.backend_factory)
+            if str(self._read_settings()) == str(self._settings):
+                break
+
+    def _read_settings(self) -> dict[str, Value] | Error:
+        """The policy can act without them, so an error waits until they are asked for."""
+        if not _core.has_file(self._folder / _core.CONFIG):
+            return {}
+        try:
+            return {k: v for k, v in _core.stored_settings(self._folder) if k != "format"}
+        except Error as error:
+            return error
 
     def settings(self) -> dict[str, Value]:
         """Empty if no config.toml lies beside the policy."""
-        if not (self._folder / _core.CONFIG).exists():
-            return {}
-        return {key: value for key, value in _core.stored_settings(self._folder) if key != "format"}
+        if isinstance(self._settings, Error):
+            raise self._settings
+        return dict(self._settings)
+
+    def is_on(self, task: _core.Task) -> bool:
+        """Whether that is the run's task, or the same file in another place."""
+        stored = str(self.settings().get("task.id", ""))
+        return stored == task.id or (
+            stored.startswith("/") and _core.is_run_on(self._folder, task.id)
+        )
 
     def folder_to_train(self) -> Path:
         if not self._whole:
@@ -43,4 +77,12 @@ class SavedRun:
             names += [_core.METRICS, _core.CHECKPOINT, _core.BEST_POLICY]
         elif target.exists() and target.samefile(self._folder):
             raise Error(f"saving one policy file to its own folder, {target}, would drop the run")
+        then, now = self._settings, self._read_settings()
+        if isinstance(then, dict) and isinstance(now, dict):
+            changed = [k for k in then if k != "steps" and str(then[k]) != str(now.get(k, then[k]))]
+            if changed:
+                raise Error(
+                    f"{changed[0]} has changed in {printable(str(self._folder))} since the agent "
+                    "was loaded from it. Load it again."
+                )
         _core.copy_run(self.policy, self._folder, names, target)

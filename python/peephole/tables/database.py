@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,21 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peephole.errors import Error, printable
+from peephole.storage import temporary_folder
 
 
 @contextlib.contextmanager
 def database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
     """A connection that downloads nothing, and a scratch folder that goes with it."""
-    with tempfile.TemporaryDirectory(prefix="peephole-") as scratch:
+    with temporary_folder() as scratch:
         config: dict[str, str | bool | int | float | list[str]] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
-            "temp_directory": scratch,
+            "temp_directory": str(scratch),
         }
         with duckdb.connect(config=config) as connection:
             connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-            yield connection, Path(scratch)
+            yield connection, scratch
 
 
 @contextlib.contextmanager

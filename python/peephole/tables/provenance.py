@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TypedDict
 
-from peephole import _core
+from peephole import _core, storage
 from peephole.settings import Value
 
 FORMAT = 1
@@ -28,7 +28,7 @@ def write_note(
     log: Path, task: str, parameters: Mapping[str, Value], inputs: dict[str, int]
 ) -> None:
     note = Note(format=FORMAT, task=task, parameters=parameters, inputs=inputs)
-    _core.replace_file(note_of(log), json.dumps(note, indent=2) + "\n")
+    storage.write(note_of(log), storage.Kind.NOTE, json.dumps(note, indent=2) + "\n")
 
 
 def train_command(log: Path, sources: list[str], action: str, reward: str) -> str | None:

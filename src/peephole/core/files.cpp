@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "peephole/core/error.h"
+#include "peephole/core/transaction.h"
 
 namespace peephole {
 namespace {
@@ -17,6 +18,24 @@ namespace {
 [[noreturn]] void fail_to(std::string_view verb, const std::filesystem::path& path) {
   const std::string reason = std::generic_category().message(errno);
   fail("cannot {} {}: {}", verb, path.string(), reason);
+}
+
+/// A transaction may move a file between our locating it and our looking there.
+constexpr int kAttemptsToFind = 3;
+
+std::ifstream open_committed(const std::filesystem::path& path) {
+  std::ifstream file;
+  for (int attempt = 0; attempt < kAttemptsToFind && !file.is_open(); ++attempt)
+    file.open(Transaction::locate(path), std::ios::binary);
+  return file;
+}
+
+std::filesystem::file_status committed_status(const std::filesystem::path& path) {
+  std::filesystem::file_status status;
+  std::error_code unreadable;  // whoever then opens it reports that
+  for (int attempt = 0; attempt < kAttemptsToFind && !std::filesystem::exists(status); ++attempt)
+    status = std::filesystem::symlink_status(Transaction::locate(path), unreadable);
+  return status;
 }
 
 }  // namespace
@@ -50,7 +69,7 @@ bool File::try_lock() const {
 }
 
 std::string read_file(const std::filesystem::path& path, std::size_t limit) {
-  std::ifstream file(path, std::ios::binary);
+  std::ifstream file = open_committed(path);
   std::string bytes;
   std::array<char, 1U << 16U> block{};
   while (file.read(block.data(), block.size()).gcount() > 0) {
@@ -61,18 +80,33 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
   return bytes;
 }
 
+bool has_file(const std::filesystem::path& path) {
+  return std::filesystem::exists(committed_status(path));
+}
+
+std::string read_start(const std::filesystem::path& path, std::size_t size) {
+  if (!std::filesystem::is_regular_file(committed_status(path))) return {};
+  std::ifstream file = open_committed(path);
+  if (!file) fail_to("read", path);
+  std::string bytes(size, '\0');
+  file.read(bytes.data(), static_cast<std::streamsize>(size));
+  bytes.resize(static_cast<std::size_t>(file.gcount()));
+  return bytes;
+}
+
 void replace_file(const std::filesystem::path& path, std::string_view bytes) {
-  const std::filesystem::path temporary = path.string() + ".partial";
-  try {
-    File file(temporary, O_WRONLY | O_CREAT | O_TRUNC);
-    file.write(bytes);
-    file.sync();
-    if (::rename(temporary.c_str(), path.c_str()) != 0) fail_to("replace", path);
-  } catch (const Error&) {
-    ::unlink(temporary.c_str());
-    throw;
-  }
-  File(std::filesystem::absolute(path).parent_path(), O_RDONLY | O_DIRECTORY).sync();
+  Transaction transaction(path.parent_path());
+  transaction.write(path.filename().string(), bytes);
+  transaction.commit();
+}
+
+void refuse_to_replace(const std::filesystem::path& path) {
+  const std::filesystem::file_status status = committed_status(path);
+  const char* what = "was not written by Peephole, or is damaged";
+  if (!std::filesystem::is_regular_file(status))
+    what = std::filesystem::is_symlink(status) ? "is a symbolic link" : "is no plain file";
+  fail("{} {}, so it is left as it is. Move it away, or write somewhere else.", path.string(),
+       what);
 }
 
 }  // namespace peephole

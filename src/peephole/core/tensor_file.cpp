@@ -1,5 +1,6 @@
 #include "peephole/core/tensor_file.h"
 
+#include <fmt/ranges.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -23,8 +24,14 @@ constexpr std::size_t kLengthBytes = sizeof(std::uint64_t);
 constexpr std::size_t kMaxHeader = 100'000'000;
 
 std::size_t bytes_per_value(std::string_view type) {
-  if (type == "U8") return 1;
-  return type == "F32" ? 4 : 8;
+  if (type.ends_with("64")) return 8;
+  if (type.ends_with("32")) return 4;
+  return type.ends_with("16") ? 2 : 1;
+}
+
+std::vector<std::size_t> squeezed(std::vector<std::size_t> shape) {
+  std::erase(shape, 1);
+  return shape;
 }
 
 }  // namespace
@@ -63,6 +70,17 @@ TensorFile TensorFile::load(const std::filesystem::path& path, const std::string
   return file;
 }
 
+bool TensorFile::is_ours(const std::filesystem::path& path) {
+  const std::string start = read_start(path, kLengthBytes + 1);
+  if (start.size() <= kLengthBytes || start.back() != '{') return false;
+  std::uint64_t length = 0;
+  std::memcpy(&length, start.data(), kLengthBytes);
+  if (length > kMaxHeader) return false;
+  const std::string header = read_start(path, kLengthBytes + length);
+  return header.find(R"("kind":"Peephole )") != std::string::npos ||
+         header.find(R"("kind": "Peephole )") != std::string::npos;
+}
+
 int TensorFile::version() const {
   int version = 0;
   const std::string& format = text("format");
@@ -89,9 +107,8 @@ void TensorFile::parse(std::string_view bytes) {
     if (end > bytes.size()) fail("{} is cut off within the array {}", source_, name);
     taken += end - begin;
     if (begin > end || taken > bytes.size()) fail("{} is damaged: its arrays overlap", source_);
-    const json& shape = entry.at("shape");
     tensors_[name] = {entry.at("dtype").get<std::string>(),
-                      shape.size() == 2 ? shape.at(1).get<std::size_t>() : 0,
+                      entry.at("shape").get<std::vector<std::size_t>>(),
                       std::string(bytes.substr(begin, end - begin))};
   }
 }
@@ -104,12 +121,9 @@ std::string TensorFile::bytes() const {
   for (const std::size_t width : {8, 4, 1}) {
     for (const auto& [name, tensor] : tensors_) {
       if (bytes_per_value(tensor.type) != width) continue;
-      const std::size_t count = tensor.bytes.size() / width;
-      header[name] = {
-          {"dtype", tensor.type},
-          {"shape", tensor.columns == 0 ? json::array({count})
-                                        : json::array({count / tensor.columns, tensor.columns})},
-          {"data_offsets", {data.size(), data.size() + tensor.bytes.size()}}};
+      header[name] = {{"dtype", tensor.type},
+                      {"shape", tensor.shape},
+                      {"data_offsets", {data.size(), data.size() + tensor.bytes.size()}}};
       data += tensor.bytes;
     }
   }
@@ -154,12 +168,24 @@ void TensorFile::require_size(const std::string& name, std::size_t expected) con
   }
 }
 
+void TensorFile::require_shape(const std::string& name, std::size_t rows,
+                               std::size_t columns) const {
+  const std::vector<std::size_t>& shape = tensor(name).shape;
+  if (rows * columns > 0 && squeezed(shape) != squeezed({rows, columns})) {
+    fail(
+        "{}: the array {} has the shape [{}] where [{}, {}] is needed. A weight matrix has a row "
+        "for each input and a column for each output.",
+        source_, name, fmt::join(shape, ", "), rows, columns);
+  }
+}
+
 void TensorFile::append(const std::string& name, std::string_view type,
                         std::span<const std::byte> bytes, std::size_t columns) {
   Tensor& tensor = tensors_[name];
   tensor.type = type;
-  tensor.columns = columns;
   tensor.bytes.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const std::size_t count = tensor.bytes.size() / bytes_per_value(type);
+  tensor.shape = columns == 0 ? std::vector{count} : std::vector{count / columns, columns};
 }
 
 void TensorFile::read(const std::string& name, std::string_view type, std::size_t offset,

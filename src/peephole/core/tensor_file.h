@@ -20,6 +20,8 @@ class TensorFile {
   /// Throws unless the file is whole, of this kind, and of `newest_version` or an earlier one.
   static TensorFile load(const std::filesystem::path& path, const std::string& kind,
                          int newest_version);
+  /// Whether `path` is a plain file that we wrote, of any kind and format. It may be cut off.
+  [[nodiscard]] static bool is_ours(const std::filesystem::path& path);
   [[nodiscard]] std::string bytes() const;
   /// From what `bytes` gave. `source` names it in messages.
   static TensorFile from_bytes(std::string_view bytes, std::string source);
@@ -28,6 +30,7 @@ class TensorFile {
   [[nodiscard]] int version() const;
 
   void set_text(const std::string& key, std::string text) { texts_[key] = std::move(text); }
+  [[nodiscard]] bool has_text(const std::string& key) const { return texts_.contains(key); }
   [[nodiscard]] const std::string& text(const std::string& key) const;
 
   /// Adds values to the end of an array. With `columns`, it is stored as a matrix.
@@ -49,6 +52,8 @@ class TensorFile {
   /// The number of values in an array.
   [[nodiscard]] std::size_t size(const std::string& name) const;
   void require_size(const std::string& name, std::size_t expected) const;
+  /// Axes of length 1 are not compared, as they leave the order of the values as it is.
+  void require_shape(const std::string& name, std::size_t rows, std::size_t columns) const;
 
   /// Where it was loaded from, for messages.
   [[nodiscard]] const std::string& source() const { return source_; }
@@ -56,7 +61,7 @@ class TensorFile {
  private:
   struct Tensor {
     std::string type;
-    std::size_t columns = 0;
+    std::vector<std::size_t> shape;
     std::string bytes;
   };
 

@@ -90,7 +90,10 @@ std::string Policy::bytes() const {
   return file.bytes();
 }
 
-void Policy::save(const std::filesystem::path& path) const { replace_file(path, bytes()); }
+void Policy::save(const std::filesystem::path& path) const {
+  if (has_file(path) && !TensorFile::is_ours(path)) refuse_to_replace(path);
+  replace_file(path, bytes());
+}
 
 void Policy::save_arrays(TensorFile& file) const {
   for (const nn::Layout::Entry& entry : layout_.entries()) {
@@ -102,6 +105,7 @@ void Policy::save_arrays(TensorFile& file) const {
 void Policy::restore_arrays(const TensorFile& file) {
   for (const nn::Layout::Entry& entry : layout_.entries()) {
     const std::span<float> values = entry.slot.values(weights_.change());
+    file.require_shape(entry.name, entry.slot.rows, entry.slot.columns);
     file.read(entry.name, values);
     if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
       fail("{}: the array {} holds a NaN or an infinity", file.source(), entry.name);

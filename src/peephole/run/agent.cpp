@@ -7,29 +7,50 @@
 #include <tuple>
 
 #include "peephole/core/error.h"
-#include "peephole/core/memory.h"
 #include "peephole/core/toml.h"
+#include "peephole/core/transaction.h"
 #include "peephole/env/flicker.h"
 #include "peephole/run/configuration.h"
+#include "peephole/run/task_file.h"
 
 namespace peephole {
 namespace {
 
 constexpr const char* kCheckpointKind = "Peephole checkpoint";
 constexpr int kCheckpointFormat = 1;
+constexpr const char* kTaskChecksum = "task_checksum";
 
-std::string contents(const std::filesystem::path& folder, std::string_view name) {
-  if (!RunFolder::has(folder, name)) return {};
-  return read_file(folder / name, static_cast<std::size_t>(available_memory() / 2));
+TaskFile task_file(const std::string& id, const TensorFile& checkpoint) {
+  return {id, checkpoint.has_text(kTaskChecksum) ? checkpoint.text(kTaskChecksum) : ""};
+}
+
+TaskFile task_file(const std::string& id, const std::filesystem::path& folder) {
+  try {
+    return task_file(
+        id, TensorFile::load(folder / RunFolder::kCheckpoint, kCheckpointKind, kCheckpointFormat));
+  } catch (const Error&) {
+    return {.id = id};  // a policy can be played without a checkpoint
+  }
+}
+
+void rename_task(Overrides& stored, const std::string& id) {
+  for (auto& [key, value] : stored) {
+    if (key == "task.id") value = id;
+  }
 }
 
 /// The stored settings with those changes that a run allows.
 Overrides continued_settings(const Task& task, const Overrides& overrides,
                              const std::filesystem::path& folder) {
   Overrides merged = stored_settings(folder);
-  if (const std::string id = task_id(merged); id != task.id) {
-    fail("{} holds a run on the task \"{}\", not \"{}\"", folder.string(), id, task.id);
+  if (!is_run_on(folder, task.id)) {
+    const std::string id = task_id(merged);
+    fail("{} holds a run on the task \"{}\", not \"{}\"{}", folder.string(), id, task.id,
+         id.starts_with('/') && task.id.starts_with('/')
+             ? ". If that is an edited copy of its file, set task.id in the run's config.toml."
+             : "");
   }
+  rename_task(merged, task.id);
   merged = with_legacy_values(declared_settings(task), merged);
   const Settings stored = configure(task, merged);
   merged.insert(merged.end(), overrides.begin(), overrides.end());
@@ -55,6 +76,7 @@ bool crossed(std::uint64_t before, std::uint64_t after, std::uint64_t every) {
 
 Agent::Agent(Task task, const Overrides& overrides, const Runtime& runtime)
     : task_(std::move(task)),
+      task_checksum_(TaskFile::of(task_.id).checksum),
       communicator_(runtime.peers),
       settings_(configure(task_, among(*communicator_, overrides))),
       trainer_(std::make_unique<Trainer>(with_flicker(task_), settings_, settings_.size("seed"),
@@ -75,6 +97,7 @@ Agent Agent::start(Task task, const Overrides& overrides, const std::filesystem:
   // Bad settings are found before the folder is made.
   Agent agent(std::move(task), overrides, runtime);
   auto claimed = std::make_unique<RunFolder>(folder);
+  RunFolder::require_ours(folder);
   if (RunFolder::holds_a_run(folder)) {
     fail("{} already holds a run. Pass --resume to go on with it, or choose another folder.",
          folder.string());
@@ -94,11 +117,13 @@ Agent Agent::resume(Task task, const Overrides& overrides, const std::filesystem
     return agent;
   }
   auto claimed = std::make_unique<RunFolder>(folder);
+  RunFolder::require_ours(folder);
   const Overrides settings = continued_settings(task, among(*runtime.peers, overrides), folder);
   Agent agent(std::move(task), settings, runtime);
-  // The first checkpoint is written before the first policy, so without either nothing is lost.
+  // Release 0.1 could be killed with only config.toml written. Such a run starts again.
   if (RunFolder::has(folder, RunFolder::kCheckpoint) ||
-      RunFolder::has(folder, RunFolder::kPolicy)) {
+      RunFolder::has(folder, RunFolder::kPolicy) ||
+      !RunFolder::read(folder, RunFolder::kMetrics).empty()) {
     agent.restore(folder);
   }
   agent.attach(std::move(claimed));
@@ -112,8 +137,10 @@ Agent Agent::load(Task task, const Overrides& overrides, const std::filesystem::
   const Overrides settings = continued_settings(task, overrides, folder);
   Agent agent(std::move(task), settings, runtime);
   agent.restore(folder);
-  agent.metrics_ = contents(folder, RunFolder::kMetrics).substr(0, agent.restored_metrics_size_);
-  agent.best_policy_ = contents(folder, RunFolder::kBestPolicy);
+  agent.metrics_ =
+      RunFolder::read(folder, RunFolder::kMetrics).substr(0, agent.restored_metrics_size_);
+  agent.metrics_.resize(agent.metrics_.rfind('\n') + 1);
+  agent.best_policy_ = RunFolder::read(folder, RunFolder::kBestPolicy);
   agent.lead();
   return agent;
 }
@@ -138,8 +165,17 @@ Agent Agent::follow(Task task, const Runtime& runtime) {
 void Agent::restore(const std::filesystem::path& folder) {
   const TensorFile file =
       TensorFile::load(folder / RunFolder::kCheckpoint, kCheckpointKind, kCheckpointFormat);
-  const Overrides stored =
+  Overrides stored =
       with_legacy_values(declared_settings(task_), parse_toml(file.text("config"), file.source()));
+  // config.toml has been checked against the task's file. If it was edited, the name must do.
+  const TaskFile before = task_file(task_id(stored), file);
+  if (before.id != task_.id && !task_checksum_.empty() &&
+      (before.id.filename() == std::filesystem::path(task_.id).filename() ||
+       before.matches(task_.id))) {
+    notices_.push_back(
+        fmt::format("The run's task was {}, and is now {}.", before.id.string(), task_.id));
+    rename_task(stored, task_.id);
+  }
   const std::string id = task_id(stored);
   const std::string difference = id == task_.id
                                      ? fixed_difference(configure(task_, stored), settings_)
@@ -166,9 +202,13 @@ void Agent::restore(const std::filesystem::path& folder) {
 
 void Agent::attach(std::unique_ptr<RunFolder> folder) {
   folder_ = std::move(folder);
-  folder_->replace(RunFolder::kConfig, config_text(settings_));
-  folder_->open_metrics(restored_metrics_size_);
-  checkpoint();
+  if (RunFolder::has(folder_->path(), RunFolder::kMetrics)) {
+    folder_->open_metrics(restored_metrics_size_);
+    checkpoint();
+    return;
+  }
+  folder_->replace_run(whole_run());
+  folder_->open_metrics(0);
 }
 
 const Report& Agent::learn(std::uint64_t total_steps, const Observer& observer) {
@@ -240,28 +280,49 @@ void Agent::evaluate_and_keep_best() {
   const double score = evaluate(policy(), task_, settings_, options).mean_return;
   report_.eval_return = score;
   if (score <= best_return_) return;
-  if (folder_) {
-    folder_->replace(RunFolder::kBestPolicy, policy().bytes());
-  } else {
-    best_policy_ = policy().bytes();
-  }
+  best_policy_ = policy().bytes();  // for the checkpoint that follows
   best_return_ = score;
 }
 
 void Agent::checkpoint() {
-  if (folder_) write_state(*folder_, folder_->sync_metrics());
+  if (!folder_) return;
+  Transaction transaction(folder_->path());
+  if (const std::string config = config_text(settings_);
+      config != RunFolder::read(folder_->path(), RunFolder::kConfig)) {
+    transaction.write(RunFolder::kConfig, config);
+  }
+  transaction.write(RunFolder::kCheckpoint, checkpoint_bytes(folder_->sync_metrics()));
+  transaction.write(RunFolder::kPolicy, policy().bytes());
+  if (!best_policy_.empty()) transaction.write(RunFolder::kBestPolicy, best_policy_);
+  transaction.commit();
+  best_policy_.clear();
 }
 
-void Agent::write_state(const RunFolder& folder, std::uint64_t metrics_size) const {
+std::string Agent::checkpoint_bytes(std::uint64_t metrics_size) const {
   TensorFile file(kCheckpointKind, kCheckpointFormat);
   file.set_text("config", config_text(settings_));
   file.set_text("spaces", policy().spaces().to_json());
+  if (!task_checksum_.empty()) file.set_text(kTaskChecksum, task_checksum_);
   file.append("run.seconds", std::span(&report_.seconds, 1));
   file.append("run.best_return", std::span(&best_return_, 1));
   file.append("run.metrics_size", std::span(&metrics_size, 1));
   trainer_->save(file);
-  folder.replace(RunFolder::kCheckpoint, file.bytes());
-  folder.replace(RunFolder::kPolicy, policy().bytes());
+  return file.bytes();
+}
+
+std::map<std::string, std::string> Agent::whole_run() const {
+  const auto held = [&](const std::string& bytes, std::string_view name) {
+    return folder_ && bytes.empty() ? RunFolder::read(folder_->path(), name) : bytes;
+  };
+  std::string metrics = held(metrics_, RunFolder::kMetrics);
+  std::map<std::string, std::string> files;
+  files.emplace(RunFolder::kConfig, config_text(settings_));
+  files.emplace(RunFolder::kCheckpoint, checkpoint_bytes(metrics.size()));
+  files.emplace(RunFolder::kMetrics, std::move(metrics));
+  files.emplace(RunFolder::kPolicy, policy().bytes());
+  if (std::string best = held(best_policy_, RunFolder::kBestPolicy); !best.empty())
+    files.emplace(RunFolder::kBestPolicy, std::move(best));
+  return files;
 }
 
 void Agent::save(const std::filesystem::path& folder) {
@@ -271,25 +332,24 @@ void Agent::save(const std::filesystem::path& folder) {
     checkpoint();
     return;
   }
-  const std::string metrics = folder_ ? contents(folder_->path(), RunFolder::kMetrics) : metrics_;
-  const std::string best =
-      folder_ ? contents(folder_->path(), RunFolder::kBestPolicy) : best_policy_;
   const RunFolder target(folder);
-  target.replace(RunFolder::kConfig, config_text(settings_));
-  target.replace(RunFolder::kMetrics, metrics);
-  write_state(target, metrics.size());
-  if (best.empty()) {
-    target.remove(RunFolder::kBestPolicy);
-  } else {
-    target.replace(RunFolder::kBestPolicy, best);
-  }
+  target.replace_run(whole_run());
 }
 
 Overrides stored_settings(const std::filesystem::path& folder) {
   if (!RunFolder::has(folder, RunFolder::kConfig)) {
     fail("{} is not a run folder: it has no {}", folder.string(), RunFolder::kConfig);
   }
-  return read_toml(folder / RunFolder::kConfig);
+  Overrides stored = read_toml(folder / RunFolder::kConfig);
+  require_known_format(stored);
+  if (const std::string id = task_id(stored); id.starts_with('/') && !has_file(id))
+    rename_task(stored, task_file(id, folder).find_near(folder));
+  return stored;
+}
+
+bool is_run_on(const std::filesystem::path& folder, const std::string& id) {
+  const std::string stored = task_id(stored_settings(folder));
+  return stored == id || (stored.starts_with('/') && task_file(stored, folder).matches(id));
 }
 
 Evaluation evaluate(const Policy& policy, const Task& task, const Settings& settings,

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <limits>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -50,7 +51,8 @@ class Agent {
   /// For a task whose environment something else has stepped since the last update.
   void start_new_episodes() { trainer_->start_new_episodes(); }
 
-  /// Writes a whole run folder, in place of any run that is there.
+  /// Writes a whole run folder, in place of any run that is there: all of it or nothing. Throws if
+  /// a file with one of its names is not ours.
   void save(const std::filesystem::path& folder);
 
   [[nodiscard]] const Policy& policy() const { return trainer_->policy(); }
@@ -68,9 +70,11 @@ class Agent {
   void update();
   void evaluate_and_keep_best();
   void checkpoint();
-  void write_state(const RunFolder& folder, std::uint64_t metrics_size) const;
+  [[nodiscard]] std::map<std::string, std::string> whole_run() const;
+  [[nodiscard]] std::string checkpoint_bytes(std::uint64_t metrics_size) const;
 
   Task task_;
+  std::string task_checksum_;
   std::shared_ptr<const Communicator> communicator_;
   Settings settings_;
   std::unique_ptr<Trainer> trainer_;
@@ -78,14 +82,17 @@ class Agent {
   std::vector<std::string> notices_;
   double best_return_ = -std::numeric_limits<double>::infinity();
   std::unique_ptr<RunFolder> folder_;
-  /// The contents of two files, for an agent without a folder.
+  /// What no folder holds yet of two files.
   std::string metrics_, best_policy_;
   /// How much of metrics.jsonl the restored checkpoint had seen.
   std::uint64_t restored_metrics_size_ = 0;
 };
 
-/// The settings in a run folder's config.toml. Throws if the folder holds no run.
+/// The settings in a run folder's config.toml. Throws if the folder holds no run. If the task's
+/// file has been moved with the run, `task.id` is its new path.
 [[nodiscard]] Overrides stored_settings(const std::filesystem::path& folder);
+/// Whether the run in `folder` is on the task of this id, or on the same file in another place.
+[[nodiscard]] bool is_run_on(const std::filesystem::path& folder, const std::string& id);
 
 /// Evaluates on new environments of the task: `ppo.envs` of them, or one for each episode if fewer.
 [[nodiscard]] Evaluation evaluate(const Policy& policy, const Task& task, const Settings& settings,

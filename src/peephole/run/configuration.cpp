@@ -92,15 +92,21 @@ bool bears_on_evaluation(const Task& task, std::string_view key) {
   return found == declared.end() ? key.starts_with("task.") : found->in_evaluation;
 }
 
-Settings configure(const Task& task, const Overrides& overrides) {
-  const std::vector<Setting> declared = declared_settings(task);
-  Settings settings(declared, task.open_parameters ? "task." : "");
+void require_known_format(const Overrides& overrides) {
   for (const auto& [key, value] : overrides) {
-    if (key == "preset" || key == "memory") settings.set(key, value);
     if (key == "format" && value != Value(kFormat)) {
       fail("the settings have format {}, and this release reads up to format {}. Upgrade Peephole.",
            toml_text(value), kFormat);
     }
+  }
+}
+
+Settings configure(const Task& task, const Overrides& overrides) {
+  require_known_format(overrides);
+  const std::vector<Setting> declared = declared_settings(task);
+  Settings settings(declared, task.open_parameters ? "task." : "");
+  for (const auto& [key, value] : overrides) {
+    if (key == "preset" || key == "memory") settings.set(key, value);
   }
   for (const Preset& preset : presets()) {
     if (preset.name == settings.text("preset")) apply(preset, task, settings);

@@ -22,6 +22,9 @@ namespace peephole {
 /// its legacy value.
 [[nodiscard]] Settings configure(const Task& task, const Overrides& overrides);
 
+/// Throws if `overrides` are from a config.toml of a later format.
+void require_known_format(const Overrides& overrides);
+
 /// The task that `overrides` name in `task.id`, or "".
 [[nodiscard]] std::string task_id(const Overrides& overrides);
 

@@ -4,7 +4,6 @@
 #include <fstream>
 
 #include "error_matchers.h"
-#include "peephole/core/files.h"
 #include "scratch_folder.h"
 
 namespace peephole {
@@ -69,16 +68,6 @@ TEST_F(TensorFiles, OfAnotherKindOrALaterFormatAreRefused) {
               fails_with("not a safetensors"));
   EXPECT_THAT([&] { load(TensorFile("other", 1).bytes()); }, fails_with("not a example"));
   EXPECT_THAT([&] { load(example_file(2)); }, fails_with("format 2", "Upgrade"));
-}
-
-TEST(Files, AFailedWriteLeavesTheOldFile) {
-  const ScratchFolder folder;
-  replace_file(folder / "file", "old");
-  std::filesystem::create_symlink("/dev/full", folder / "file.partial");
-  EXPECT_THAT([&] { replace_file(folder / "file", "new"); }, fails_with("No space left"));
-  EXPECT_EQ(read_file(folder / "file", 3), "old");
-  EXPECT_THAT([&] { return read_file(folder / "file", 2); }, fails_with("limit of 2"));
-  EXPECT_THAT([&] { return read_file(folder / "", 2); }, fails_with("Is a directory"));
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include "peephole/run/agent.h"
 
 #include <fstream>
+#include <optional>
 
 #include "error_matchers.h"
+#include "file_size_limit.h"
 #include "peephole/run/configuration.h"
 #include "peephole/run/presets.h"
 #include "peephole/tasks/builtin.h"
@@ -126,13 +128,14 @@ TEST_F(Runs, OfAFaultyTaskKeepTheLastGoodCheckpointAndSayThatEpisodesRestart) {
 
 TEST_F(Runs, OnAFullDiskResume) {
   const Task task = builtin("tmaze");
-  const Observer fill_disk = [&](const Report& report) {
-    if (report.progress.updates == 4)
-      fs::create_symlink("/dev/full", at("run/checkpoint.safetensors.partial"));
-    return true;
+  const auto learn_until_full = [&] {
+    std::optional<FileSizeLimit> limit;
+    Agent::start(task, tiny(), at("run")).learn([&](const Report& report) {
+      if (report.progress.updates == 4) limit.emplace(4096);
+      return true;
+    });
   };
-  EXPECT_THAT([&] { Agent::start(task, tiny(), at("run")).learn(fill_disk); },
-              fails_with("No space left"));
+  EXPECT_THAT(learn_until_full, fails_with("run/checkpoint.safetensors: File too large"));
   Agent resumed = Agent::resume(task, {}, at("run"));
   EXPECT_EQ(resumed.report().progress.steps, 192);
   resumed.learn();

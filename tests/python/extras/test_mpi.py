@@ -55,7 +55,7 @@ def test_a_run_goes_on_with_any_number_of_ranks(run, tmp_path):
     assert [json.loads(line)["steps"] for line in lines] == [32, 64, 128, 192, 224]
 
 
-@pytest.mark.parametrize("cause", ["already holds a run", "snapped"])
+@pytest.mark.parametrize("cause", ["not written by Peephole", "snapped"])
 def test_a_rank_that_fails_ends_them_all(tmp_path, cause):
     if cause != "snapped":
         (tmp_path / "config.toml").touch()

@@ -3,7 +3,7 @@
 import importlib.util
 from pathlib import Path
 
-from peephole import _core
+from peephole import _core, storage
 from peephole.errors import Error, missing_package, printable
 
 # Protocol buffers hold at most 2 GB.
@@ -21,5 +21,4 @@ def write_onnx(policy: _core.Policy, path: Path) -> None:
         raise Error(f"a network with the PyTorch encoder {policy.encoder} cannot be exported")
     if policy.weights.size > MAX_WEIGHTS:
         raise Error(f"one ONNX file holds at most {MAX_WEIGHTS:,} weights")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    _core.replace_file(path, step_model(policy).SerializeToString())
+    storage.write(path, storage.Kind.ONNX, step_model(policy).SerializeToString())

@@ -3,7 +3,6 @@
 #include <libsumo/libtraci.h>
 
 #include <charconv>
-#include <cstdlib>
 
 #include "peephole/core/files.h"
 
@@ -43,17 +42,6 @@ Statistics trip_statistics(std::string_view xml) {
           {"never_entered", left_out}};
 }
 
-Scenario::Scratch::Scratch() {
-  std::string name = std::filesystem::temp_directory_path() / "peephole-XXXXXX";
-  checked(::mkdtemp(name.data()) == nullptr ? -1 : 0, "make a folder for SUMO's statistics");
-  path = name;
-}
-
-Scenario::Scratch::~Scratch() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
-}
-
 Scenario::Scenario(std::filesystem::path configuration, std::size_t number)
     : configuration_(std::move(configuration)),
       prefix_(fmt::format("peephole-{}-", number)),
@@ -75,15 +63,16 @@ std::vector<std::string> Scenario::options(std::uint64_t seed) const {
 
           // Every car is simulated on its lane, and counted.
           "--mesosim=false", "--max-depart-delay=-1", "--device.tripinfo.probability=1",
-          "--output-prefix", prefix_, "--statistic-output", scratch_.path / statistics_name(plays_),
-          "--duration-log.statistics=true", "--tripinfo-output.write-unfinished=true",
-          "--tripinfo-output.write-undeparted=false", "--human-readable-time=false",
-          "--num-clients=1", "--verbose=false", "--no-step-log=true", "--no-warnings=true"};
+          "--output-prefix", prefix_, "--statistic-output",
+          scratch_.path() / statistics_name(plays_), "--duration-log.statistics=true",
+          "--tripinfo-output.write-unfinished=true", "--tripinfo-output.write-undeparted=false",
+          "--human-readable-time=false", "--num-clients=1", "--verbose=false", "--no-step-log=true",
+          "--no-warnings=true"};
 }
 
 Statistics Scenario::restart(const Site& site, std::uint64_t seed) {
   const bool played = std::exchange(site_, &site) != nullptr;
-  const std::filesystem::path report = scratch_.path / (prefix_ + statistics_name(plays_++));
+  const std::filesystem::path report = scratch_.path() / (prefix_ + statistics_name(plays_++));
   child_.ask([&] {
     libtraci::Simulation::load(options(seed));
     now_ = libtraci::Simulation::getTime();

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "peephole/core/temporary_folder.h"
 #include "peephole/env/env.h"
 #include "peephole/tasks/sumo/site.h"
 
@@ -44,15 +45,6 @@ class Scenario {
   [[nodiscard]] std::size_t waiting_to_enter() const { return waiting_; }
 
  private:
-  /// For SUMO's statistics. It goes with this object.
-  struct Scratch {
-    Scratch();
-    ~Scratch();
-    Scratch(const Scratch&) = delete;
-    Scratch& operator=(const Scratch&) = delete;
-    std::filesystem::path path;
-  };
-
   [[nodiscard]] std::vector<std::string> options(std::uint64_t seed) const;
   [[nodiscard]] std::string statistics_name(std::size_t play) const;
   void look();
@@ -60,7 +52,8 @@ class Scenario {
   std::filesystem::path configuration_;
   /// SUMO puts it before the name of every output, so that none of the user's is written over.
   std::string prefix_;
-  Scratch scratch_;
+  /// For SUMO's statistics.
+  TemporaryFolder scratch_;
   std::size_t plays_ = 0;
   Child child_;
   const Site* site_ = nullptr;

@@ -102,6 +102,13 @@ def test_an_index_with_a_name_is_a_column_and_any_name_is_text():
         audit(frame.reward)
 
 
+def test_a_text_in_few_of_many_rows_is_read():
+    frame = pd.concat([trial()] * 20, ignore_index=True).assign(note=None)
+    frame.loc[4701:4703, "note"] = ["a", "b", "a"]
+    for log in (frame, {name: values.to_numpy() for name, values in frame.items()}):
+        assert columns(audit(log, time=None, candidates="note")) == {"note"}
+
+
 def test_polars_needs_neither_pyarrow_nor_pandas(tmp_path):
     trial().to_csv(tmp_path / "log.csv", index=False)
     program = """

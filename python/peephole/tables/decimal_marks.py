@@ -51,7 +51,7 @@ def settle(
     for place, own in found.items():
         name, column, kind = source.columns[place]
         if mark := _mark(own, request.decimal, comma_file):
-            values[f"respelled{place}"] = _respelled(column, mark, request.decimal)
+            values[f"respelled{place}"] = _respelled(column, own, mark, request.decimal)
             source.columns[place] = name, f"respelled{place}", kind
         elif comma_file and request.decimal == "." and own.fit_point and request.wants(name):
             source.warnings.append(
@@ -103,7 +103,10 @@ def _numeral(mark: str) -> str:
     return literal(rf" *[-+{_MINUS}]?(\d*|{grouped})([{mark}]\d*)?([eE][-+{_MINUS}]?\d+)? *")
 
 
-def _respelled(column: str, mark: str, decimal: str) -> str:
+def _respelled(column: str, numerals: _Numerals, mark: str, decimal: str) -> str:
+    if mark == "," and not (numerals.hold_point or numerals.typographic):  # the quick, usual case
+        digits = f"replace({column}, ',', '.')"
+        return f"CASE WHEN try_cast({digits} AS DOUBLE) IS NULL THEN {column} ELSE {digits} END"
     digits = column
     for old, new in (
         dict.fromkeys(_OTHER[mark] + _SPACES, "") | {_MINUS: "-", mark: decimal}

@@ -36,8 +36,6 @@ def open_frame(
             raise Error(f"the columns of {name} differ in length")
         read = [column for column in columns if request.touches(tidy(column[0]))] or columns[:1]
         numbered = {f"c{place}": values for place, (_, values) in enumerate(read)}
-        # Else DuckDB takes a column's type from a thousand of its objects.
-        connection.execute(f"SET pandas_analyze_sample = {2**62}")
         clause = opener(connection, numbered, scratch / "frame.parquet")
         source = described(connection, name, clause, [own for own, _ in read])
         nested.split(connection, source, request)
@@ -125,6 +123,8 @@ def _open_arrays(connection: DuckDBPyConnection, columns: dict[str, Any], _: Pat
         numeric = type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "biuf"
         texts = map(_text, values)
         plain[name] = _contiguous(values) if numeric else np.array([*texts], dtype=object)
+    # DuckDB fails on an array whose sample holds no text.
+    connection.execute(f"SET pandas_analyze_sample = {2**62}")
     connection.register("frame", plain)
     return "frame"
 

@@ -127,7 +127,12 @@ def _plain_text(path: Path, encoding: str | None, scratch: Path) -> Path:
             if data.find(b"\r") < 0 and data[:3] != "\ufeff".encode():
                 return path
     plain = _new(scratch)
-    with path.open(encoding=encoding or "utf-8") as text, plain.open("w", encoding="utf-8") as copy:
+    # Stray bytes in UTF-8 are left for DuckDB, which names their line.
+    errors = "strict" if encoding else "surrogateescape"
+    with (
+        path.open(encoding=encoding or "utf-8", errors=errors) as text,
+        plain.open("w", encoding="utf-8", errors=errors) as copy,
+    ):
         copy.write(text.read(1).removeprefix("\ufeff"))
         shutil.copyfileobj(text, copy)
     return plain

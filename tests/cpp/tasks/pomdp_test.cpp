@@ -57,6 +57,15 @@ TEST(PomdpFile, CostsAreNegatedAndAFileWithoutObservationsShowsItsState) {
   EXPECT_EQ(state_visible_value(model, 10), -30);
 }
 
+TEST(PomdpFile, StatesThatShareTheirTransitionsKeepTheirOwnRewards) {
+  // Reaching state 0 pays 4096, which is 1 a step on average. Leaving state 1 pays 4097 instead.
+  const Model model = parse(
+      "values: reward discount: 0.95 actions: 2 states: 4096 T: * uniform "
+      "R: * : * : 0 4096 R: 1 : 1 : * 4097",
+      "m");
+  EXPECT_NEAR(state_visible_value(model, 1), 2 / (1 - 0.95), 1e-6);
+}
+
 TEST(PomdpFile, ReadsTheSameHoweverItWasSaved) {
   const Model model = parse(
       "\xEF\xBB\xBF# caf\xE9\r\n\r\nDISCOUNT : 0.5\rValues:\tREWARD\rstates: t o#two\ractions: r\r"

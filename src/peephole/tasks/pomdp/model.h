@@ -52,6 +52,10 @@ class Rewards {
   /// 0 if none was set.
   [[nodiscard]] double operator()(const Key& key) const;
   [[nodiscard]] bool depend_on_the_observation() const;
+  /// On the next state or the observation.
+  [[nodiscard]] bool depend_on_the_outcome() const;
+  /// For each state, whether some reward is set for it alone.
+  [[nodiscard]] std::vector<bool> single_out(std::size_t states) const;
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
  private:

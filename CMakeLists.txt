@@ -31,9 +31,9 @@ peephole_library(nn SUBFOLDERS kernels cores PUBLIC peephole::core
                  PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)
 peephole_library(policy PUBLIC peephole::nn PRIVATE nlohmann_json::nlohmann_json)
 peephole_library(ppo PUBLIC peephole::policy peephole::env PRIVATE Boost::headers)
-peephole_library(run PUBLIC peephole::ppo)
-peephole_library(study PUBLIC peephole::run)
 peephole_library(log PUBLIC peephole::core)
+peephole_library(run PUBLIC peephole::ppo peephole::log)
+peephole_library(study PUBLIC peephole::run)
 peephole_library(refine PUBLIC peephole::log peephole::env PRIVATE nlohmann_json::nlohmann_json)
 peephole_library(audit PUBLIC peephole::log PRIVATE peephole::refine Boost::headers
   nlohmann_json::nlohmann_json)

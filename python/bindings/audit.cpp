@@ -2,17 +2,15 @@
 
 #include "bindings.h"
 #include "errors.h"
+#include "peephole/audit/candidates.h"
 #include "peephole/audit/review.h"
 #include "peephole/audit/settings.h"
-#include "peephole/core/memory.h"
 
 namespace peephole::python {
 namespace {
 
 using namespace nb::literals;
-using audit::Column;
 using audit::Options;
-using audit::Records;
 
 constexpr audit::NonFinite kForPython = audit::NonFinite::kLiteral;
 
@@ -20,8 +18,8 @@ void check_interrupt() {
   call_back([] {});
 }
 
-std::string run_audit(const Records& records, const Options& options) {
-  return without_gil([&] { return audit::run(records, options, check_interrupt); })
+std::string run_audit(const DataFrame& frame, const Options& options) {
+  return without_gil([&] { return audit::run_on(frame, options, check_interrupt); })
       .to_json(kForPython);
 }
 
@@ -44,10 +42,10 @@ void bind_review(nb::module_& module) {
   nb::class_<Review>(module, "Review")
       .def(
           "__init__",
-          [](Review* self, Records& records, const Options& options) {
-            new (self) Review(std::move(records), options, check_interrupt);
+          [](Review* self, DataFrame& frame, const Options& options) {
+            new (self) Review(std::move(frame), options, check_interrupt);
           },
-          "records"_a, "options"_a, "It empties `records`.", released)
+          "frame"_a, "options"_a, "It empties `frame`.", released)
       .def_prop_ro("result_json",
                    [](const Review& own) { return own.result().to_json(kForPython); })
       .def_prop_ro("observation", &Review::observation)
@@ -72,33 +70,9 @@ void bind_review(nb::module_& module) {
   module.attr("USE_COLUMN") = audit::Worksheet::kUseColumn;
 }
 
-void add_column(Records& records, std::string name,
-                const nb::ndarray<const double, nb::ndim<1>, nb::c_contig>& values,
-                std::optional<std::vector<std::string>> labels, bool dates) {
-  require_memory(2.0 * static_cast<double>(values.nbytes()), "the log",
-                 "Name fewer columns with --candidates.");
-  const Column::Kind plain = dates ? Column::Kind::kDate : Column::Kind::kNumber;
-  const Column::Kind kind = labels ? Column::Kind::kText : plain;
-  records.columns.push_back({std::move(name),
-                             kind,
-                             {values.data(), values.data() + values.size()},
-                             std::move(labels).value_or(std::vector<std::string>())});
-}
-
 }  // namespace
 
 void bind_audit(nb::module_& module) {
-  nb::class_<Records>(module, "Records")
-      .def(nb::init<>())
-      .def("add_column", &add_column, "name"_a, "values"_a, "labels"_a = nb::none(),
-           "dates"_a = false)
-      .def(
-          "add_source",
-          [](Records& records, std::string name, std::size_t rows, std::size_t first_number) {
-            records.sources.push_back({std::move(name), rows, first_number});
-          },
-          "name"_a, "rows"_a, "first_number"_a)
-      .def("place", &Records::place, "row"_a);
   nb::class_<Options>(module, "AuditOptions")
       .def(nb::init<>())
       .def_rw("action", &Options::action)
@@ -115,7 +89,13 @@ void bind_audit(nb::module_& module) {
       .def_rw("settings", &Options::settings);
   module.def("audit_settings", &audit::declared_settings);
   module.def("configure_audit", &audit::configure, "overrides"_a);
-  module.def("audit", &run_audit, "records"_a, "options"_a, "The result, as JSON.");
+  module.def(
+      "require_few_candidates",
+      [](const std::vector<std::string>& columns, const Options& options) {
+        static_cast<void>(audit::candidate_names(columns, options));
+      },
+      "columns"_a, "options"_a);
+  module.def("audit", &run_audit, "frame"_a, "options"_a, "The result, as JSON.");
   bind_review(module);
 }
 

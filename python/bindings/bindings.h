@@ -26,6 +26,7 @@ void bind_audit(nb::module_& module);
 void bind_network_layout(nb::module_& module);
 void bind_core(nb::module_& module);
 void bind_env(nb::module_& module);
+void bind_log(nb::module_& module);
 void bind_policy(nb::module_& module);
 void bind_refine(nb::module_& module);
 void bind_run(nb::module_& module);

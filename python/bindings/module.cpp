@@ -7,6 +7,7 @@ NB_MODULE(_core, module) {
   peephole::python::translate_errors();
   peephole::python::bind_core(module);
   peephole::python::bind_env(module);
+  peephole::python::bind_log(module);
   peephole::python::bind_network_layout(module);
   peephole::python::bind_policy(module);
   peephole::python::bind_run(module);

@@ -86,20 +86,17 @@ void bind_agent(nb::module_& module) {
 }
 
 void bind_recording(nb::module_& module) {
-  nb::class_<RecordedColumn>(module, "RecordedColumn")
-      .def_ro("name", &RecordedColumn::name)
-      .def_ro("input", &RecordedColumn::input)
-      .def_ro("labels", &RecordedColumn::labels)
-      .def_prop_ro("values", [](RecordedColumn& column) {
-        return nb::ndarray<nb::numpy, float>(column.values.data(), {column.values.size()});
-      });
+  nb::class_<Recording>(module, "Recording")
+      .def_ro("frame", &Recording::frame)
+      .def_ro("inputs", &Recording::inputs)
+      .def_ro("categorical", &Recording::categorical);
   module.def(
       "record",
       [](const Task& task, const Settings& settings, const Policy* policy,
          const nb::typed<nb::callable, void(std::size_t)>& on_progress) {
         const nb::gil_scoped_release released;
-        return record(task, settings, policy,
-                      [&](std::size_t done) { call_back([&] { on_progress(done); }); });
+        return record_frame(task, settings, policy,
+                            [&](std::size_t done) { call_back([&] { on_progress(done); }); });
       },
       "task"_a, "settings"_a, "policy"_a.none(), "on_progress"_a);
 }

@@ -225,6 +225,92 @@ def gymnasium_vector(vector: object) -> Env: ...
 
 def gymnasium_workers(workers: object) -> Env: ...
 
+class SeriesType(enum.Enum):
+    REAL = 0
+
+    INTEGER = 1
+
+    TIME = 2
+
+    NAME = 3
+
+class Series:
+    @staticmethod
+    def of_names(name: str, codes: Annotated[NDArray[numpy.int32], dict(shape=(None,), order='C', writable=False)], labels: Sequence[str]) -> Series:
+        """A missing name has the code -1."""
+
+    @staticmethod
+    def of_times(name: str, ticks: Annotated[NDArray[numpy.int64], dict(shape=(None,), order='C', writable=False)], ticks_per_second: int) -> Series:
+        """A missing time is the least integer."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def type(self) -> SeriesType: ...
+
+    @property
+    def labels(self) -> list[str]: ...
+
+    @property
+    def reals(self) -> Annotated[NDArray[numpy.float64], dict(writable=False)]: ...
+
+    @property
+    def integers(self) -> Annotated[NDArray[numpy.int64], dict(writable=False)]: ...
+
+    @property
+    def codes(self) -> Annotated[NDArray[numpy.int32], dict(writable=False)]: ...
+
+    def as_names(self) -> Series: ...
+
+class Use(enum.Enum):
+    VALUE = 0
+
+    QUANTITY = 1
+
+    TIME = 2
+
+    ACTION = 3
+
+    ID = 4
+
+class Notation:
+    def __init__(self, decimal: str, missing: Sequence[str], codes_are_names: bool) -> None: ...
+
+class SeriesReader:
+    def __init__(self, name: str, use: Use, notation: Notation, keep_texts: bool) -> None: ...
+
+    def is_number(self, text: str) -> bool: ...
+
+    def next_source(self) -> None: ...
+
+    @property
+    def must_read_again(self) -> bool: ...
+
+    def finish(self) -> tuple[Series, list[str]]:
+        """The series, and warnings."""
+
+def read_arrow_stream(stream: object, readers: Sequence[SeriesReader], earlier: int) -> tuple[int, str]:
+    """The rows read, and the message of an error that stopped it."""
+
+def is_numeral(text: str, decimal: str, flags: bool) -> bool: ...
+
+class DataFrame:
+    def __init__(self) -> None: ...
+
+    @property
+    def columns(self) -> list[Series]: ...
+
+    def add_column(self, series: Series) -> None:
+        """It empties `series`."""
+
+    def add_source(self, name: str, rows: int, first_number: int) -> None: ...
+
+    def place(self, row: int) -> str: ...
+
+    @staticmethod
+    def require_rows(rows: int) -> None: ...
+
 class NetworkLayout:
     @property
     def spec(self) -> str: ...
@@ -284,20 +370,17 @@ class Predictor:
 
     def predict(self, observation: object | None, state: object | None, starts: object | None, deterministic: bool, masks: object | None, rewards: object | None) -> tuple[object, NDArray[numpy.float32]]: ...
 
-class RecordedColumn:
+class Recording:
     @property
-    def name(self) -> str: ...
+    def frame(self) -> DataFrame: ...
 
     @property
-    def input(self) -> int | None: ...
+    def inputs(self) -> list[int | None]: ...
 
     @property
-    def labels(self) -> list[str]: ...
+    def categorical(self) -> list[str]: ...
 
-    @property
-    def values(self) -> NDArray[numpy.float32]: ...
-
-def record(task: Task, settings: Settings, policy: Policy | None, on_progress: Callable[[int], None]) -> list[RecordedColumn]: ...
+def record(task: Task, settings: Settings, policy: Policy | None, on_progress: Callable[[int], None]) -> Recording: ...
 
 class Runtime:
     def __init__(self, backends: object | None, communicator: object | None) -> None: ...
@@ -606,15 +689,6 @@ def configure_refine(task: Task, overrides: Sequence[tuple[str, bool | int | flo
 
 def refine(task: Task, overrides: Sequence[tuple[str, bool | int | float | str | Sequence[int]]], designer: Callable[[Proposal], str | None] | None, observer: Callable[[int, float], None]) -> Refinement: ...
 
-class Records:
-    def __init__(self) -> None: ...
-
-    def add_column(self, name: str, values: Annotated[NDArray[numpy.float64], dict(shape=(None,), order='C', writable=False)], labels: Sequence[str] | None = None, dates: bool = False) -> None: ...
-
-    def add_source(self, name: str, rows: int, first_number: int) -> None: ...
-
-    def place(self, row: int) -> str: ...
-
 class AuditOptions:
     def __init__(self) -> None: ...
 
@@ -694,7 +768,9 @@ def audit_settings() -> list[Setting]: ...
 
 def configure_audit(overrides: Sequence[tuple[str, bool | int | float | str | Sequence[int]]]) -> Settings: ...
 
-def audit(records: Records, options: AuditOptions) -> str:
+def require_few_candidates(columns: Sequence[str], options: AuditOptions) -> None: ...
+
+def audit(frame: DataFrame, options: AuditOptions) -> str:
     """The result, as JSON."""
 
 class Choice:
@@ -723,8 +799,8 @@ class OwnColumn:
     def units(self) -> int: ...
 
 class Review:
-    def __init__(self, records: Records, options: AuditOptions) -> None:
-        """It empties `records`."""
+    def __init__(self, frame: DataFrame, options: AuditOptions) -> None:
+        """It empties `frame`."""
 
     @property
     def result_json(self) -> str: ...
@@ -755,9 +831,9 @@ class Review:
 
     def download(self, decimal: str) -> str: ...
 
-    def mark_of(self, upload: Records, name: str) -> str: ...
+    def mark_of(self, upload: DataFrame, name: str) -> str: ...
 
-    def test(self, upload: Records, name: str, number: int) -> OwnColumn: ...
+    def test(self, upload: DataFrame, name: str, number: int) -> OwnColumn: ...
 
 def inert(text: str) -> str: ...
 

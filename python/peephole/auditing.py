@@ -2,12 +2,13 @@
 
 import dataclasses
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
 from peephole import _core, storage
 from peephole.designer.answers import require_saved
+from peephole.errors import printable
 from peephole.report.paths import check_report_path
 from peephole.results.audit import AuditData, audit_data, audit_summary
 from peephole.settings import Overrides, PathLike, as_overrides
@@ -65,6 +66,8 @@ def audit(
     available: str | None = None,
     terminal: str | None = None,
     candidates: Names = None,
+    categorical: Names = None,
+    missing: str | float | Iterable[str | float] | None = None,
     discount: float | None = None,
     min_gain: float | None = None,
     decimal: str = ".",
@@ -83,8 +86,8 @@ def audit(
 
     `log` is a path, a glob or a list of them; a pandas, Polars or Arrow table; or a Minari dataset.
     The other arguments are the flags of `peephole audit`. Several names are a list, or one text
-    with commas. Any setting is a keyword, or a key of `settings`; a keyword wins unless it is
-    at its default.
+    with commas. `missing` is one code for a missing value, or a list. Any setting is a keyword, or
+    a key of `settings`; a keyword wins unless it is at its default.
     """
     from peephole.tables.log import read_log
     from peephole.tables.minari_log import ROLES, is_minari
@@ -118,20 +121,37 @@ def audit(
         "available": available,
         "terminal": terminal,
     }
-    several = {"observation": observation, "episode": episode, "candidates": candidates}
-    read = read_log(log, Roles.parse(single, several), chosen)
+    several = {
+        "observation": observation,
+        "episode": episode,
+        "candidates": candidates,
+        "categorical": categorical,
+    }
+    roles, codes = Roles.parse(single, several), _listed(missing)
+    read = read_log(log, roles, chosen, codes)
 
     if serve or answers is not None:
-        from peephole.designer.audit_session import reviewed
+        from peephole.designer.audit_session import reviewed, with_saved_values
 
         stem = read.files[0].stem if read.files else "log"
         path = Path(answers or Path("runs", f"{stem}-answers.json"))
+        given = with_saved_values(given, path)
+        chosen = _core.configure_audit(given)
+        if (dict(chosen.values)["codes"] == "names") != read.codes_are_names:
+            read = read_log(log, roles, chosen, codes)
         result = Audit(reviewed(read, given, path, (port, decimal) if serve else None))
     else:
         result = Audit(audit_data(_core.audit(read.records, read.roles.options(given)), read))
     if out is not None:
         result.save(out)
     return result
+
+
+def _listed(missing: str | float | Iterable[str | float] | None) -> list[str]:
+    if missing is None:
+        return []
+    codes = [missing] if isinstance(missing, str) or not isinstance(missing, Iterable) else missing
+    return [printable(str(code)) for code in codes]
 
 
 def _overrides(

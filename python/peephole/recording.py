@@ -1,11 +1,14 @@
 """Writes a log of a task's episodes, for `audit`."""
 
+import dataclasses
 import os
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from peephole import _core, storage
 from peephole.envs.tasks import OBJECT_ID, TaskLike, find_task
@@ -16,9 +19,22 @@ from peephole.run.progress import progress_display
 from peephole.run.saved import SavedRun, named_encoder, stored_task
 from peephole.settings import Overrides, PathLike, completed, overrides
 from peephole.tables.provenance import note_of, write_note
+from peephole.tables.roles import as_argument
 
 FORMATS = {".csv": "csv", ".tsv": "csv, DELIMITER '\t'", ".parquet": "parquet", ".jsonl": "json"}
 MAX_SUGGESTED_CELLS = 64
+MAX_CELLS = 1024
+"""Of the observation of an audit."""
+
+
+@dataclasses.dataclass(frozen=True)
+class _Column:
+    name: str
+    input: int | None
+    labels: list[str]
+    """If there are any, the values are places among them."""
+    values: NDArray[Any]
+    categorical: bool
 
 
 def record(
@@ -65,19 +81,22 @@ def record(
             guard.stop_if_ending()
             show(done, str)
 
-        columns = _core.record(found, chosen, policy, observe)
+        columns = _columns(_core.record(found, chosen, policy, observe))
+    categorical = [column.name for column in columns if column.categorical]
     with storage.temporary_folder(path.parent) as folder:
         _write(columns, folder / "log", path)
         _require_free(path)
         # The note goes first: without its log it is never read, and the next recording replaces it.
-        if found.id == OBJECT_ID:
+        if found.id == OBJECT_ID and categorical:
+            write_note(path, found.id, {}, {}, categorical)
+        elif found.id == OBJECT_ID:
             note_of(path).unlink(missing_ok=True)
         else:
             own = {
                 k: v for k, v in values.items() if k.startswith("task.") and v != defaults.get(k)
             }
             inputs = {c.name: c.input for c in columns if c.input is not None}
-            write_note(path, found.id, own, inputs)
+            write_note(path, found.id, own, inputs, categorical)
         (folder / "log").rename(path)
     return _audit_command(columns, path)
 
@@ -88,13 +107,26 @@ def _require_free(path: Path) -> None:
     storage.require_writable(path.parent, {note_of(path).name: storage.Kind.NOTE})
 
 
-def _write(columns: list[_core.RecordedColumn], unfinished: Path, path: Path) -> None:
+def _columns(recording: _core.Recording) -> list[_Column]:
+    columns = []
+    for series, place in zip(recording.frame.columns, recording.inputs, strict=True):
+        values: NDArray[Any] = series.codes if series.labels else series.integers
+        if series.type is _core.SeriesType.REAL:
+            values = series.reals.astype(np.float32)  # as the task gave them
+        categorical = series.name in recording.categorical
+        columns.append(_Column(series.name, place, series.labels, values, categorical))
+    return columns
+
+
+def _write(columns: list[_Column], unfinished: Path, path: Path) -> None:
     """Writes to `unfinished` what is to become `path`."""
     from peephole.tables.database import about, database, literal, quoted
 
     selected = []
     for place, column in enumerate(columns):
-        whole = np.array_equal(column.values, np.clip(column.values, -(2**24), 2**24).round())
+        whole = column.values.dtype.kind == "i" or np.array_equal(
+            column.values, np.clip(column.values, -(2**24), 2**24).round()
+        )
         value = f"c{place}::INTEGER" if whole else f"c{place}"
         if column.labels:
             value = f"[{', '.join(map(literal, column.labels))}][{value} + 1]"
@@ -109,18 +141,24 @@ def _write(columns: list[_core.RecordedColumn], unfinished: Path, path: Path) ->
         os.fsync(written.fileno())
 
 
-def _audit_command(columns: list[_core.RecordedColumn], path: Path) -> str | None:
+def _audit_command(columns: list[_Column], path: Path) -> str | None:
     """Its observation is the first inputs, for as long as they make few cells."""
     if not {"action", "propensity"} <= {column.name for column in columns}:
         return None
-    seen, cells = [], 1
+    seen: list[str] = []
+    cells = 1
     for column in (column for column in columns if column.input is not None):
         levels = len(np.unique(column.values))
-        cells *= levels if levels <= MAX_SUGGESTED_CELLS else 4
-        if cells > MAX_SUGGESTED_CELLS:
+        cells *= levels if column.categorical or levels <= MAX_SUGGESTED_CELLS else 4
+        if cells > (MAX_SUGGESTED_CELLS if seen else MAX_CELLS):
             break
         seen.append(column.name)
-    words = ["peephole", "audit", str(path), *(["--observation", ",".join(seen)] if seen else [])]
+    # As it stands, such a name would be taken for an option or a dataset.
+    log = f"./{path}" if str(path).startswith(("-", "minari:")) else str(path)
+    words = ["peephole", "audit", log]
+    categorical = [column.name for column in columns if column.categorical]
+    for option, names in (("--observation", seen), ("--categorical", categorical)):
+        words += [option, as_argument(names)] if names else []
     for role in ("action", "reward", "episode", "propensity", "terminal"):
         words += [f"--{role}", role]
     return shlex.join([*words, "--time", "step"])

@@ -106,7 +106,7 @@ JULY = datetime.datetime(2024, 7, 1, 15, tzinfo=datetime.UTC).timestamp()
 def test_times_are_read(text, seconds):
     with database() as (connection, _):
         query = f"SELECT coalesce({', '.join(spellings.dates('t', None))}) FROM (SELECT ? AS t)"
-        assert connection.execute(query, [text]).fetchall() == [(seconds,)]
+        assert connection.execute(query, [text]).fetchall() == [(seconds * 10**6,)]
 
 
 def test_duckdb_fetches_no_extension():

@@ -59,6 +59,13 @@ def audit(
     candidates: Annotated[
         str | None, Option(metavar="COL,...", help="What to test. By default, all other columns.")
     ] = None,
+    categorical: Annotated[
+        str | None, Option(metavar="COL,...", help="Columns whose numbers are codes without order.")
+    ] = None,
+    missing: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="A code for a missing value, such as -999. May be repeated."),
+    ] = None,
     discount: Annotated[float | None, Option(metavar="G", help=HELP["discount"])] = None,
     min_gain: Annotated[float | None, Option(metavar="X", help=HELP["min_gain"])] = None,
     decimal: Annotated[str | None, Option(metavar="CHAR", help=HELP["decimal"])] = None,
@@ -104,6 +111,8 @@ def audit(
             available=available,
             terminal=terminal,
             candidates=candidates,
+            categorical=categorical,
+            missing=missing,
             out=out,
             serve=serve,
             answers=answers,

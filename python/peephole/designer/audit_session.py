@@ -12,17 +12,19 @@ from peephole.settings import Overrides, Value, as_overrides, is_unset
 from peephole.tables.log import Log
 
 
+def with_saved_values(given: Overrides, path: Path) -> Overrides:
+    """Where a default has changed, the answers at `path` keep the value they were given under."""
+    about = _answers(path).about
+    declared = _core.audit_settings()
+    keys = {own.key for own in declared if own.legacy is not None}
+    kept = {key: value for key, value in about.items() if key in keys and value is not None}
+    return as_overrides(declared, kept, {}) + given
+
+
 def reviewed(log: Log, given: Overrides, path: Path, page: tuple[int, str] | None) -> AuditData:
     """The audit after the answers at `path`, and any given on a page (a port, a decimal mark)."""
     with claimed(path) if page else contextlib.nullcontext():
-        answers = Answers[AuditAnswer](path, "audit", KINDS)
-        declared = _core.audit_settings()
-        if answers.about:
-            answers.about = _as_saved(_core.with_legacy_values(declared, [])) | answers.about
-            # Where a default has changed, the answers keep the value that they were given under.
-            keys = {own.key for own in declared if own.legacy is not None}
-            kept = {k: v for k, v in answers.about.items() if k in keys and v is not None}
-            given = as_overrides(declared, kept, {}) + given
+        answers = _answers(path)
         review = _core.Review(log.records, log.roles.options(given))
         about = log.roles.fields() | _as_saved(_core.configure_audit(given).values)
         answers.require_about(about | {"the log's checksum": review.mark})
@@ -35,6 +37,14 @@ def reviewed(log: Log, given: Overrides, path: Path, page: tuple[int, str] | Non
             with serving(controller, page[0]):
                 controller.work()
         return reviewing.data()
+
+
+def _answers(path: Path) -> Answers[AuditAnswer]:
+    answers = Answers[AuditAnswer](path, "audit", KINDS)
+    if answers.about:
+        legacy = _core.with_legacy_values(_core.audit_settings(), [])
+        answers.about = _as_saved(legacy) | answers.about
+    return answers
 
 
 def _as_saved(settings: Iterable[tuple[str, Value]]) -> dict[str, object]:

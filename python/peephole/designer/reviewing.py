@@ -177,6 +177,7 @@ class Reviewing:
                 )
             ids = [_core.ROW_COLUMN]
             wanted = Wanted([*ids, *new], False, [], ids, "", None, answer["decimal"], None)
+            wanted = dataclasses.replace(wanted, codes_are_names=self._log.codes_are_names)
             loader = Loader(connection, [source], wanted)
             loader.names[_core.ROW_COLUMN] = _core.ROW_COLUMN
             loader.load()

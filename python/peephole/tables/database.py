@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
-import numpy as np
-from numpy.typing import NDArray
 
 from peephole.errors import Error, printable
 from peephole.storage import temporary_folder
@@ -48,12 +46,6 @@ def about(name: str) -> Iterator[None]:
         if "interrupted" not in str(error):
             raise
         raise KeyboardInterrupt from None
-
-
-def fetch(connection: duckdb.DuckDBPyConnection, value: str, source: str) -> NDArray[np.float64]:
-    """A number for each row of `source`, with NaN for NULL."""
-    query = f"SELECT coalesce(({value})::DOUBLE, 'nan') AS v FROM {source}"
-    return np.asarray(connection.execute(query).fetchnumpy()["v"])
 
 
 def quoted(name: str) -> str:

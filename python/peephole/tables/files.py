@@ -13,8 +13,9 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from peephole import _core
 from peephole.errors import Error
-from peephole.tables import formats, nested
+from peephole.tables import formats, nanoseconds, nested
 from peephole.tables.database import about, literal
 from peephole.tables.delimited import open_delimited
 from peephole.tables.formats import Format
@@ -31,7 +32,7 @@ def open_files(
     partitioned = len({tuple(file.partition.items()) for file in files}) > 1
     whole = partitioned or all(file.in_folder for file in files)
     if whole and all(formats.is_parquet(file.path) for file in files):
-        return [_open_dataset(connection, sorted(files, key=natural_order), request)]
+        return [_open_dataset(connection, sorted(files, key=natural_order), request, scratch)]
     sources = []
     for file in files:
         for source in open_file(connection, file, request, scratch):
@@ -60,6 +61,7 @@ def open_file(
         if file.sheet is not None:
             raise Error(f'{name} is no workbook, so it has no sheet "{file.sheet}"')
         if kind is Format.PARQUET:
+            path = nanoseconds.without_zones(connection, path, request.named, scratch)
             return [_open_parquet(connection, name, [path], request)]
         path = _plain_text(path, request.encoding, scratch)
         if kind is Format.TEXT:
@@ -75,19 +77,27 @@ def _open_parquet(
     options = f"hive_partitioning = false, union_by_name = true, filename = '{_FILE_COLUMN}'"
     clause = f"read_parquet([{', '.join(map(path_literal, paths))}], {options})"
     source = described(connection, name, clause)
+    [(rows,)] = connection.execute(f"SELECT count(*) FROM {clause}").fetchall()  # in the footers
+    _core.DataFrame.require_rows(rows)
     source.columns = [column for column in source.columns if column[0] != _FILE_COLUMN]
     nested.split(connection, source, request)
     return source
 
 
-def _open_dataset(connection: DuckDBPyConnection, files: list[File], request: Request) -> Source:
+def _open_dataset(
+    connection: DuckDBPyConnection, files: list[File], request: Request, scratch: Path
+) -> Source:
     name = os.path.commonpath([file.path.absolute() for file in files])
     with contextlib.suppress(ValueError):
         name = os.path.commonpath([file.path for file in files]) or name
-    with about(name):
-        source = _open_parquet(connection, name, [file.path for file in files], request)
+    with about(name), _explained(name, None):
+        read = [
+            nanoseconds.without_zones(connection, file.path, request.named, scratch)
+            for file in files
+        ]
+        source = _open_parquet(connection, name, read, request)
     partitions = [file.partition for file in files]
-    paths = ", ".join(literal(str(file.path.absolute())) for file in files)
+    paths = ", ".join(literal(str(path.absolute())) for path in read)
     number = f"enum_code({_FILE_COLUMN}::ENUM({paths}))::BIGINT + 1"
     for key in _lacking(source, {key: None for own in partitions for key in own}):
         values = ", ".join(_text_literal(own.get(key)) for own in partitions)

@@ -79,7 +79,9 @@ def _open_arrow(_: DuckDBPyConnection, columns: dict[str, Any], path: Path) -> s
         if pa.types.is_run_end_encoded(values.type):
             values = pyarrow.compute.run_end_decode(values)
         kind = values.type
-        if pa.types.is_duration(kind):
+        if kind == pa.duration("ns") and _is_finer(values.cast(pa.int64()).drop_null()):
+            values = values.cast(pa.int64())
+        elif pa.types.is_duration(kind):
             durations.append(name)
             values = values.cast(pa.duration("us"), safe=False).cast(pa.int64())
         elif pa.types.is_timestamp(kind):  # with a zone, DuckDB would drop its nanoseconds
@@ -96,7 +98,9 @@ def _open_polars(_: DuckDBPyConnection, columns: dict[str, Any], path: Path) -> 
 
     plain, durations = {}, []
     for name, values in columns.items():
-        if values.dtype == pl.Duration:
+        if values.dtype == pl.Duration("ns") and _is_finer(values.cast(pl.Int64).drop_nulls()):
+            values = values.cast(pl.Int64)
+        elif values.dtype == pl.Duration:
             durations.append(name)
             values = values.dt.total_microseconds()
         elif values.dtype == pl.Datetime:
@@ -108,6 +112,11 @@ def _open_polars(_: DuckDBPyConnection, columns: dict[str, Any], path: Path) -> 
         plain[name] = values
     pl.DataFrame(plain).write_parquet(path, compression="uncompressed", statistics=False)
     return _parquet_clause(path, durations)
+
+
+def _is_finer(nanoseconds: Any) -> bool:
+    """Than DuckDB's durations, which count microseconds. Then they are read as integers."""
+    return bool((nanoseconds.to_numpy() % 1000).any())
 
 
 def _parquet_clause(path: Path, durations: list[str]) -> str:
@@ -174,6 +183,8 @@ def _plain(series: Any) -> Any:
             if series.dtype.kind in kinds:
                 return series.astype(kinds[series.dtype.kind])
             return _plain(pa.array(series.array).to_pandas(maps_as_pydicts="strict"))
+        case np.dtype() if series.dtype == "m8[ns]" and _is_finer(series.dropna().astype("int64")):
+            return series.astype("int64").astype("Int64").mask(series.isna())
         case np.dtype() if series.dtype.kind in "biufmM":
             return pd.Series(_contiguous(series.to_numpy()))
     if series.dtype.kind in "biuf":  # nullable

@@ -1,4 +1,4 @@
-"""Gives each column of some sources its type, and hands it to the library."""
+"""Streams the columns of some sources into the library's table, which gives each its type."""
 
 import dataclasses
 import re
@@ -9,12 +9,11 @@ import duckdb
 from peephole import _core
 from peephole.errors import Error
 from peephole.tables import spellings
-from peephole.tables.database import about, fetch
+from peephole.tables.database import about
 from peephole.tables.sources import Source
 from peephole.tables.texts import Texts
 
-SAMPLE_ROWS = 2048
-EXACT_WHOLE_NUMBERS = 2**53
+OPENING_ROWS = 2048
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +28,9 @@ class Wanted:
     time: str | None
     decimal: str
     date_format: str | None
+    missing: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    codes_are_names: bool = True
 
 
 class Loader:
@@ -37,38 +39,54 @@ class Loader:
     ) -> None:
         self._connection, self._sources, self._wanted = connection, sources, wanted
         self.warnings: list[str] = []
-        self.records = _core.Records()
-        self._numbers = {name.casefold() for name in wanted.numbers}
-        self._ids = {name.casefold() for name in wanted.ids}
+        self.records = _core.DataFrame()
+        self._named = {name.casefold() for name in wanted.named}
+        self._categorical = {name.casefold() for name in wanted.categorical}
+        self._uses = {
+            name.casefold(): use
+            for use, names in (
+                (_core.Use.TIME, [wanted.time or ""]),
+                (_core.Use.ACTION, [wanted.action]),
+                (_core.Use.ID, [*wanted.ids, *wanted.categorical]),
+                (_core.Use.QUANTITY, wanted.numbers),
+            )
+            for name in names
+        }
         self._headers = [self._header(source) for source in sources]
         self.names = self._choose()
         """Each column as the first source with it spells it, by its name in lower case."""
 
     def load(self) -> None:
-        """Reads as numbers what the first rows suggest, and again as text whatever was not."""
-        numeric = self._fill(list(self.names), None, f"LIMIT {SAMPLE_ROWS}")
-        texts = [key for key in self.names if key not in numeric]
-        numeric = self._fill(list(self.names), set(texts), "")
-        for source, rows in zip(self._sources, self._counts, strict=True):
+        """One pass, and another over the columns in which a name came after many numbers."""
+        self._connection.execute("SET arrow_large_buffer_size = true")
+        readers, counts = self._read(list(self.names), as_text=False)
+        for source, rows in zip(self._sources, counts, strict=True):
             self.records.add_source(source.name, rows, source.first_number)
-        for place, key in enumerate(self.names):
-            if key in numeric:
-                self.records.add_column(
-                    self.names[key], fetch(self._connection, f"c{place}", "log")
-                )
-            elif key in texts:
-                self._add_text(key, f"c{place}")
-        if late := [key for key in self.names if key not in numeric and key not in texts]:
-            self._fill(late, set(late), "")
-            for place, key in enumerate(late):
-                self._add_text(key, f"c{place}")
+        late = [key for key, reader in readers.items() if reader.must_read_again]
+        if late:
+            readers |= self._read(late, as_text=True)[0]
+        last = []
+        for key in self.names:
+            series, warnings = readers.pop(key).finish()
+            self.warnings += warnings
+            comes_last = False
+            if series.type is _core.SeriesType.NAME:
+                comes_last = self._opens_with_numbers(key, series, counts[0])
+                series = self._settled(key, series)
+            elif key in self._categorical:
+                series = series.as_names()
+            if comes_last:
+                last.append(series)
+            else:
+                self.records.add_column(series)
+        for series in last:
+            self.records.add_column(series)
 
     def _header(self, source: Source) -> dict[str, tuple[str, str, str]]:
         header: dict[str, tuple[str, str, str]] = {}
-        named = {name.casefold() for name in self._wanted.named}
         for column in source.columns:
             key = column[0].casefold()
-            if key in header and (self._wanted.all_others or key in named):
+            if key in header and (self._wanted.all_others or key in self._named):
                 raise Error(f"{source.name} has two columns called {column[0]}. Rename one.")
             if key:  # a frame's index is saved without a name
                 header[key] = column
@@ -79,11 +97,10 @@ class Loader:
         return header
 
     def _choose(self) -> dict[str, str]:
-        named = {name.casefold() for name in self._wanted.named}
         names: dict[str, str] = {}
         for header in self._headers:
             for key, column in header.items():
-                if self._wanted.all_others or key in named:
+                if self._wanted.all_others or key in self._named:
                     names.setdefault(key, column[0])
         for key, name in names.items():
             if lacking := [
@@ -92,69 +109,87 @@ class Loader:
                 self.warnings.append(f"{name} is not in {lacking[0].name}, so it is missing there.")
         return names
 
-    def _fill(self, keys: list[str], texts: set[str] | None, limit: str) -> set[str]:
-        """Makes the table `log` of these columns, and returns those that held only numbers."""
-        texts = texts or set()
-        types = [f"c{n} {'VARCHAR' if key in texts else 'DOUBLE'}" for n, key in enumerate(keys)]
-        self._connection.execute(f"CREATE OR REPLACE TABLE log ({', '.join(types)})")
-        self._counts = []
-        for source, header in zip(
-            self._sources[: 1 if limit else None], self._headers, strict=False
-        ):
-            values = []
-            for key in keys:
-                _, column, kind = header.get(key, ("", "NULL::VARCHAR", "VARCHAR"))
-                number = spellings.number(
-                    column, kind, self._wanted.decimal, flags=key in self._numbers
-                )
-                if kind == "VARCHAR" and key in {*self._ids, self._wanted.action.casefold()}:
-                    padded = spellings.padded_number(column)
-                    number = f"CASE WHEN {padded} THEN {spellings.NOT_A_NUMBER} ELSE {number} END"
-                values.append(spellings.raw(column, kind) if key in texts else number)
-            self._counts.append(self._insert(source, ", ".join(values), limit))
-        numeric = set()
-        for place, key in enumerate(keys):
-            largest = EXACT_WHOLE_NUMBERS if key in self._ids else spellings.NOT_A_NUMBER
-            odd = f"FROM log WHERE abs(c{place}) >= {largest} AND NOT isnan(c{place}) LIMIT 1"
-            if key not in texts and not self._connection.execute(odd).fetchall():
-                numeric.add(key)
-        return numeric
+    def _read(
+        self, keys: list[str], *, as_text: bool
+    ) -> tuple[dict[str, _core.SeriesReader], list[int]]:
+        """A filled reader for each of these columns, and the number of rows in each source."""
+        wanted = self._wanted
+        notation = _core.Notation(wanted.decimal, list(wanted.missing), wanted.codes_are_names)
+        readers = {
+            key: _core.SeriesReader(self.names[key], self._use(key), notation, as_text)
+            for key in keys
+        }
+        carriers = {}
+        for key in keys:
+            kinds = {spellings.carrier(header[key][2]) for header in self._headers if key in header}
+            carriers[key] = "VARCHAR" if as_text or len(kinds) > 1 else kinds.pop()
+        counts: list[int] = []
+        for source, header in zip(self._sources, self._headers, strict=True):
+            values = ", ".join(
+                spellings.carried(*header[key][1:], carriers[key], wanted.decimal)
+                if key in header
+                else f"NULL::{carriers[key]}"
+                for key in keys
+            )
+            with about(source.name):
+                counts.append(self._stream(source, values, list(readers.values()), sum(counts)))
+            for reader in readers.values():
+                reader.next_source()
+        return readers, counts
 
-    def _insert(self, source: Source, values: str, limit: str) -> int:
-        with about(source.name):
+    def _stream(
+        self, source: Source, values: str, readers: list[_core.SeriesReader], earlier: int
+    ) -> int:
+        rows = 0
+        while True:
+            rest = f" OFFSET {rows}" if rows else ""
             try:
-                query = f"INSERT INTO log SELECT {values} FROM {source.clause} {limit}"
-                return int(self._connection.execute(query).fetchall()[0][0])
+                relation = self._connection.sql(f"SELECT {values} FROM {source.clause}{rest}")
+                stream = relation.__arrow_c_stream__()
+                read, failure = _core.read_arrow_stream(stream, readers, earlier + rows)
+                rows += read
             except duckdb.InvalidInputException as error:
-                short = re.search(
-                    r"Line: (\d+).*?Columns: (\d+) Found: (\d+)", str(error), re.DOTALL
-                )
-                if source.padded_clause is None or not short or int(short[3]) > int(short[2]):
+                failure = str(error)
+            if not failure:
+                return rows
+            short = re.search(r"Line: (\d+).*?Columns: (\d+) Found: (\d+)", failure, re.DOTALL)
+            if source.padded_clause is None or not short or int(short[3]) > int(short[2]):
+                raise duckdb.InvalidInputException(failure)
+            self.warnings.append(
+                f"{source.name}: line {short[1]} stops short of the last column, as others "
+                "may. What they lack was read as missing."
+            )
+            source.clause, source.padded_clause = source.padded_clause, None
+
+    def _use(self, key: str) -> _core.Use:
+        return self._uses.get(key, _core.Use.VALUE)
+
+    def _opens_with_numbers(self, key: str, series: _core.Series, first_rows: int) -> bool:
+        """Saved answers hold a checksum of the columns in an order in which these come last."""
+        opening = series.codes[: min(first_rows, OPENING_ROWS)]
+        labels = series.labels[: opening.max(initial=-1) + 1]  # they are numbered as they come
+        notation = _core.Notation(self._wanted.decimal, [], codes_are_names=False)
+        reader = _core.SeriesReader(series.name, self._use(key), notation, keep_texts=False)
+        return all(map(reader.is_number, labels))
+
+    def _settled(self, key: str, series: _core.Series) -> _core.Series:
+        """Texts, as times or as labels."""
+        texts, use = Texts(series, self.records), self._use(key)
+        if use not in (_core.Use.ID, _core.Use.ACTION):
+            try:
+                if times := self._as_times(texts, use):
+                    return times
+            except Error as error:
+                if key in self._named:
                     raise
-                self.warnings.append(
-                    f"{source.name}: line {short[1]} stops short of the last column, as others "
-                    "may. What they lack was read as missing."
-                )
-                source.clause, source.padded_clause = source.padded_clause, None
-        return self._insert(source, values, limit)
+                self.warnings.append(f"{error} For now it was read as text.")
+        # Ids can differ by letter case alone. Other labels that do are one label.
+        return texts.as_labels(exact=use is _core.Use.ID)
 
-    def _add_text(self, key: str, column: str) -> None:
-        name = self.names[key]
-        with about(name):
-            texts = Texts(self._connection, column, name, self.records)
-            if key not in self._ids and key != self._wanted.action.casefold():
-                try:
-                    if self._add_unless_labels(key, texts):
-                        return
-                except Error as error:
-                    if key in {own.casefold() for own in self._wanted.named}:
-                        raise
-                    self.warnings.append(f"{error} For now it was read as text.")
-            # Ids can differ by letter case alone. Other labels that do are one label.
-            texts.add_as_labels(exact=key in self._ids)
-
-    def _add_unless_labels(self, key: str, texts: Texts) -> bool:
-        if warning := texts.check_for_numbers(self._wanted.decimal, required=key in self._numbers):
+    def _as_times(self, texts: Texts, use: _core.Use) -> _core.Series | None:
+        wanted = self._wanted
+        if warning := texts.check_for_numbers(wanted.decimal, required=use is _core.Use.QUANTITY):
             self.warnings.append(warning)
-        is_time = key == (self._wanted.time or "").casefold()
-        return texts.add_as_dates(self._wanted.date_format, required=is_time)
+        with about(texts.name):
+            required = use is _core.Use.TIME
+            return texts.as_times(self._connection, wanted.date_format, required=required)

@@ -2,11 +2,12 @@
 
 import dataclasses
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from peephole import _core
 from peephole.errors import Error
-from peephole.tables import minari_log, paths
+from peephole.tables import minari_log, paths, provenance
 from peephole.tables.database import database
 from peephole.tables.files import open_files
 from peephole.tables.frames import open_frame
@@ -14,20 +15,25 @@ from peephole.tables.loading import Loader, Wanted
 from peephole.tables.roles import Roles
 from peephole.tables.sources import Request, Source, is_part
 
-_MAY_BE_NESTED = ("observation", "candidates")
+_MAY_BE_NESTED = ("observation", "candidates", "categorical")
+_MAX_UNBINNED = {True: 64, False: 8}
+"""The whole numbers that `audit` takes one by one, by whether they are in the observation."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Log:
-    records: _core.Records
+    records: _core.DataFrame
     columns: list[str]
     roles: Roles
     files: list[Path]
     """Empty for a frame or a dataset."""
     warnings: list[str]
+    codes_are_names: bool
 
 
-def read_log(log: object, roles: Roles, settings: _core.Settings) -> Log:
+def read_log(
+    log: object, roles: Roles, settings: _core.Settings, missing: Sequence[str] = ()
+) -> Log:
     """`settings` are those of an audit, which say how to read text."""
     values = {key: str(value) for key, value in settings.values}
     request = _request(roles, values["decimal"], values["encoding"] or None)
@@ -44,14 +50,18 @@ def read_log(log: object, roles: Roles, settings: _core.Settings) -> Log:
             opened = open_files(connection, files, request, scratch)
         else:
             opened = [open_frame(connection, log, "the frame", request, scratch)]
-        roles = _with_parts(roles, opened)
-        wanted = _wanted(roles, values["decimal"], values["date_format"] or None)
+        header = [column[0] for source in opened for column in source.columns]
+        roles = _with_parts(roles.rejoined(header), opened)
+        known = _known_codes(roles, opened, files) if values["codes"] == "names" else []
+        wanted = _wanted(roles, values, missing, known)
         loader = Loader(connection, opened, wanted)
+        roles, columns = roles.spelled_as(loader.names), list(loader.names.values())
+        _core.require_few_candidates(columns, roles.options([]))
         loader.load()
     warnings += dict.fromkeys(warning for source in opened for warning in source.warnings)
-    names, read = loader.names, list(dict.fromkeys(file.path for file in files))
+    read = list(dict.fromkeys(file.path for file in files))
     return Log(
-        loader.records, [*names.values()], roles.spelled_as(names), read, warnings + loader.warnings
+        loader.records, columns, roles, read, warnings + loader.warnings, wanted.codes_are_names
     )
 
 
@@ -70,9 +80,12 @@ def _with_parts(roles: Roles, sources: list[Source]) -> Roles:
     """The name of an object or a list stands for those of its parts that have no other role."""
     nested = {key for source in sources for key in source.nested}
     held = {column[0].casefold(): column[0] for source in sources for column in source.columns}
-    taken = {name.casefold() for own in roles.columns.values() for name in own}
+    given = [own for role, own in roles.columns.items() if role != "categorical"]
+    taken = {name.casefold() for own in given for name in own}
     columns = dict(roles.columns)
     for role in _MAY_BE_NESTED:
+        if role == "categorical":  # which goes with any role
+            taken.clear()
         columns[role] = []
         for name in roles.columns[role]:
             whole = name.casefold()
@@ -85,7 +98,21 @@ def _with_parts(roles: Roles, sources: list[Source]) -> Roles:
     return dataclasses.replace(roles, columns=columns)
 
 
-def _wanted(roles: Roles, decimal: str, date_format: str | None) -> Wanted:
+def _known_codes(roles: Roles, sources: list[Source], files: list[paths.File]) -> list[str]:
+    """The columns that hold a task's Discrete values, and that as numbers would be binned."""
+    seen = {name.casefold() for name in roles.columns["observation"]}
+    names = [name for file in files for name in provenance.categorical_columns(file.path)]
+    for source in sources:
+        for name, count in source.discrete.items():
+            if count > _MAX_UNBINNED[name.casefold() in seen]:
+                names.append(name)
+    ordered = {name.casefold() for name in roles.columns["time"]}
+    return [name for name in names if name.casefold() not in ordered]
+
+
+def _wanted(
+    roles: Roles, values: dict[str, str], missing: Sequence[str], codes: list[str]
+) -> Wanted:
     own = roles.columns
     return Wanted(
         named=[name for names in own.values() for name in names],
@@ -94,6 +121,9 @@ def _wanted(roles: Roles, decimal: str, date_format: str | None) -> Wanted:
         ids=own["unit"] + own["episode"],
         action=own["action"][0],
         time=next(iter(own["time"]), None),
-        decimal=decimal,
-        date_format=date_format,
+        decimal=values["decimal"],
+        date_format=values["date_format"] or None,
+        missing=missing,
+        categorical=own["categorical"] + codes,
+        codes_are_names=values["codes"] == "names",
     )

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from duckdb import DuckDBPyConnection
+from gymnasium import spaces
 from numpy.typing import NDArray
 
 from peephole.errors import Error, blamed, missing_package
@@ -55,6 +56,7 @@ def open_dataset(
     names = list(dict.fromkeys(name for episode in episodes for name in episode))
     columns = {name: _joined(episodes, name) for name in names}
     source = open_frame(connection, columns, "the dataset", request, scratch)
+    source.discrete = dict(_discrete(dataset.observation_space, "observation"))
     source.nested |= {
         name[: mark.start()].casefold() for name in names for mark in re.finditer(r"[.[]", name)
     }
@@ -83,6 +85,17 @@ def _columns(
         return
     for place, column in enumerate(array.reshape(len(array), size).T):
         yield f"{name}[{place}]" if size > 1 else name, column
+
+
+def _discrete(space: spaces.Space[Any], name: str) -> Iterator[tuple[str, int]]:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        for key, part in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
+            yield from _discrete(part, f"{name}.{key}")
+    elif isinstance(space, spaces.Discrete):
+        yield name, int(space.n)
+    elif isinstance(space, spaces.MultiDiscrete):
+        for place, count in enumerate(space.nvec.flat):
+            yield f"{name}[{place}]" if space.nvec.size > 1 else name, int(count)
 
 
 def _is_ragged(value: Any) -> bool:

@@ -1,15 +1,18 @@
-"""The note that `record` leaves beside a log, from which `audit` makes a `train` command."""
+"""The note that `record` leaves beside a log, which tells `audit` of its task and its columns."""
 
 import json
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from peephole import _core, storage
 from peephole.settings import Value
 
-FORMAT = 1
+FORMAT = 2
+"""It added `categorical`. A note without such columns is still written in format 1."""
+UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
+"""What a damaged note may raise."""
 
 
 class Note(TypedDict):
@@ -18,6 +21,8 @@ class Note(TypedDict):
     parameters: Mapping[str, Value]
     inputs: dict[str, int]
     """Each column's place in the observation."""
+    categorical: NotRequired[list[str]]
+    """The columns whose values are names, though they may be written as numbers."""
 
 
 def note_of(log: Path) -> Path:
@@ -25,19 +30,31 @@ def note_of(log: Path) -> Path:
 
 
 def write_note(
-    log: Path, task: str, parameters: Mapping[str, Value], inputs: dict[str, int]
+    log: Path,
+    task: str,
+    parameters: Mapping[str, Value],
+    inputs: dict[str, int],
+    categorical: list[str],
 ) -> None:
-    note = Note(format=FORMAT, task=task, parameters=parameters, inputs=inputs)
+    note = Note(format=1, task=task, parameters=parameters, inputs=inputs)
+    if categorical:
+        note["format"], note["categorical"] = FORMAT, categorical
     storage.write(note_of(log), storage.Kind.NOTE, json.dumps(note, indent=2) + "\n")
+
+
+def categorical_columns(log: Path) -> list[str]:
+    """None without a note that can be read: `audit` warns of codes that it then bins."""
+    try:
+        return [str(name) for name in _read_note(log)["categorical"]]
+    except UNREADABLE:
+        return []
 
 
 def train_command(log: Path, sources: list[str], action: str, reward: str) -> str | None:
     """None if there is no note, or the agent cannot see one of `sources`. Raises for a bad note."""
     if not note_of(log).exists():
         return None
-    note: Note = json.loads(note_of(log).read_bytes())
-    if note["format"] != FORMAT:
-        raise ValueError(f"it has format {note['format']}, and this release reads {FORMAT}")
+    note = _read_note(log)
     inputs = note["inputs"]
     seen = [name for name in sources if name not in (action, reward)]
     if not inputs or not set(seen) <= set(inputs):
@@ -55,6 +72,17 @@ def train_command(log: Path, sources: list[str], action: str, reward: str) -> st
     for key, value in settings.items():
         words += ["--set", f"{key}={value}"]
     return shlex.join([*words, "--out", f"runs/{log.stem}"])
+
+
+def _read_note(log: Path) -> Note:
+    note: Note = json.loads(note_of(log).read_bytes())
+    if note["format"] not in range(1, FORMAT + 1):
+        raise ValueError(f"it has format {note['format']}, and this release reads up to {FORMAT}")
+    if note["format"] == 1:
+        note["categorical"] = []
+    elif "categorical" not in note:
+        raise ValueError(f"it has format {note['format']}, but lacks the key categorical")
+    return note
 
 
 def _spelled(value: Value) -> str:

@@ -1,8 +1,11 @@
 """Which columns of a log mean what."""
 
+import csv
 import dataclasses
+import io
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Self, TypeAlias
 
 from peephole import _core
@@ -10,10 +13,10 @@ from peephole.errors import Error, printable
 from peephole.settings import Overrides
 
 Names: TypeAlias = str | Sequence[str] | None
-"""A list of columns, or one text with commas."""
+"""A list of columns, or one text with commas, in which a name may be in double quotes."""
 
 ONE_COLUMN = ("action", "reward", "unit", "time", "propensity", "available", "terminal")
-SEVERAL_COLUMNS = ("observation", "episode", "candidates")
+SEVERAL_COLUMNS = ("observation", "episode", "candidates", "categorical")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,6 +41,25 @@ class Roles:
             raise Error("name the columns of the action and the reward")
         columns |= {role: _listed(several[role]) for role in SEVERAL_COLUMNS}
         return cls(columns, constant, several["candidates"] is None)
+
+    def rejoined(self, header: Iterable[str]) -> Self:
+        """Puts together again a name in `header` that was given with its commas and no quotes."""
+        header = list(header)
+        held = {name.casefold() for name in header}
+        whole = {_loosely(name): name for name in header if "," in name or '"' in name}
+        most = 1 + max((key.count(",") for key in whole), default=0)
+        columns = dict(self.columns)
+        for role in SEVERAL_COLUMNS:
+            left, columns[role] = columns[role], []
+            while left:
+                name, count = left[0], 1
+                for size in range(1, min(most, len(left)) + 1):
+                    key = _loosely(",".join(left[:size]))
+                    if key in whole and any(own.casefold() not in held for own in left[:size]):
+                        name, count = whole[key], size
+                columns[role].append(name)
+                left = left[count:]
+        return dataclasses.replace(self, columns=columns)
 
     def spelled_as(self, names: Mapping[str, str]) -> Self:
         """With each column as the log spells it. `names` has those by their lower case."""
@@ -65,9 +87,22 @@ class Roles:
         return options
 
 
+def as_argument(names: Sequence[str]) -> str:
+    """The one text that stands for these names."""
+    text = io.StringIO()
+    csv.writer(text).writerow(names)
+    return text.getvalue().removesuffix("\r\n")
+
+
 def _listed(names: Names) -> list[str]:
-    parts = names.split(",") if isinstance(names, str) else names or []
-    return [printable(str(name).strip()) for name in parts if str(name).strip()]
+    if isinstance(names, str):
+        rows = csv.reader(io.StringIO(names, newline=None), skipinitialspace=True)
+        names = [name for row in rows for name in row]
+    return [printable(str(name).strip()) for name in names or [] if str(name).strip()]
+
+
+def _loosely(name: str) -> str:
+    return re.sub(r"\s*,[\s,]*", ",", name).replace('"', "").casefold()
 
 
 def _as_number(propensity: str | float | None) -> float | None:

@@ -30,6 +30,11 @@ class Request:
     def wants(self, name: str) -> bool:
         """Whether the column is to be read, by its own name or that of what it is a part of."""
         key = name.casefold()
+        # A name that was given with its commas is in pieces until the header is known.
+        if "," in key or '"' in key:
+            pieces = {piece.strip() for piece in key.replace('"', "").split(",")} - {""}
+            if pieces <= {own.replace('"', "") for own in self.named}:
+                return True
         return self.all_others or any(key == own or is_part(key, own) for own in self.named)
 
     def names_part_of(self, name: str) -> bool:
@@ -52,6 +57,8 @@ class Source:
     nested: set[str] = dataclasses.field(default_factory=set)
     """The names, in lower case, of the objects and lists whose parts became columns."""
     warnings: list[str] = dataclasses.field(default_factory=list)
+    discrete: dict[str, int] = dataclasses.field(default_factory=dict)
+    """The columns that are known to hold a Discrete space's values, each with their number."""
 
     @property
     def lenient_clause(self) -> str:

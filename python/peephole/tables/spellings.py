@@ -1,68 +1,56 @@
-"""SQL for the ways in which people write numbers, dates and missing values."""
+"""SQL that takes values to the library, and reads the ways in which people write dates."""
+
+import re
 
 from peephole.tables.database import literal
 
-# A list, because DuckDB turns a long IN into a join, which it then works out for every row.
-MISSING = "['', 'na', 'n/a', '#n/a', 'nan', 'null']"
-NOT_A_NUMBER = "'infinity'::DOUBLE"
-"""What `number` gives for text that is neither a number nor missing."""
-
-_NUMERIC_TYPES = (
-    "TINYINT",
-    "SMALLINT",
-    "INTEGER",
-    "BIGINT",
-    "HUGEINT",
-    "FLOAT",
-    "DOUBLE",
-    "DECIMAL",
-)
+_INTEGER = re.compile(r"U?(TINYINT|SMALLINT|INTEGER)|BIGINT")
+_REAL = re.compile(r"FLOAT|DOUBLE|DECIMAL\((\d|1[0-5]),\d+\)")
+"""A double tells apart all decimals of 15 digits."""
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _PLAIN_DATES = ("%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
 
 
-def raw(column: str, kind: str) -> str:
-    return f"({column} ->> '$')" if kind == "JSON" else f"{column}::VARCHAR"
+def carrier(kind: str) -> str:
+    """Which of the three types that the library takes holds every value of DuckDB's `kind`."""
+    if _INTEGER.fullmatch(kind):
+        return "BIGINT"
+    return "DOUBLE" if _REAL.fullmatch(kind) else "VARCHAR"
 
 
-def text(column: str, kind: str) -> str:
-    """Trimmed, and NULL where it is missing."""
-    plain = raw(column, kind)
-    return f"CASE WHEN NOT list_contains({MISSING}, lower(trim({plain}))) THEN trim({plain}) END"
-
-
-def number(column: str, kind: str, decimal: str, *, flags: bool = False) -> str:
-    """NaN where it is missing. With `flags`, true and yes are 1."""
-    if kind.removeprefix("U").startswith(_NUMERIC_TYPES) and "[" not in kind:
+def carried(column: str, kind: str, carrier: str, decimal: str) -> str:
+    """As `carrier`. A number that goes as text gets the decimal mark of the other texts."""
+    if kind == carrier:
+        return column
+    if carrier != "VARCHAR":
         # Through its shortest spelling, so that the float 0.1 is the 0.1 of a text file.
-        return f"coalesce({column}{'::VARCHAR' if kind == 'FLOAT' else ''}::DOUBLE, 'nan')"
-    digits = column if kind == "VARCHAR" else text(column, kind)
-    if decimal == ",":
-        digits = f"translate({digits}, ',.', '.!')"
-    word = f"lower({text(column, kind)})"
-    words = f"WHEN {word} IN ('true', 'yes') THEN 1 WHEN {word} IN ('false', 'no') THEN 0"
-    return (
-        f"coalesce(try_cast({digits} AS DOUBLE), CASE WHEN {word} IS NULL THEN 'nan'::DOUBLE "
-        f"{words if flags else ''} ELSE {NOT_A_NUMBER} END)"
-    )
+        return f"{column}{'::VARCHAR' if kind == 'FLOAT' else ''}::{carrier}"
+    text = f"({column} ->> '$')" if kind == "JSON" else f"{column}::VARCHAR"
+    if re.fullmatch(r"DECIMAL\([\d,]+\)", kind):
+        text = rf"regexp_replace({text}, '\.0*$|(\.\d*?)0+$', '\1')"
+    elif kind not in ("FLOAT", "DOUBLE"):
+        return text
+    return f"replace({text}, '.', {literal(decimal)})"
 
 
-def padded_number(column: str) -> str:
-    """Whether zeros may set it apart from another label with the same value, as in 007 or 1.10."""
-    return f"regexp_matches({column}, '^0\\d|\\.\\d+0$')"
+def nanoseconds(column: str) -> str:
+    """What a time has beyond the microseconds that `dates` gives."""
+    digits = rf"regexp_extract({column}, ':\d\d[.,]\d{{6}}(\d{{1,3}})', 1)"
+    sign = rf"CASE WHEN regexp_matches({column}, '^-\d+:') THEN -1 ELSE 1 END"
+    return f"rpad({digits}, 3, '0')::BIGINT * {sign}"
 
 
 def dates(column: str, date_format: str | None) -> list[str]:
-    """Each way to read a text as seconds since 1970, which gives NULL where it does not fit."""
+    """Each way to read a text as microseconds since 1970. It gives NULL where it does not fit."""
     year_first = f"regexp_matches({column}, '^\\d{{4}}(\\D|\\d{{4}}T)')"
-    ways = [f"epoch(CASE WHEN {year_first} THEN {_timestamp(column)} END)"]
+    ways = [f"epoch_us(CASE WHEN {year_first} THEN {_timestamp(column)} END)"]
     ways.append(_duration(column))
     families = [
         [day + time for day in days for time in _TIMES]
         for days in (_PLAIN_DATES, ("%d/%m/%Y", "%d-%m-%Y"), ("%m/%d/%Y", "%m-%d-%Y"))
     ]
     for formats in families if date_format is None else [[date_format]]:
-        ways.append(f"epoch(try_strptime({column}, [{', '.join(map(literal, formats))}]))")
+        ways.append(f"epoch_us(try_strptime({column}, [{', '.join(map(literal, formats))}]))")
     return ways
 
 
@@ -87,4 +75,4 @@ def _duration(column: str) -> str:
     """Or a time of day, as DuckDB, Python and pandas write one: -1 days +23:00:00."""
     fits = rf"regexp_full_match({column}, '(-?\d+ days?,? *\+?)?(-?\d+:\d\d[:.\d]*)?')"
     plain = f"replace(replace({column}, '+', ''), ',', '')"
-    return f"epoch(CASE WHEN {fits} THEN try_cast({plain} AS INTERVAL) END)"
+    return f"epoch_us(CASE WHEN {fits} THEN try_cast({plain} AS INTERVAL) END)"

@@ -6,10 +6,10 @@
 
 namespace peephole::audit {
 
-Result run(const Records& records, const Options& options,
-           const std::function<void()>& check_interrupt) {
+Result run_on(const DataFrame& frame, const Options& options,
+              const std::function<void()>& check_interrupt) {
   const Options whole = resolved(options);
-  Auditor auditor(records, whole, check_interrupt);
+  Auditor auditor(frame, whole, check_interrupt);
   auditor.run();
   if (auditor.entries().empty()) {
     fail(
@@ -17,6 +17,11 @@ Result run(const Records& records, const Options& options,
         "--episode missing?");
   }
   return auditor.result();
+}
+
+Result run(const Records& records, const Options& options,
+           const std::function<void()>& check_interrupt) {
+  return run_on(records.frame(), options, check_interrupt);
 }
 
 }  // namespace peephole::audit

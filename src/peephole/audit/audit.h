@@ -11,6 +11,11 @@ namespace peephole::audit {
 /// certifies each finding, and a model then ranks them. It assumes that units are independent, and
 /// that the logger chose its actions by nothing that the propensities or the columns leave out.
 /// `check_interrupt` is called now and then on the calling thread, and may throw Interrupted.
+/// Rows in which everything is missing are passed over.
+[[nodiscard]] Result run_on(const DataFrame& frame, const Options& options,
+                            const std::function<void()>& check_interrupt = {});
+
+/// The same, on `records.frame()`.
 [[nodiscard]] Result run(const Records& records, const Options& options,
                          const std::function<void()>& check_interrupt = {});
 

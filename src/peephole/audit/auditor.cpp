@@ -22,19 +22,19 @@
 
 namespace peephole::audit {
 
-Auditor::Auditor(const Records& records, const Options& options,
+Auditor::Auditor(const DataFrame& frame, const Options& options,
                  std::function<void()> check_interrupt)
-    : records_(records),
+    : frame_(frame),
       options_(options),
       check_interrupt_(std::move(check_interrupt)),
       threads_(options.threads == 0 ? available_cores() : options.threads) {
-  records.validate();
-  check_options(records, options);
-  log_ = read_decisions(records, options, result_.warnings);
+  frame.validate();
+  check_options(frame, options);
+  log_ = read_decisions(frame, options, result_.warnings);
 }
 
 const Result& Auditor::run(const std::vector<bool>& quotable) {
-  const std::vector<Variable> columns = spare_columns(records_, options_, log_, threads_, result_);
+  const std::vector<Variable> columns = spare_columns(frame_, options_, log_, threads_, result_);
   const std::vector<std::string> leaks = find_leaks(log_, columns, threads_);
   tester_.emplace(log_, options_.discount, guide(columns, leaks));
   gather(columns, leaks);
@@ -75,7 +75,7 @@ const Variable* Auditor::guide(const std::vector<Variable>& columns,
   std::vector<Variable> finer;
   for (const Variable& part : log_.parts) {
     if (part.binned)
-      finer.push_back(variable_of(records_.column(part.name), log_.order.rows, {.bins = 32}));
+      finer.push_back(variable_of(frame_.column(part.name), log_.order.rows, {.bins = 32}));
   }
   std::vector<const Variable*> suspects;
   suspects.reserve(columns.size() + finer.size());
@@ -210,11 +210,11 @@ std::vector<ExampleRow> Auditor::examples(const Entry& entry,
     const std::size_t step =
         sides[side][((2 * (number % kEach)) + 1) * sides[side].size() / (2 * count)];
     const std::size_t row = log_.order.rows[step];
-    const Column* column = entry.variable.kind == Variable::Kind::kColumn
-                               ? &records_.column(entry.variable.name)
+    const Series* column = entry.variable.kind == Variable::Kind::kColumn
+                               ? &frame_.column(entry.variable.name)
                                : nullptr;
-    rows.push_back({records_.place(row), side,
-                    column != nullptr ? column->text(column->values[row])
+    rows.push_back({frame_.place(row), side,
+                    column != nullptr ? column->text(row)
                                       : entry.variable.labels[entry.variable.levels[step]]});
     const std::size_t first =
         std::prev(std::ranges::upper_bound(log_.order.episodes, step, {}, &Log::Episode::first))

@@ -25,8 +25,8 @@ class Auditor {
     bool counts = true;
   };
 
-  /// Reads the decisions. `records` and `options` must outlive it.
-  Auditor(const Records& records, const Options& options, std::function<void()> check_interrupt);
+  /// Reads the decisions. `frame` and `options` must outlive it.
+  Auditor(const DataFrame& frame, const Options& options, std::function<void()> check_interrupt);
   Auditor(const Auditor&) = delete;
   Auditor& operator=(const Auditor&) = delete;
   ~Auditor() = default;
@@ -53,7 +53,7 @@ class Auditor {
   void describe_the_log();
   void warn_of_thin_data();
 
-  const Records& records_;
+  const DataFrame& frame_;
   const Options& options_;
   std::function<void()> check_interrupt_;
   std::size_t threads_;

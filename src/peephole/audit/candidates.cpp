@@ -29,12 +29,12 @@ std::map<std::string, std::string_view> outcome_roles(const Options& options) {
 
 }  // namespace
 
-void check_options(const Records& records, const Options& options) {
+void check_options(const DataFrame& frame, const Options& options) {
   const auto roles = outcome_roles(options);
   const std::vector<std::string> named = options.candidates.value_or(std::vector<std::string>());
   for (const auto* names : {&options.observation, &named}) {
     for (const std::string& name : *names) {
-      if (roles.contains(records.column(name).name))
+      if (roles.contains(frame.column(name).name))
         fail("{} is the {}, so it cannot be seen before the decision", name, roles.at(name));
       if (names == &named && std::ranges::count(options.observation, name) > 0)
         fail("{} is in the observation already, so it is no candidate", name);
@@ -47,13 +47,13 @@ void check_options(const Records& records, const Options& options) {
   }
 }
 
-std::vector<Variable> spare_columns(const Records& records, const Options& options,
-                                    const Decisions& log, std::size_t threads, Result& result) {
+std::set<std::string> candidate_names(std::span<const std::string> columns,
+                                      const Options& options) {
   std::set<std::string> names;
   if (options.candidates) {
     names.insert(options.candidates->begin(), options.candidates->end());
   } else {
-    for (const Column& column : records.columns) names.insert(column.name);
+    names.insert(columns.begin(), columns.end());
     for (const auto* taken : {&options.action, &options.reward, &options.unit, &options.time,
                               &options.propensity, &options.available, &options.terminal})
       names.erase(*taken);
@@ -65,9 +65,17 @@ std::vector<Variable> spare_columns(const Records& records, const Options& optio
     fail("there are {} candidate columns, and the limit is {}. Choose some with --candidates.",
          names.size(), kMaxCandidates);
   }
-  std::vector<const Column*> columns;
+  return names;
+}
+
+std::vector<Variable> spare_columns(const DataFrame& frame, const Options& options,
+                                    const Decisions& log, std::size_t threads, Result& result) {
+  std::vector<std::string> all(frame.columns.size());
+  std::ranges::transform(frame.columns, all.begin(), &Series::name);
+  const std::set<std::string> names = candidate_names(all, options);
+  std::vector<const Series*> columns;
   for (const std::string& name : names) {
-    const Column& column = records.column(name);
+    const Series& column = frame.column(name);
     if (column.labels.size() <= kMaxTexts) {
       columns.push_back(&column);
       continue;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
 #include "peephole/audit/outcome.h"
+#include "peephole/core/matrix.h"
 
 namespace peephole::audit {
 
@@ -20,6 +22,9 @@ struct Weighted {
 class LevelSums {
  public:
   struct Sums {
+    std::uint16_t observation = 0;
+    std::uint16_t level = 0;
+    std::uint8_t action = 0;
     double rows = 0;
     /// Of w and w y, then of w^2, w^2 y and w^2 y^2.
     double weight = 0;
@@ -31,9 +36,19 @@ class LevelSums {
 
   LevelSums(const Weighted& weighted, const Outcome& judged_by);
 
+  /// Only the observations in which some cut could test an action on both sides, numbered afresh.
+  /// Their p-values are the same, and with many observations and actions, they are few.
+  [[nodiscard]] LevelSums testable_part() const;
+
   const Weighted& data;
   const Outcome& outcome;
+  /// Of the outcome, in each observation.
+  std::vector<double> variances;
+  /// Those that have rows, by observation, then action, then level.
   std::vector<Sums> sums;
+
+ private:
+  LevelSums(const LevelSums& whole, std::vector<double> own_variances, std::vector<Sums> own_sums);
 };
 
 /// q(z, a), the mean outcome of each action on each side of a cut, in each observation. A group is
@@ -66,7 +81,8 @@ class Cells {
   [[nodiscard]] double weight(std::size_t group, std::size_t action) const {
     return at(group, action).weight;
   }
-  /// How far one action's mean lies above another's, and the standard error of that.
+  /// How far one action's mean lies above another's, and the standard error of that, for which both
+  /// must be testable.
   [[nodiscard]] double lead(std::size_t group, std::size_t action, std::size_t other) const;
   [[nodiscard]] double error(std::size_t group, std::size_t action, std::size_t other) const;
   [[nodiscard]] std::size_t group_of(std::size_t step) const {
@@ -87,14 +103,18 @@ class Cells {
     return cells_[(group * actions_) + action];
   }
 
+  void fill(std::size_t group, std::size_t action, const LevelSums::Sums& all);
+
   const LevelSums* sums_;
   Cut cut_;
   std::size_t actions_;
   std::vector<double> shares_;
   std::vector<Cell> cells_;
-  /// By group and two actions, where a pair's sum is divided between its two orders. Empty until
-  /// `cluster`.
-  std::vector<double> covariances_;
+  /// A row for each cell, by the other action, where a pair's sum is divided between its two
+  /// orders. The cells with too few rows to test share the first row, which means nothing. Empty
+  /// until `cluster`.
+  Table<double> covariances_;
+  std::vector<std::uint32_t> covariance_rows_;
 };
 
 }  // namespace peephole::audit

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <unordered_set>
 
+#include "peephole/audit/stray_actions.h"
 #include "peephole/core/error.h"
 #include "peephole/core/random.h"
 
@@ -15,25 +17,25 @@ namespace {
 constexpr std::size_t kMaxActions = 64;
 constexpr std::size_t kMaxObservations = 1024;
 
-void read_actions(const Records& records, const Options& options, Decisions& log) {
-  const Column& action = records.column(options.action);
-  const Column& reward = records.column(options.reward);
-  const Column* available =
-      options.available.empty() ? nullptr : &records.column(options.available);
-  if (reward.kind != Column::Kind::kNumber) fail("the reward, {}, must be a number", reward.name);
-  std::map<double, std::uint8_t> numbers;
+void read_actions(const DataFrame& frame, const Options& options, Decisions& log) {
+  const Series& action = frame.column(options.action);
+  const Series& reward = frame.column(options.reward);
+  const Series* available = options.available.empty() ? nullptr : &frame.column(options.available);
+  if (!reward.numeric()) fail("the reward, {}, must be a number", reward.name);
+  std::map<std::int64_t, std::uint8_t> numbers;
   for (const std::uint32_t row : log.order.rows) {
-    const double value = action.values[row];
-    const bool open = available == nullptr || flag_at(records, *available, row);
-    const bool whole = !std::isnan(value) && !std::isnan(reward.values[row]);
+    const std::int64_t value = action.key(row);
+    const bool open = available == nullptr || flag_at(frame, *available, row);
+    const bool whole = value != Series::kMissing && !reward.missing(row);
     log.unavailable += open ? 0 : 1;
     log.incomplete += open && !whole ? 1 : 0;
     log.actions.push_back(open && whole ? 0 : Decisions::kNone);
     if (open && whole && numbers.try_emplace(value).second && numbers.size() > kMaxActions) {
       fail("the action, {}, has more than the limit of {} different values. {}", action.name,
            kMaxActions,
-           value == std::floor(value) ? "Is it an id? If not, group them."
-                                      : "Actions must be discrete: put it into a few bins.");
+           action.number(row) == std::floor(action.number(row))
+               ? "Is it an id? If not, group them."
+               : "Actions must be discrete: put it into a few bins.");
     }
   }
   if (numbers.size() < 2) {
@@ -44,15 +46,15 @@ void read_actions(const Records& records, const Options& options, Decisions& log
   }
   for (auto& [value, number] : numbers) {
     number = static_cast<std::uint8_t>(log.action_count());
-    log.action_names.push_back(action.text(value));
+    log.action_names.push_back(action.text_of(value));
   }
   log.each(
-      [&](std::size_t step) { log.actions[step] = numbers[action.values[log.order.rows[step]]]; });
+      [&](std::size_t step) { log.actions[step] = numbers[action.key(log.order.rows[step])]; });
   log.count = log.steps() - log.unavailable - log.incomplete;
 }
 
-void read_rewards(const Column& column, Decisions& log) {
-  for (const std::uint32_t row : log.order.rows) log.rewards.push_back(column.values[row]);
+void read_rewards(const Series& column, Decisions& log) {
+  for (const std::uint32_t row : log.order.rows) log.rewards.push_back(column.number(row));
   // A running mean, which is exact for a constant reward.
   double seen = 0;
   double squares = 0;
@@ -66,7 +68,15 @@ void read_rewards(const Column& column, Decisions& log) {
       log.rewards, [](double reward) { return std::isnan(reward); }, log.mean_reward);
 }
 
-void read_observation(const Records& records, const Options& options, Decisions& log) {
+bool could_be_cells(const Series& column) {
+  std::unordered_set<std::int64_t> keys;
+  for (std::size_t row = 0; row < column.size() && keys.size() <= kMaxObservations; ++row)
+    keys.insert(column.key(row));
+  return keys.size() <= kMaxObservations;
+}
+
+void read_observation(const DataFrame& frame, const Options& options, Decisions& log,
+                      std::vector<std::string>& warnings) {
   Variable& joint = log.observation;
   joint = {
       .name = "observation", .levels = std::vector<std::uint16_t>(log.steps()), .labels = {""}};
@@ -74,12 +84,18 @@ void read_observation(const Records& records, const Options& options, Decisions&
   std::ranges::sort(joint.sources);
   joint.sources.erase(std::unique(joint.sources.begin(), joint.sources.end()), joint.sources.end());
   for (const std::string& name : joint.sources) {
-    const Column& column = records.column(name);
-    const bool whole =
-        column.kind == Column::Kind::kNumber &&
-        std::ranges::none_of(column.values, [](double value) { return value > std::floor(value); });
+    const Series& column = frame.column(name);
+    const bool whole = column.numeric() && std::ranges::none_of(column.reals, [](double value) {
+                         return value > std::floor(value);
+                       });
     const Variable& part = log.parts.emplace_back(
         variable_of(column, log.order.rows, {whole ? 64U : 8U, 4, kMaxObservations}));
+    if (whole && part.binned && could_be_cells(column)) {
+      warnings.push_back(fmt::format(
+          "In the observation, {} has over 64 whole values, so it was binned at its quartiles. If "
+          "they are codes without an order, name it in --categorical.",
+          name));
+    }
     const auto cell = [&](std::size_t step) {
       return (joint.levels[step] * part.count()) + part.levels[step];
     };
@@ -104,7 +120,7 @@ void read_observation(const Records& records, const Options& options, Decisions&
   }
 }
 
-void read_propensities(const Records& records, const Options& options, Decisions& log) {
+void read_propensities(const DataFrame& frame, const Options& options, Decisions& log) {
   const auto& constant = options.constant_propensity;
   if (options.propensity.empty() && !constant) return;
   const bool of_second = options.propensity_of_second.value_or(constant && log.action_count() == 2);
@@ -114,20 +130,20 @@ void read_propensities(const Records& records, const Options& options, Decisions
   }
   if (constant && !(*constant > 0 && *constant < 1))
     fail("--propensity must lie between 0 and 1, not {}", *constant);
-  const Column* column = constant ? nullptr : &records.column(options.propensity);
-  if (column != nullptr && column->kind != Column::Kind::kNumber)
+  const Series* column = constant ? nullptr : &frame.column(options.propensity);
+  if (column != nullptr && !column->numeric())
     fail("the propensity, {}, must be a number", column->name);
   log.weights.resize(log.steps());
   log.each([&](std::size_t step) {
     const std::size_t row = log.order.rows[step];
-    const double given = column == nullptr ? constant.value_or(0) : column->values[row];
+    const double given = column == nullptr ? constant.value_or(0) : column->number(row);
     const double probability = of_second && log.actions[step] == 0 ? 1 - given : given;
     if (!(probability >= 1e-12 && probability <= 1)) {
       fail(
           "{}: the propensity is {}, but the probability of an action that was taken is above 0 "
           "and at "
           "most 1.{}",
-          records.place(row), std::isnan(given) ? "missing" : fmt::format("{}", given),
+          frame.place(row), std::isnan(given) ? "missing" : fmt::format("{}", given),
           given < 0 ? " If it is a logarithm, take its exponential." : "");
     }
     log.weights[step] =
@@ -137,17 +153,18 @@ void read_propensities(const Records& records, const Options& options, Decisions
 
 }  // namespace
 
-Decisions read_decisions(const Records& records, const Options& options,
+Decisions read_decisions(const DataFrame& frame, const Options& options,
                          std::vector<std::string>& warnings) {
-  Decisions log{put_in_order(records, options, warnings)};
-  read_actions(records, options, log);
-  read_rewards(records.column(options.reward), log);
-  read_observation(records, options, log);
-  read_propensities(records, options, log);
+  Decisions log{put_in_order(frame, options, warnings)};
+  read_actions(frame, options, log);
+  read_rewards(frame.column(options.reward), log);
+  warn_of_stray_actions(frame, options.action, log, warnings);
+  read_observation(frame, options, log, warnings);
+  read_propensities(frame, options, log);
   if (!options.available.empty()) {
-    const std::vector<double>& flags = records.column(options.available).values;
-    const auto blank = std::ranges::count_if(
-        log.order.rows, [&](std::uint32_t row) { return std::isnan(flags[row]); });
+    const Series& flags = frame.column(options.available);
+    const auto blank = std::ranges::count_if(log.order.rows,
+                                             [&](std::uint32_t row) { return flags.missing(row); });
     if (blank > 0)
       warnings.push_back(fmt::format("Rows taken as unavailable, as {} is missing: {}.",
                                      options.available, blank));

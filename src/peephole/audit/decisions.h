@@ -51,7 +51,7 @@ struct Decisions {
 };
 
 /// Throws, naming the row or the column, for what cannot be audited.
-[[nodiscard]] Decisions read_decisions(const Records& records, const Options& options,
+[[nodiscard]] Decisions read_decisions(const DataFrame& frame, const Options& options,
                                        std::vector<std::string>& warnings);
 
 }  // namespace peephole::audit

@@ -34,7 +34,7 @@ Variable remembered(const Decisions& log, Variable variable, std::string name,
 std::vector<Variable> previous_step(const Decisions& log, const Options& options) {
   std::vector<std::uint32_t> steps(log.steps());
   std::iota(steps.begin(), steps.end(), 0);
-  const Column rewards{.name = options.reward, .values = log.rewards};
+  const Series rewards{.name = options.reward, .reals = log.rewards};
   Variable action{.labels = log.action_names, .sources = {options.action}};
   action.labels.emplace_back("none");
   for (const std::uint8_t taken : log.actions) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <limits>
 #include <utility>
 
@@ -12,8 +13,9 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// The largest lead of any other action over `rival` on either side, in standard errors.
-double case_against(const Cells& cells, std::size_t observation, std::size_t rival) {
+/// The largest lead of any other action over `rival` on either side, in standard errors. It looks
+/// no further once that reaches `enough`.
+double case_against(const Cells& cells, std::size_t observation, std::size_t rival, double enough) {
   double largest = -kInfinity;
   for (const std::size_t group : {2 * observation, (2 * observation) + 1}) {
     for (std::size_t action = 0; action < cells.actions() && cells.testable(group, rival);
@@ -21,6 +23,7 @@ double case_against(const Cells& cells, std::size_t observation, std::size_t riv
       if (action == rival || !cells.testable(group, action)) continue;
       const double lead = cells.lead(group, action, rival);
       largest = std::max(largest, lead == 0 ? 0 : lead / cells.error(group, action, rival));
+      if (largest >= enough) return largest;
     }
   }
   return largest;
@@ -37,7 +40,7 @@ std::optional<Contrast> contrast_in(const Cells& cells, std::size_t observation)
   for (std::size_t action = 0; action < cells.actions(); ++action) {
     if (!cells.testable(groups[0], action) && !cells.testable(groups[1], action)) continue;
     ++tested;
-    weakest = std::min(weakest, case_against(cells, observation, action));
+    weakest = std::min(weakest, case_against(cells, observation, action, weakest));
     double value = 0;
     for (const std::size_t side : {0, 1}) {
       if (!cells.testable(groups[side], action)) {
@@ -149,33 +152,43 @@ Bounds::Bounds(std::size_t actions) : quantiles_(200) {
     quantiles_[units] = student_quantile(tail, static_cast<double>(units - 1));
 }
 
+double Bounds::upper_lead(const Cells& cells, std::size_t group, std::size_t rival,
+                          std::span<const std::size_t> testable, std::size_t tried) const {
+  double most = tried > 1 && testable.size() < tried ? cells.sums().outcome.range : 0;
+  if (!cells.testable(group, rival)) return most;
+  for (const std::size_t action : testable) {
+    if (action == rival) continue;
+    const auto units =
+        static_cast<std::size_t>(std::min(cells.units(group, action), cells.units(group, rival)));
+    most = std::max(most, cells.lead(group, action, rival) +
+                              (quantiles_[std::min(units, quantiles_.size() - 1)] *
+                               cells.error(group, action, rival)));
+  }
+  return most;
+}
+
 double Bounds::operator()(const Cells& cells) const {
   double bound = 0;
   std::vector<std::size_t> tried;
+  std::array<std::vector<std::size_t>, 2> testable;
   for (std::size_t first = 0; first < 2 * cells.observations(); first += 2) {
     if (cells.share(first) == 0 || cells.share(first + 1) == 0) continue;
     tried.clear();
     for (std::size_t action = 0; action < cells.actions(); ++action) {
       if (cells.units(first, action) + cells.units(first + 1, action) > 0) tried.push_back(action);
     }
-    const auto upper_lead = [&](std::size_t group, std::size_t action, std::size_t rival) {
-      if (action == rival) return 0.0;
-      if (!cells.testable(group, action) || !cells.testable(group, rival))
-        return cells.sums().outcome.range;
-      const auto units =
-          static_cast<std::size_t>(std::min(cells.units(group, action), cells.units(group, rival)));
-      return cells.lead(group, action, rival) +
-             (quantiles_[std::min(units, quantiles_.size() - 1)] *
-              cells.error(group, action, rival));
-    };
+    for (const std::size_t side : {0, 1}) {
+      testable[side].clear();
+      std::ranges::copy_if(tried, std::back_inserter(testable[side]), [&](std::size_t action) {
+        return cells.testable(first + side, action);
+      });
+    }
     double least = kInfinity;
     for (const std::size_t rival : tried) {
       double sum = 0;
-      for (const std::size_t group : {first, first + 1}) {
-        double most = 0;
-        for (const std::size_t action : tried)
-          most = std::max(most, upper_lead(group, action, rival));
-        sum += cells.share(group) * most;
+      for (std::size_t side = 0; side < 2 && sum < least; ++side) {
+        sum += cells.share(first + side) *
+               upper_lead(cells, first + side, rival, testable[side], tried.size());
       }
       least = std::min(least, sum);
     }

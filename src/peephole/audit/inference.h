@@ -46,6 +46,10 @@ class Bounds {
   [[nodiscard]] double operator()(const Cells& cells) const;
 
  private:
+  /// The largest for any of the actions that were tried, of which some are `testable`.
+  [[nodiscard]] double upper_lead(const Cells& cells, std::size_t group, std::size_t rival,
+                                  std::span<const std::size_t> testable, std::size_t tried) const;
+
   /// Student's, by the number of units.
   std::vector<double> quantiles_;
 };

@@ -60,6 +60,24 @@ class Fits {
     return static_cast<double>(misses) / static_cast<double>(steps_.size());
   }
 
+  /// Whether `miss_rate` is surely `rate` or more. Two steps of one cell and half that differ hold
+  /// a miss, so unrelated columns show it in their first steps, which keeps the search among all
+  /// pairs of columns cheap. `waiting` is scratch.
+  template <typename CellOf>
+  [[nodiscard]] bool surely_misses(double rate, const Variable& target, std::size_t cells,
+                                   const CellOf& cell_of,
+                                   std::vector<std::int32_t>& waiting) const {
+    waiting.assign(2 * cells, -1);
+    double misses = 0;
+    for (const std::size_t step : steps_) {
+      std::int32_t& earlier = waiting[(2 * cell_of(step)) + log_.halves[step]];
+      const bool differ = earlier >= 0 && earlier != target.levels[step];
+      earlier = differ ? -1 : target.levels[step];
+      if (differ && ++misses / static_cast<double>(steps_.size()) >= rate) return true;
+    }
+    return false;
+  }
+
  private:
   const Decisions& log_;
   std::vector<std::size_t> steps_;
@@ -111,9 +129,12 @@ std::vector<std::string> find_leaks(const Decisions& log, std::span<const Variab
     if (fits.reward_error(column.count() * actions, with_action(column)) < 0.1 * unexplained) {
       return "with the action, it explains nearly all of the reward";
     }
+    std::vector<std::int32_t> scratch;
     for (std::size_t other = 0; other < columns.size(); ++other) {
       const Variable& cause = columns[other];
       if (restlessness[other] < restlessness[index] &&
+          !fits.surely_misses(kAlways, column, cause.count() * actions, with_action(cause),
+                              scratch) &&
           fits.miss_rate(column.levels, column.count(), cause.count() * actions,
                          with_action(cause)) < kAlways &&
           fits.miss_rate(column.levels, column.count(), cause.count(), level_of(cause)) > kOften) {

@@ -5,56 +5,58 @@
 #include <cctype>
 #include <cmath>
 #include <compare>
+#include <functional>
 
 #include "peephole/core/error.h"
 
 namespace peephole::audit {
 namespace {
 
-using Keys = std::vector<const std::vector<double>*>;
+using Keys = std::vector<const Series*>;
 
-std::partial_ordering compare_rows(const Keys& keys, std::size_t first, std::size_t second) {
-  for (const std::vector<double>* key : keys) {
-    if (const auto order = (*key)[first] <=> (*key)[second]; std::is_neq(order)) return order;
+std::strong_ordering compare_rows(const Keys& keys, std::size_t first, std::size_t second) {
+  for (const Series* column : keys) {
+    if (const auto order = column->key(first) <=> column->key(second); std::is_neq(order))
+      return order;
   }
-  return std::partial_ordering::equivalent;
+  return std::strong_ordering::equal;
 }
 
 /// A number for each row's contents, whatever the order of the columns.
-std::vector<double> fingerprints(const Records& records) {
-  std::vector<std::uint64_t> sums(records.rows());
-  for (const Column& column : records.columns) {
+template <typename ValueOf>
+Series fingerprints(const DataFrame& frame, const ValueOf& value_of) {
+  std::vector<std::uint64_t> sums(frame.rows());
+  for (const Series& column : frame.columns) {
     std::uint64_t salt = 0;
     for (const char letter : column.name)
       salt = (salt * 131) + std::tolower(static_cast<unsigned char>(letter));
     for (std::size_t row = 0; row < sums.size(); ++row) {
-      if (std::isnan(column.values[row])) continue;
-      std::uint64_t bits = std::bit_cast<std::uint64_t>(column.values[row]) + salt;
+      if (column.missing(row)) continue;
+      std::uint64_t bits = std::bit_cast<std::uint64_t>(std::invoke(value_of, column, row)) + salt;
       for (int round = 0; round < 3; ++round) bits = (bits ^ (bits >> 31U)) * 0x9e3779b97f4a7c15U;
       sums[row] += bits;
     }
   }
-  std::vector<double> prints(sums.size());
-  std::ranges::transform(sums, prints.begin(),
-                         [](std::uint64_t sum) { return static_cast<double>(sum >> 11U); });
+  Series prints{.type = Series::Type::kInteger, .integers = std::vector<std::int64_t>(sums.size())};
+  std::ranges::transform(sums, prints.integers.begin(),
+                         [](std::uint64_t sum) { return static_cast<std::int64_t>(sum >> 11U); });
   return prints;
 }
 
 class Orderer {
  public:
-  Orderer(const Records& records, const Options& options, std::vector<std::string>& warnings)
-      : records_(records), options_(options), warnings_(warnings) {
-    for (std::uint32_t row = 0; row < records.rows(); ++row) {
-      const auto filled = [&](const Column& column) { return !std::isnan(column.values[row]); };
-      if (std::ranges::any_of(records.columns, filled)) result_.rows.push_back(row);
+  Orderer(const DataFrame& frame, const Options& options, std::vector<std::string>& warnings)
+      : frame_(frame), options_(options), warnings_(warnings) {
+    for (std::uint32_t row = 0; row < frame.rows(); ++row) {
+      if (!frame.blank(row)) result_.rows.push_back(row);
     }
     if (result_.rows.empty()) fail("the log has no rows");
     if (!options.unit.empty()) episode_keys_ = unit_keys_ = {whole(options.unit)};
     for (const std::string& name : options.episode) episode_keys_.push_back(whole(name));
-    if (options.episode.empty() && records.sources.size() > 1) key_by_source();
-    single_steps_ = options.episode.empty() && sources_.empty() && options.terminal.empty();
+    if (options.episode.empty() && frame.sources.size() > 1) key_by_source();
+    single_steps_ = options.episode.empty() && sources_.size() == 0 && options.terminal.empty();
     if (!options.time.empty()) {
-      if (records.column(options.time).kind == Column::Kind::kText) {
+      if (frame.column(options.time).type == Series::Type::kName) {
         fail("the time, {}, must be a number or a date", options.time);
       }
       time_ = whole(options.time);
@@ -77,13 +79,13 @@ class Orderer {
   }
 
  private:
-  [[nodiscard]] const std::vector<double>* whole(const std::string& name) const {
-    const std::vector<double>& values = records_.column(name).values;
+  [[nodiscard]] const Series* whole(const std::string& name) const {
+    const Series& column = frame_.column(name);
     for (const std::uint32_t row : result_.rows) {
-      if (std::isnan(values[row]))
-        fail("{}: {} is missing, so the row has no place in the log", records_.place(row), name);
+      if (column.missing(row))
+        fail("{}: {} is missing, so the row has no place in the log", frame_.place(row), name);
     }
-    return &values;
+    return &column;
   }
 
   void sort() {
@@ -104,35 +106,35 @@ class Orderer {
         warnings_.push_back(fmt::format("The rows were put in the order of {}.", options_.time));
     }
     if (time_ != nullptr && single_steps_) {
-      const std::vector<double> prints = fingerprints(records_);
+      const Series prints = fingerprints(frame_, &Series::number);
       keys.push_back(&prints);
       std::ranges::stable_sort(rows, before);
     }
   }
 
   void key_by_source() {
-    for (std::size_t source = 0; source < records_.sources.size(); ++source) {
-      sources_.resize(sources_.size() + records_.sources[source].rows, static_cast<double>(source));
+    for (std::size_t source = 0; source < frame_.sources.size(); ++source) {
+      sources_.integers.resize(sources_.size() + frame_.sources[source].rows,
+                               static_cast<std::int64_t>(source));
     }
     episode_keys_.insert(episode_keys_.begin() + std::ssize(unit_keys_), &sources_);
   }
 
   [[nodiscard]] bool tied(std::size_t row, std::size_t other) const {
-    return (*time_)[row] == (*time_)[other] && std::is_eq(compare_rows(episode_keys_, row, other));
+    return time_->key(row) == time_->key(other) &&
+           std::is_eq(compare_rows(episode_keys_, row, other));
   }
 
   [[nodiscard]] bool same(std::size_t row, std::size_t other) const {
-    return std::ranges::all_of(records_.columns, [&](const Column& column) {
-      const double value = column.values[row];
-      return std::isnan(value) ? std::isnan(column.values[other]) : value == column.values[other];
-    });
+    return std::ranges::all_of(
+        frame_.columns, [&](const Series& column) { return column.key(row) == column.key(other); });
   }
 
   /// Whether different rows in different files have one episode and time.
   [[nodiscard]] bool files_reuse_episodes() const {
     std::vector<std::size_t> ends;
-    ends.reserve(records_.sources.size());
-    for (const Records::Source& source : records_.sources)
+    ends.reserve(frame_.sources.size());
+    for (const DataFrame::Source& source : frame_.sources)
       ends.push_back(source.rows + (ends.empty() ? 0 : ends.back()));
     const auto clash = [&](std::size_t row, std::size_t other) {
       return tied(row, other) &&
@@ -160,7 +162,7 @@ class Orderer {
     if (!clashes.empty() && !single_steps_) {
       warnings_.push_back(fmt::format(
           "Rows with the same {} as a different row of their episode: {}, the first at {}. {}",
-          options_.time, clashes.size(), records_.place(clashes[0]),
+          options_.time, clashes.size(), frame_.place(clashes[0]),
           coarse ? "So no memory was tested. Give a finer time, or none if the rows are in order, "
                    "or add a column to --episode."
                  : "Their order in the file was kept."));
@@ -174,10 +176,10 @@ class Orderer {
 
   /// Rows of a few discrete values repeat by nature. Varied ones seldom do.
   void warn_of_repeats() {
-    const std::vector<double> all = fingerprints(records_);
-    std::vector<double> prints(result_.rows.size());
+    const Series all = fingerprints(frame_, &Series::key);
+    std::vector<std::int64_t> prints(result_.rows.size());
     std::ranges::transform(result_.rows, prints.begin(),
-                           [&](std::uint32_t row) { return all[row]; });
+                           [&](std::uint32_t row) { return all.key(row); });
     std::ranges::sort(prints);
     const std::size_t repeats = std::ranges::unique(prints).size();
     if (5 * repeats < prints.size() || 10 * repeats > 9 * prints.size()) return;
@@ -188,8 +190,8 @@ class Orderer {
   }
 
   void find_episodes() {
-    const Column* terminal =
-        options_.terminal.empty() ? nullptr : &records_.column(options_.terminal);
+    const Series* terminal =
+        options_.terminal.empty() ? nullptr : &frame_.column(options_.terminal);
     const std::vector<std::uint32_t>& rows = result_.rows;
     std::vector<Log::Episode>& episodes = result_.episodes;
     result_.units.resize(rows.size());
@@ -201,7 +203,7 @@ class Orderer {
           step == 0 || single_steps_ || episodes.back().terminated || changes(episode_keys_);
       if (fresh) episodes.push_back({step});
       ++episodes.back().steps;
-      episodes.back().terminated = terminal != nullptr && flag_at(records_, *terminal, rows[step]);
+      episodes.back().terminated = terminal != nullptr && flag_at(frame_, *terminal, rows[step]);
       if (step > 0)
         result_.units[step] =
             result_.units[step - 1] + ((unit_keys_.empty() ? fresh : changes(unit_keys_)) ? 1 : 0);
@@ -211,22 +213,22 @@ class Orderer {
   /// The time column is a clock, unless it counts the steps of many episodes that each start it
   /// anew. Then episodes are taken to be named in order, and without a time, rows to be in order.
   void find_periods() {
-    const std::vector<double>* clock = time_;
+    const Series* clock = time_;
     if (time_ != nullptr && !options_.episode.empty()) {
-      std::vector<double> starts;
+      std::vector<std::int64_t> starts;
       starts.reserve(result_.episodes.size());
       for (const Log::Episode& episode : result_.episodes)
-        starts.push_back((*time_)[result_.rows[episode.first]]);
+        starts.push_back(time_->key(result_.rows[episode.first]));
       const auto at_once =
           static_cast<std::size_t>(std::ranges::count(starts, starts[starts.size() / 2]));
       const bool many = starts.size() * starts.size() > result_.rows.size() / 2;
-      if (many && 2 * at_once > starts.size()) clock = &records_.column(options_.episode[0]).values;
+      if (many && 2 * at_once > starts.size()) clock = &frame_.column(options_.episode[0]);
     }
-    const auto when = [&](std::uint32_t row) { return clock != nullptr ? (*clock)[row] : row; };
-    std::vector<double> times(result_.rows.size());
+    const auto when = [&](std::uint32_t row) { return clock != nullptr ? clock->key(row) : row; };
+    std::vector<std::int64_t> times(result_.rows.size());
     std::ranges::transform(result_.rows, times.begin(), when);
     if (!std::ranges::is_sorted(times)) std::ranges::sort(times);
-    std::vector<double> edges;
+    std::vector<std::int64_t> edges;
     for (std::size_t period = 1; period < kPeriods; ++period)
       edges.push_back(times[times.size() * period / kPeriods]);
     for (const std::uint32_t row : result_.rows) {
@@ -235,31 +237,31 @@ class Orderer {
     }
   }
 
-  const Records& records_;
+  const DataFrame& frame_;
   const Options& options_;
   std::vector<std::string>& warnings_;
   Keys unit_keys_;
   Keys episode_keys_;
-  const std::vector<double>* time_ = nullptr;
+  const Series* time_ = nullptr;
   /// The number of each row's source, where those are the episodes.
-  std::vector<double> sources_;
+  Series sources_{.type = Series::Type::kInteger};
   bool single_steps_ = false;
   Ordering result_;
 };
 
 }  // namespace
 
-Ordering put_in_order(const Records& records, const Options& options,
+Ordering put_in_order(const DataFrame& frame, const Options& options,
                       std::vector<std::string>& warnings) {
-  return Orderer(records, options, warnings).order();
+  return Orderer(frame, options, warnings).order();
 }
 
-bool flag_at(const Records& records, const Column& column, std::size_t row) {
-  const double value = column.values[row];
+bool flag_at(const DataFrame& frame, const Series& column, std::size_t row) {
+  const double value = column.number(row);
   if (std::isnan(value)) return false;
-  if (column.kind == Column::Kind::kNumber && (value == 0 || value == 1)) return value == 1;
-  fail("{}: {} is \"{}\", and must be 1 or 0, true or false, or yes or no", records.place(row),
-       column.name, column.text(value));
+  if (column.numeric() && (value == 0 || value == 1)) return value == 1;
+  fail("{}: {} is \"{}\", and must be 1 or 0, true or false, or yes or no", frame.place(row),
+       column.name, column.text(row));
 }
 
 }  // namespace peephole::audit

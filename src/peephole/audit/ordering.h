@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "peephole/audit/records.h"
+#include "peephole/audit/options.h"
+#include "peephole/log/data_frame.h"
 #include "peephole/log/log.h"
 
 namespace peephole::audit {
@@ -30,11 +31,11 @@ struct Ordering {
 };
 
 /// Throws if there are no rows, or one lacks its unit, episode or time.
-[[nodiscard]] Ordering put_in_order(const Records& records, const Options& options,
+[[nodiscard]] Ordering put_in_order(const DataFrame& frame, const Options& options,
                                     std::vector<std::string>& warnings);
 
 /// Whether a column of flags holds 1, true or yes in this row. Throws for anything but those, their
 /// opposites, or a missing value, which is false.
-[[nodiscard]] bool flag_at(const Records& records, const Column& column, std::size_t row);
+[[nodiscard]] bool flag_at(const DataFrame& frame, const Series& column, std::size_t row);
 
 }  // namespace peephole::audit

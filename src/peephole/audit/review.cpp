@@ -1,7 +1,6 @@
 #include "peephole/audit/review.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "peephole/audit/candidates.h"
 #include "peephole/audit/settings.h"
@@ -41,57 +40,40 @@ Cut find_cut(const Entry& entry, std::string_view condition) {
 }
 
 /// `place` gives the row of the column for a row of the inquiry's table.
-Column sensor_of(const Auditor& auditor, const Entry& entry, Cut cut, std::size_t rows,
+Series sensor_of(const Auditor& auditor, const Entry& entry, Cut cut, std::size_t rows,
                  const std::function<std::size_t(std::size_t)>& place) {
-  Column sensor{fmt::format("({})", condition_of(entry.variable, cut)),
-                Column::Kind::kText,
-                std::vector(rows, std::nan("")),
-                {"false", "true"}};
+  Series sensor{.name = fmt::format("({})", condition_of(entry.variable, cut)),
+                .type = Series::Type::kName,
+                .codes = std::vector(rows, Series::kNoCode),
+                .labels = {"false", "true"}};
   const std::vector<std::uint32_t>& order = auditor.log().order.rows;
-  for (std::size_t step = 0; step < order.size(); ++step)
-    sensor.values[place(order[step])] = static_cast<double>(cut.side(entry.variable.levels[step]));
+  for (std::size_t step = 0; step < order.size(); ++step) {
+    sensor.codes[place(order[step])] =
+        static_cast<std::int32_t>(cut.side(entry.variable.levels[step]));
+  }
   return sensor;
 }
 
-Column column_at(const Column& column, std::span<const std::uint32_t> rows) {
-  Column part{column.name, column.kind, std::vector<double>(rows.size()), column.labels};
-  std::ranges::transform(rows, part.values.begin(),
-                         [&](std::uint32_t row) { return column.values[row]; });
-  return part;
-}
-
-/// `rows` ascend.
-Records records_at(const Records& records, std::span<const std::uint32_t> rows) {
-  Records part{.sources = records.sources};
-  for (const Column& column : records.columns) part.columns.push_back(column_at(column, rows));
-  for (std::size_t end = 0; Records::Source & source : part.sources) {
-    end += source.rows;
-    source.rows = static_cast<std::size_t>(std::ranges::lower_bound(rows, end) - rows.begin());
-    rows = rows.subspan(source.rows);
-  }
-  return part;
-}
-
 /// Empties the other rows, so that all keep their numbers.
-void keep_only(std::span<const std::uint32_t> rows, Records& records) {
-  std::vector<bool> kept(records.rows());
+void keep_only(std::span<const std::uint32_t> rows, DataFrame& frame) {
+  std::vector<bool> kept(frame.rows());
   for (const std::uint32_t row : rows) kept[row] = true;
-  for (Column& column : records.columns) {
+  for (Series& column : frame.columns) {
     for (std::size_t row = 0; row < kept.size(); ++row) {
-      if (!kept[row]) column.values[row] = std::nan("");
+      if (!kept[row]) column.set_missing(row);
     }
   }
 }
 
 }  // namespace
 
-Review::Review(Records records, Options options, std::function<void()> check_interrupt)
-    : records_(std::move(records)),
+Review::Review(DataFrame frame, Options options, std::function<void()> check_interrupt)
+    : frame_(std::move(frame)),
       options_(resolved(std::move(options))),
       check_interrupt_(std::move(check_interrupt)),
-      auditor_(std::make_unique<Auditor>(records_, options_, check_interrupt_)),
-      worksheet_(std::make_unique<Worksheet>(records_, auditor_->log().order, options_.seed)),
-      columns_(records_.columns.size()),
+      auditor_(std::make_unique<Auditor>(frame_, options_, check_interrupt_)),
+      worksheet_(std::make_unique<Worksheet>(frame_, auditor_->log().order, options_.seed)),
+      columns_(frame_.columns.size()),
       outcomes_{options_.action, options_.reward, options_.terminal, options_.propensity} {
   auditor_->run(worksheet_->shown());
   for (const Entry& entry : auditor_->entries()) {
@@ -99,7 +81,7 @@ Review::Review(Records records, Options options, std::function<void()> check_int
     if (!entry.leak.empty()) outcomes_.push_back(entry.variable.name);
   }
   // A duplicate would differ from its original in an accepted column, and count again.
-  keep_only(auditor_->log().order.rows, records_);
+  keep_only(auditor_->log().order.rows, frame_);
 }
 
 std::vector<Choice> Review::choices(std::string_view finding) const {
@@ -161,7 +143,7 @@ Finding Review::value(const Choice& choice) const {
 
 void Review::accept(const Choice& choice) {
   const Entry& entry = entry_of(*auditor_, choice.feature);
-  observe(sensor_of(*auditor_, entry, find_cut(entry, choice.condition), records_.rows(),
+  observe(sensor_of(*auditor_, entry, find_cut(entry, choice.condition), frame_.rows(),
                     std::identity()));
 }
 
@@ -170,58 +152,57 @@ void Review::accept(const OwnColumn& own) {
   observe(own.sensor);
 }
 
-void Review::observe(Column sensor) {
-  if (std::ranges::count(records_.columns, sensor.name, &Column::name) > 0)
+void Review::observe(Series sensor) {
+  if (std::ranges::count(frame_.columns, sensor.name, &Series::name) > 0)
     fail("{} has been accepted already", sensor.name);
   options_.observation.push_back(sensor.name);
-  records_.columns.push_back(std::move(sensor));
+  frame_.columns.push_back(std::move(sensor));
   try {
     audit_again();
   } catch (...) {
     options_.observation.pop_back();
-    records_.columns.pop_back();
+    frame_.columns.pop_back();
     throw;
   }
 }
 
 void Review::undo() {
-  if (records_.columns.size() == columns_) fail("nothing has been accepted");
-  Column sensor = std::move(records_.columns.back());
-  records_.columns.pop_back();
+  if (frame_.columns.size() == columns_) fail("nothing has been accepted");
+  Series sensor = std::move(frame_.columns.back());
+  frame_.columns.pop_back();
   options_.observation.pop_back();
   try {
     audit_again();
   } catch (...) {
     options_.observation.push_back(sensor.name);
-    records_.columns.push_back(std::move(sensor));
+    frame_.columns.push_back(std::move(sensor));
     throw;
   }
 }
 
 void Review::audit_again() {
-  std::unique_ptr<Records> narrowed;
+  std::unique_ptr<DataFrame> narrowed;
   if (std::ranges::find_first_of(options_.observation, own_sensors_) !=
       options_.observation.end()) {
-    narrowed = std::make_unique<Records>(records_);
+    narrowed = std::make_unique<DataFrame>(frame_);
     keep_only(worksheet_->held_out(), *narrowed);
   }
-  auto next =
-      std::make_unique<Auditor>(narrowed ? *narrowed : records_, options_, check_interrupt_);
+  auto next = std::make_unique<Auditor>(narrowed ? *narrowed : frame_, options_, check_interrupt_);
   next->run(worksheet_->shown());
   auditor_ = std::move(next);
   narrowed_ = std::move(narrowed);
 }
 
 std::string Review::download(char decimal) const {
-  return worksheet_->csv(records_, columns_, outcomes_, decimal);
+  return worksheet_->csv(frame_, columns_, outcomes_, decimal);
 }
 
-std::string Review::mark(const Records& upload, const std::string& name) const {
+std::string Review::mark(const DataFrame& upload, const std::string& name) const {
   upload.validate();
   if (worksheet_->held_out().empty())
     fail("the log has one unit, so none is left to test a column on");
   const std::vector<std::uint32_t> matched = worksheet_->match(upload);
-  const Column& column = upload.column(name);
+  const Series& column = upload.column(name);
   // Such texts would be lumped together, and the column then be called worthless.
   if (column.labels.size() > std::min(kMaxTexts, 20 + (matched.size() / 10))) {
     fail(
@@ -230,21 +211,21 @@ std::string Review::mark(const Records& upload, const std::string& name) const {
         name, column.labels.size(), column.labels.back());
   }
   if (variable_of(column, matched).count() < 2) return {};
-  return mark_of({{column_at(column, matched)}}, 0);
+  return mark_of({{column.at(matched)}}, 0);
 }
 
-OwnColumn Review::test(const Records& upload, const std::string& name, std::size_t number) const {
+OwnColumn Review::test(const DataFrame& upload, const std::string& name, std::size_t number) const {
   if (mark(upload, name).empty()) {
     fail(
         "{} has the same value, or none, in all the test rows. Fill it in there too: the example "
         "rows cannot test it.",
         name);
   }
-  if (std::ranges::count(records_.columns, name, &Column::name) > 0)
+  if (std::ranges::count(frame_.columns, name, &Series::name) > 0)
     fail("the log has a column called {} already", name);
   const std::vector<std::uint32_t>& rows = worksheet_->held_out();
-  Records part = records_at(records_, rows);
-  part.columns.push_back(column_at(upload.column(name), worksheet_->match(upload)));
+  DataFrame part = frame_.at(rows);
+  part.columns.push_back(upload.column(name).at(worksheet_->match(upload)));
   // The other candidates stay, as the logger may have chosen its actions by them.
   Options options = options_;
   if (options.candidates) options.candidates->push_back(name);
@@ -257,7 +238,7 @@ OwnColumn Review::test(const Records& upload, const std::string& name, std::size
   OwnColumn own{entry.trial.finding,
                 Tester::kLevel / (turn * (turn + 1)) / static_cast<double>(cuts_ + 1),
                 auditor.result().units,
-                sensor_of(auditor, entry, entry.trial.cut, records_.rows(),
+                sensor_of(auditor, entry, entry.trial.cut, frame_.rows(),
                           [&](std::size_t row) { return rows[row]; })};
   own.finding.significant =
       own.finding.significant && own.finding.p <= own.level && entry.leak.empty();

@@ -30,7 +30,7 @@ struct OwnColumn {
   double level = 0;
   std::size_t units = 0;
   /// Its best cut, as the observation would get it. It is missing outside the rows held out.
-  Column sensor;
+  Series sensor;
 };
 
 /// An audit that a designer steers: each accepted cut joins the observation, and the log is then
@@ -39,7 +39,7 @@ struct OwnColumn {
 /// changes nothing.
 class Review {
  public:
-  Review(Records records, Options options, std::function<void()> check_interrupt = {});
+  Review(DataFrame frame, Options options, std::function<void()> check_interrupt = {});
 
   [[nodiscard]] const Result& result() const { return auditor_->result(); }
   [[nodiscard]] const Worksheet& worksheet() const { return *worksheet_; }
@@ -57,21 +57,21 @@ class Review {
 
   [[nodiscard]] std::string download(char decimal) const;
   /// A checksum of an uploaded column in the rows held out, or "" if it has one value there.
-  [[nodiscard]] std::string mark(const Records& upload, const std::string& name) const;
+  [[nodiscard]] std::string mark(const DataFrame& upload, const std::string& name) const;
   /// Tests one column of a download that has come back. `number` counts the columns tested on this
   /// log, from 1: over any number of them, the probability of one false pass stays below 5%.
-  [[nodiscard]] OwnColumn test(const Records& upload, const std::string& name,
+  [[nodiscard]] OwnColumn test(const DataFrame& upload, const std::string& name,
                                std::size_t number) const;
 
  private:
-  void observe(Column sensor);
+  void observe(Series sensor);
   void audit_again();
 
-  Records records_;
+  DataFrame frame_;
   Options options_;
   std::function<void()> check_interrupt_;
-  /// What the inquiry reads in place of the records, if it leaves rows out.
-  std::unique_ptr<Records> narrowed_;
+  /// What the inquiry reads in place of the frame, if it leaves rows out.
+  std::unique_ptr<DataFrame> narrowed_;
   std::unique_ptr<Auditor> auditor_;
   std::unique_ptr<Worksheet> worksheet_;
   /// Of the log as it was given.

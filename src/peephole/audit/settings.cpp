@@ -24,7 +24,7 @@ std::vector<Setting> declared_settings() {
       {"seed", 0, "The seed that splits the units into halves, and shuffles the control.", 0},
       Setting{"threads", 0, "0 takes one for each core. The result does not depend on it.", 0, 256}
           .changes_on_resume(),
-      // These are for the code that reads a file into Records. Saved answers hold a checksum of
+      // These are for the code that reads a file into DataFrame. Saved answers hold a checksum of
       // what was read, so they need not hold these.
       Setting{.key = "decimal",
               .initial = ".",
@@ -35,6 +35,12 @@ std::vector<Setting> declared_settings() {
           .changes_on_resume(),
       Setting{"date_format", "", "The pattern of ambiguous or unusual dates, such as %d/%m/%Y."}
           .changes_on_resume(),
+      Setting{.key = "codes",
+              .initial = "names",
+              .help = "How to read numerals that look like codes: 007, 1_23, over 19 digits, or "
+                      "1.1 beside 1.10.",
+              .choices = {"names", "numbers"}}
+          .formerly("numbers"),
   };
 }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "peephole/audit/records.h"
+#include "peephole/audit/options.h"
 #include "peephole/core/settings.h"
 
 namespace peephole::audit {

@@ -30,13 +30,11 @@ std::vector<Contrast> changing(const Cells& cells, std::vector<Contrast> each, b
 
 void describe(const Cells& cells, Trial& trial) {
   const Decisions& log = cells.sums().data.log;
-  const std::size_t width = cells.sums().data.variable.count() * cells.actions();
   for (const Contrast& own : trial.rules) {
     std::uint64_t present = 0;
-    for (std::size_t cell = 0; cell < width; ++cell) {
-      if (cells.sums().sums[(own.observation * width) + cell].rows > 0)
-        present |= std::uint64_t{1} << (cell / cells.actions());
-    }
+    for (const LevelSums::Sums& sums : std::ranges::equal_range(
+             cells.sums().sums, own.observation, std::less<>(), &LevelSums::Sums::observation))
+      present |= std::uint64_t{1} << sums.level;
     Rule& rule = trial.finding.rules.emplace_back(
         Rule{log.observation.labels[own.observation], log.action_names[own.unsplit]});
     for (const std::size_t side : {0, 1}) {
@@ -69,7 +67,8 @@ std::span<const float> Tester::weights(const Variable& variable,
 Tester::Search Tester::search(const LevelSums& sums, std::span<const Cut> cuts) const {
   // Clustering only raises a p-value, so the pass that it needs is spared for most cuts.
   std::multimap<double, Cut> hopes;
-  for (const Cut cut : cuts) hopes.emplace(combined_p(contrasts(Cells(sums, cut))), cut);
+  const LevelSums testable = sums.testable_part();
+  for (const Cut cut : cuts) hopes.emplace(combined_p(contrasts(Cells(testable, cut))), cut);
   const auto count = static_cast<double>(cuts.size());
   std::optional<Search> best;
   for (const auto& [hope, cut] : hopes) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -37,9 +36,10 @@ std::vector<std::uint16_t> renumber(const std::vector<std::size_t>& counts, std:
   return numbers;
 }
 
-/// The greatest value of each level.
-std::vector<double> level_tops(std::vector<double> values, const Binning& binning, bool& binned) {
-  std::vector<double> tops;
+/// The greatest key of each level.
+std::vector<std::int64_t> level_tops(std::vector<std::int64_t> values, const Binning& binning,
+                                     bool& binned) {
+  std::vector<std::int64_t> tops;
   for (std::size_t place = 0; place < values.size() && tops.size() <= binning.most_values;
        ++place) {
     const auto next = std::ranges::lower_bound(tops, values[place]);
@@ -50,7 +50,7 @@ std::vector<double> level_tops(std::vector<double> values, const Binning& binnin
 
   // Quantiles of an even sample are as good, and the order of the steps is already settled.
   constexpr std::size_t kSample = 50'021;
-  const double greatest = std::ranges::max(values);
+  const std::int64_t greatest = std::ranges::max(values);
   if (values.size() > kSample) {
     for (std::size_t place = 0; place < kSample; ++place)
       values[place] = values[place * values.size() / kSample];
@@ -72,42 +72,45 @@ std::vector<double> level_tops(std::vector<double> values, const Binning& binnin
 
 }  // namespace
 
-Variable variable_of(const Column& column, std::span<const std::uint32_t> rows,
+Variable variable_of(const Series& column, std::span<const std::uint32_t> rows,
                      const Binning& binning) {
   Variable variable{.name = column.name,
                     .levels = std::vector<std::uint16_t>(rows.size()),
                     .sources = {column.name}};
-  std::vector<double> present;
+  std::vector<std::int64_t> present;
   present.reserve(rows.size());
   for (const std::uint32_t row : rows) {
-    if (!std::isnan(column.values[row])) present.push_back(column.values[row]);
+    if (!column.missing(row)) present.push_back(column.key(row));
   }
   const bool gaps = present.size() < rows.size();
   const auto assign = [&](const auto& level_of) {
     std::ranges::transform(rows, variable.levels.begin(), [&](std::uint32_t row) {
-      const double value = column.values[row];
-      return static_cast<std::uint16_t>(std::isnan(value) ? variable.count() : level_of(value));
+      const std::int64_t value = column.key(row);
+      return static_cast<std::uint16_t>(value == Series::kMissing ? variable.count()
+                                                                  : level_of(value));
     });
   };
-  if (column.kind == Column::Kind::kText) {
+  if (column.type == Series::Type::kName) {
     std::vector<std::size_t> counts(column.labels.size());
-    for (const double value : present) ++counts[static_cast<std::size_t>(value)];
+    for (const std::int64_t value : present) ++counts[static_cast<std::size_t>(value)];
     const auto numbers = renumber(
         counts, binning.most_texts, [&](std::size_t code) { return column.labels[code]; },
         variable.labels);
-    assign([&](double value) -> std::size_t { return numbers[static_cast<std::size_t>(value)]; });
+    assign([&](std::int64_t value) -> std::size_t {
+      return numbers[static_cast<std::size_t>(value)];
+    });
   } else {
-    const std::vector<double> tops = level_tops(std::move(present), binning, variable.binned);
-    for (const double top : tops) {
-      const std::string text = column.text(top);
+    const std::vector<std::int64_t> tops = level_tops(std::move(present), binning, variable.binned);
+    for (const std::int64_t top : tops) {
+      const std::string text = column.text_of(top);
       const std::string range = variable.tops.empty()
                                     ? "up to " + text
                                     : fmt::format("over {} up to {}", variable.tops.back(), text);
       variable.labels.push_back(variable.binned ? range : text);
       variable.tops.push_back(text);
     }
-    assign([&](double value) -> std::size_t {
-      return std::ranges::count_if(tops, [&](double top) { return top < value; });
+    assign([&](std::int64_t value) -> std::size_t {
+      return std::ranges::count_if(tops, [&](std::int64_t top) { return top < value; });
     });
   }
   if (gaps) variable.labels.emplace_back("missing");

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "peephole/audit/records.h"
+#include "peephole/log/series.h"
 
 namespace peephole::audit {
 
@@ -45,7 +45,7 @@ struct Binning {
 };
 
 /// The column at these rows. Missing is a level, the last.
-[[nodiscard]] Variable variable_of(const Column& column, std::span<const std::uint32_t> rows,
+[[nodiscard]] Variable variable_of(const Series& column, std::span<const std::uint32_t> rows,
                                    const Binning& binning = {});
 
 /// Every way to divide up to 5 levels. Of more, each cut in their order, and each level that has

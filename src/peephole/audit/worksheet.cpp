@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <numeric>
 #include <unordered_map>
 
@@ -16,14 +15,15 @@ constexpr std::size_t kShownPart = 5;
 
 }  // namespace
 
-std::string mark_of(const Records& records, std::uint64_t seed) {
+std::string mark_of(const DataFrame& frame, std::uint64_t seed) {
   std::uint64_t sum = seed;
   const auto mix = [&](std::uint64_t bits) {
     sum = (std::rotl(sum, 27) ^ bits) * 0x9e3779b97f4a7c15U;
   };
-  for (const Column& column : records.columns) {
-    for (const double value : column.values)
-      mix(std::isnan(value) ? 1 : std::bit_cast<std::uint64_t>(value));
+  for (const Series& column : frame.columns) {
+    // Saved answers hold this checksum, so how a value enters it must never change.
+    for (std::size_t row = 0; row < column.size(); ++row)
+      mix(column.missing(row) ? 1 : std::bit_cast<std::uint64_t>(column.number(row)));
     for (const std::string& label : column.labels) {
       for (const char letter : label) mix(static_cast<unsigned char>(letter));
     }
@@ -39,10 +39,11 @@ std::string text_cell(std::string_view text) {
   return cell + '"';
 }
 
-std::string cell_of(const Column& column, double value, char decimal) {
-  if (std::isnan(value)) return "";
-  if (column.kind != Column::Kind::kNumber) return text_cell(column.text(value));
-  std::string number = fmt::format("{}", value);
+std::string cell_of(const Series& column, std::size_t row, char decimal) {
+  if (column.missing(row)) return "";
+  if (!column.numeric()) return text_cell(column.text(row));
+  if (column.type == Series::Type::kInteger) return column.text(row);
+  std::string number = fmt::format("{}", column.reals[row]);
   std::ranges::replace(number, '.', decimal);
   return number;
 }
@@ -62,8 +63,8 @@ std::string inert(std::string_view text) {
   return safe;
 }
 
-Worksheet::Worksheet(const Records& records, const Ordering& order, std::uint64_t seed)
-    : mark_(mark_of(records, seed)), shown_(records.rows()) {
+Worksheet::Worksheet(const DataFrame& frame, const Ordering& order, std::uint64_t seed)
+    : mark_(mark_of(frame, seed)), shown_(frame.rows()) {
   std::vector<std::uint32_t> units(order.unit_count());
   std::iota(units.begin(), units.end(), 0);
   Random(seed, 3).shuffle(std::span(units));
@@ -89,14 +90,14 @@ std::string Worksheet::name_of(std::uint32_t row) const {
   return fmt::format("r{}_{}", row + 1, mark_);
 }
 
-std::string Worksheet::csv(const Records& records, std::size_t columns,
+std::string Worksheet::csv(const DataFrame& frame, std::size_t columns,
                            std::span<const std::string> outcomes, char decimal) const {
   const char separator = decimal == ',' ? ';' : ',';
-  const auto listed = std::span(records.columns).first(columns);
+  const auto listed = std::span(frame.columns).first(columns);
   // Without the byte order mark, Excel takes it for the machine's own encoding.
   std::string text = fmt::format("\uFEFF{}{}{}", kRowColumn, separator, kUseColumn);
   std::vector<bool> ablated;
-  for (const Column& column : listed) {
+  for (const Series& column : listed) {
     text += separator + text_cell(column.name);
     ablated.push_back(std::ranges::count(outcomes, column.name) > 0);
   }
@@ -104,23 +105,20 @@ std::string Worksheet::csv(const Records& records, std::size_t columns,
     text += fmt::format("\r\n{}{}{}", name_of(row), separator, shown_[row] ? "example" : "test");
     for (std::size_t place = 0; place < columns; ++place) {
       text += separator;
-      if (shown_[row] || !ablated[place])
-        text += cell_of(listed[place], listed[place].values[row], decimal);
+      if (shown_[row] || !ablated[place]) text += cell_of(listed[place], row, decimal);
     }
   }
   return text + "\r\n";
 }
 
-std::vector<std::uint32_t> Worksheet::match(const Records& upload) const {
+std::vector<std::uint32_t> Worksheet::match(const DataFrame& upload) const {
   constexpr std::uint32_t kAbsent = -1;
   std::unordered_map<std::string, std::uint32_t> places;
   for (const std::uint32_t row : rows_) places[name_of(row)] = kAbsent;
-  const Column& names = upload.column(kRowColumn);
+  const Series& names = upload.column(kRowColumn);
   for (std::uint32_t row = 0; row < upload.rows(); ++row) {
-    if (std::ranges::all_of(upload.columns,
-                            [&](const Column& column) { return std::isnan(column.values[row]); }))
-      continue;
-    const std::string name = names.text(names.values[row]);
+    if (upload.blank(row)) continue;
+    const std::string name = names.text(row);
     const auto found = places.find(name);
     if (found == places.end()) {
       fail("{}: {} is {:.40}, which is no row of this log's download. Download the rows again.",

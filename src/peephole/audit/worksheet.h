@@ -18,7 +18,7 @@ class Worksheet {
   static constexpr const char* kRowColumn = "peephole_row";
   static constexpr const char* kUseColumn = "peephole_use";
 
-  Worksheet(const Records& records, const Ordering& order, std::uint64_t seed);
+  Worksheet(const DataFrame& frame, const Ordering& order, std::uint64_t seed);
 
   /// For each row of the log, whether its unit is shown.
   [[nodiscard]] const std::vector<bool>& shown() const { return shown_; }
@@ -30,10 +30,10 @@ class Worksheet {
 
   /// The first `columns` of the log as CSV, with `outcomes` blank in the rows held out. No text in
   /// it can be taken for a formula.
-  [[nodiscard]] std::string csv(const Records& records, std::size_t columns,
+  [[nodiscard]] std::string csv(const DataFrame& frame, std::size_t columns,
                                 std::span<const std::string> outcomes, char decimal) const;
   /// For each row held out, its row in `upload`. Throws unless that has each of the sheet's once.
-  [[nodiscard]] std::vector<std::uint32_t> match(const Records& upload) const;
+  [[nodiscard]] std::vector<std::uint32_t> match(const DataFrame& upload) const;
 
  private:
   [[nodiscard]] std::string name_of(std::uint32_t row) const;
@@ -46,7 +46,7 @@ class Worksheet {
 };
 
 /// A checksum of the values.
-[[nodiscard]] std::string mark_of(const Records& records, std::uint64_t seed);
+[[nodiscard]] std::string mark_of(const DataFrame& frame, std::uint64_t seed);
 
 /// With an apostrophe wherever a spreadsheet could see the start of a formula.
 [[nodiscard]] std::string inert(std::string_view text);

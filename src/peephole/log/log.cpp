@@ -8,12 +8,18 @@
 
 namespace peephole {
 
+Log::Log(std::size_t actions)
+    : action_count_(actions),
+      frame_{.columns = {{"state", Series::Type::kInteger},
+                         {"action", Series::Type::kInteger},
+                         {"reward", Series::Type::kReal}}} {}
+
 void Log::add(std::uint32_t state, std::uint32_t action, double reward) {
   if (action >= action_count_) fail("action {} in a log of {} actions", action, action_count_);
   if (!std::isfinite(reward)) fail("the reward is {}", reward);
-  states_.push_back(state);
-  actions_.push_back(action);
-  rewards_.push_back(reward);
+  frame_.columns[kState].integers.push_back(state);
+  frame_.columns[kAction].integers.push_back(action);
+  frame_.columns[kReward].reals.push_back(reward);
   least_reward_ = std::min(least_reward_, reward);
   greatest_reward_ = std::max(greatest_reward_, reward);
 }

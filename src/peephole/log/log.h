@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <vector>
 
+#include "peephole/log/data_frame.h"
+
 namespace peephole {
 
-/// Episodes as columns. An episode of n steps has n + 1 rows: the last holds the state that it
-/// ended in, and its action and reward mean nothing.
+/// Episodes as the columns `state`, `action` and `reward`. An episode of n steps has n + 1 rows:
+/// the last holds the state that it ended in, and its action and reward mean nothing.
 class Log {
  public:
   struct Episode {
@@ -20,7 +22,7 @@ class Log {
     [[nodiscard]] std::size_t last() const { return first + steps; }
   };
 
-  explicit Log(std::size_t actions) : action_count_(actions) {}
+  explicit Log(std::size_t actions);
 
   /// Adds a step to the episode under way. States and actions are numbered from 0.
   void add(std::uint32_t state, std::uint32_t action, double reward);
@@ -28,11 +30,12 @@ class Log {
   void end(std::uint32_t state, bool terminated);
 
   [[nodiscard]] std::size_t action_count() const { return action_count_; }
-  [[nodiscard]] std::size_t rows() const { return states_.size(); }
+  [[nodiscard]] std::size_t rows() const { return frame_.columns[kReward].reals.size(); }
+  [[nodiscard]] const DataFrame& frame() const { return frame_; }
   [[nodiscard]] const std::vector<Episode>& episodes() const { return episodes_; }
-  [[nodiscard]] std::uint32_t state(std::size_t row) const { return states_[row]; }
-  [[nodiscard]] std::uint32_t action(std::size_t row) const { return actions_[row]; }
-  [[nodiscard]] double reward(std::size_t row) const { return rewards_[row]; }
+  [[nodiscard]] std::uint32_t state(std::size_t row) const { return index(kState, row); }
+  [[nodiscard]] std::uint32_t action(std::size_t row) const { return index(kAction, row); }
+  [[nodiscard]] double reward(std::size_t row) const { return frame_.columns[kReward].reals[row]; }
   /// Of all rewards and 0.
   [[nodiscard]] double least_reward() const { return least_reward_; }
   [[nodiscard]] double greatest_reward() const { return greatest_reward_; }
@@ -48,10 +51,16 @@ class Log {
   }
 
  private:
+  static constexpr std::size_t kState = 0;
+  static constexpr std::size_t kAction = 1;
+  static constexpr std::size_t kReward = 2;
+
+  [[nodiscard]] std::uint32_t index(std::size_t column, std::size_t row) const {
+    return static_cast<std::uint32_t>(frame_.columns[column].integers[row]);
+  }
+
   std::size_t action_count_;
-  std::vector<std::uint32_t> states_;
-  std::vector<std::uint32_t> actions_;
-  std::vector<double> rewards_;
+  DataFrame frame_;
   std::vector<Episode> episodes_;
   double least_reward_ = 0;
   double greatest_reward_ = 0;

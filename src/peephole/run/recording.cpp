@@ -43,6 +43,17 @@ double random_action(const Part& space, std::span<const std::uint8_t> mask, std:
   return probability;
 }
 
+template <typename Number>
+void append_to(Series& column, Number value) {
+  if (column.type == Series::Type::kReal) {
+    column.reals.push_back(static_cast<double>(value));
+  } else if (column.type == Series::Type::kName) {
+    column.codes.push_back(static_cast<std::int32_t>(value));
+  } else {
+    column.integers.push_back(static_cast<std::int64_t>(value));
+  }
+}
+
 class Recorder {
  public:
   Recorder(const Task& task, Settings settings, const Policy* policy)
@@ -63,10 +74,7 @@ class Recorder {
       stepper_ = Stepper(task.make(settings, 1));
     }
     name_columns(task.features ? task.features(settings) : std::vector<Feature>(), steady);
-    if (seen_.action.width() == 1 && seen_.action.low[0] == 0 &&
-        std::ranges::all_of(task.actions, is_plain)) {
-      std::ranges::find(columns_, "action", &RecordedColumn::name)->labels = task.actions;
-    }
+    name_outcomes(task.actions);
   }
 
   void play(std::size_t episode) {
@@ -77,8 +85,8 @@ class Recorder {
     Table<float> action(1, seen_.action.width());
     for (std::size_t step = 0; !batch.ended(0); ++step) {
       const double probability = decide(state, action);
-      auto column = columns_.begin();
-      const auto put = [&](auto value) { (column++)->values.push_back(static_cast<float>(value)); };
+      auto column = recording_.frame.columns.begin();
+      const auto put = [&](auto value) { append_to(*column++, value); };
       make_room();
       put(episode);
       put(step);
@@ -88,40 +96,64 @@ class Recorder {
       stepper_.require_end_by(0, max_steps_);
       put(batch.rewards[0]);
       put(batch.terminated[0]);
-      if (column != columns_.end()) put(probability);
+      if (column != recording_.frame.columns.end()) put(static_cast<float>(probability));
     }
   }
 
-  std::vector<RecordedColumn> columns() && { return std::move(columns_); }
+  Recording recording() && { return std::move(recording_); }
 
  private:
+  /// With labels, it holds names, unless a spreadsheet could run one.
+  void add_column(std::string name, bool whole, const std::vector<std::string>& labels = {}) {
+    Series& column = recording_.frame.columns.emplace_back(
+        Series{std::move(name), whole ? Series::Type::kInteger : Series::Type::kReal});
+    recording_.inputs.emplace_back();
+    if (labels.empty() || !std::ranges::all_of(labels, is_plain)) return;
+    column.type = Series::Type::kName;
+    column.labels = labels;
+  }
+
   void name_columns(const std::vector<Feature>& features, bool labelled) {
-    columns_ = {{"episode"}, {"step"}};
+    // `audit` bins a candidate that has more different numbers.
+    constexpr std::size_t kMaxUnbinned = 8;
+    add_column("episode", true);
+    add_column("step", true);
     std::set<std::string> taken{"episode", "step", "action", "reward", "terminal", "propensity"};
     std::size_t place = 0;
     for (const Part& part : stepper_.spaces().observation) {
       for (std::size_t element = 0; element < part.width(); ++element, ++place) {
         if (part.kind == Part::Kind::kImage) continue;
-        RecordedColumn column{features.empty() ? value_name(part, element)
-                                               : features.at(place).name};
-        while (!is_plain(column.name) || column.name.starts_with("action[") ||
-               !taken.insert(column.name).second)
-          column.name.insert(0, "x_");
-        if (place < seen_.observation_width() && seen_.pixel_width() == 0) column.input = place;
-        if (labelled && !features.empty() && !features[place].ordered() &&
-            features[place].first == 0 && std::ranges::all_of(features[place].labels, is_plain)) {
-          column.labels = features[place].labels;
-        }
+        const Feature* feature = features.empty() ? nullptr : &features.at(place);
+        std::string name = feature == nullptr ? value_name(part, element) : feature->name;
+        while (!is_plain(name) || name.starts_with("action[") || !taken.insert(name).second)
+          name.insert(0, "x_");
+        const bool unordered = feature == nullptr ? part.is_categorical() : !feature->ordered();
+        if (unordered &&
+            (feature == nullptr ? part.count(element) : feature->levels()) > kMaxUnbinned)
+          recording_.categorical.push_back(name);
+        const bool named = labelled && unordered && feature != nullptr && feature->first == 0;
+        add_column(std::move(name), part.kind != Part::Kind::kBox,
+                   named ? feature->labels : std::vector<std::string>());
+        if (place < seen_.observation_width() && seen_.pixel_width() == 0)
+          recording_.inputs.back() = place;
         places_.push_back(place);
-        columns_.push_back(std::move(column));
       }
     }
-    for (std::size_t element = 0; element < seen_.action.width(); ++element) {
-      columns_.push_back(
-          {seen_.action.width() == 1 ? "action" : fmt::format("action[{}]", element)});
+  }
+
+  void name_outcomes(const std::vector<std::string>& actions) {
+    const Part& space = seen_.action;
+    const bool whole = space.kind != Part::Kind::kBox;
+    if (space.width() == 1) {
+      add_column("action", whole,
+                 whole && space.low[0] == 0 ? actions : std::vector<std::string>());
+    } else {
+      for (std::size_t element = 0; element < space.width(); ++element)
+        add_column(fmt::format("action[{}]", element), whole);
     }
-    columns_.insert(columns_.end(), {{"reward"}, {"terminal"}});
-    if (seen_.action.kind != Part::Kind::kBox) columns_.push_back({"propensity"});
+    add_column("reward", false);
+    add_column("terminal", true);
+    if (whole) add_column("propensity", false);
   }
 
   double decide(Table<float>& state, Table<float>& action) {
@@ -136,9 +168,10 @@ class Recorder {
   }
 
   void make_room() const {
-    const std::vector<float>& values = columns_[0].values;
+    const std::vector<Series>& columns = recording_.frame.columns;
+    const std::vector<std::int64_t>& values = columns[0].integers;
     if (values.size() < values.capacity() || values.size() < 1024) return;
-    require_memory(3.0 * sizeof(float) * static_cast<double>(values.size() * columns_.size()),
+    require_memory(2.0 * sizeof(double) * static_cast<double>(values.size() * columns.size()),
                    "the log", "Record fewer episodes.");
   }
 
@@ -150,13 +183,13 @@ class Recorder {
   std::unique_ptr<Actor> actor_;
   /// The values of the observation that are recorded.
   std::vector<std::size_t> places_;
-  std::vector<RecordedColumn> columns_;
+  Recording recording_;
 };
 
 }  // namespace
 
-std::vector<RecordedColumn> record(const Task& task, Settings settings, const Policy* policy,
-                                   const std::function<void(std::size_t)>& on_progress) {
+Recording record_frame(const Task& task, Settings settings, const Policy* policy,
+                       const std::function<void(std::size_t)>& on_progress) {
   constexpr std::size_t kMaxNumbered = std::size_t{1} << 24U;
   const std::size_t episodes = settings.size("eval.episodes");
   if (episodes > kMaxNumbered)
@@ -170,7 +203,20 @@ std::vector<RecordedColumn> record(const Task& task, Settings settings, const Po
     }
     if (on_progress) on_progress(episode + 1);
   }
-  return std::move(recorder).columns();
+  return std::move(recorder).recording();
+}
+
+std::vector<RecordedColumn> record(const Task& task, Settings settings, const Policy* policy,
+                                   const std::function<void(std::size_t)>& on_progress) {
+  const Recording recording = record_frame(task, std::move(settings), policy, on_progress);
+  std::vector<RecordedColumn> columns;
+  for (const Series& series : recording.frame.columns) {
+    RecordedColumn column{series.name, recording.inputs[columns.size()], series.labels};
+    for (std::size_t row = 0; row < series.size(); ++row)
+      column.values.push_back(static_cast<float>(series.number(row)));
+    columns.push_back(std::move(column));
+  }
+  return columns;
 }
 
 }  // namespace peephole

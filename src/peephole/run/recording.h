@@ -7,9 +7,25 @@
 #include <vector>
 
 #include "peephole/env/task.h"
+#include "peephole/log/data_frame.h"
 #include "peephole/policy/policy.h"
 
 namespace peephole {
+
+struct Recording {
+  /// `episode`, `step`, the observation's values but for pixels, the task's hidden ones, `action`,
+  /// `reward`, `terminal` and, unless actions are real, `propensity`.
+  DataFrame frame;
+  /// For each column, its number for `remember`, if the agent sees it.
+  std::vector<std::optional<std::size_t>> inputs;
+  /// The columns whose values have no order, and are so many that as numbers they would be binned.
+  std::vector<std::string> categorical;
+};
+
+/// Plays `eval.episodes` episodes from `seed`, with actions drawn from `policy`, or at random if it
+/// is null. `on_progress` takes the episodes finished, and may throw Interrupted.
+[[nodiscard]] Recording record_frame(const Task& task, Settings settings, const Policy* policy,
+                                     const std::function<void(std::size_t)>& on_progress = {});
 
 struct RecordedColumn {
   std::string name;
@@ -20,10 +36,7 @@ struct RecordedColumn {
   std::vector<float> values;
 };
 
-/// Plays `eval.episodes` episodes from `seed`, with actions drawn from `policy`, or at random if it
-/// is null. The columns are `episode`, `step`, the observation's values but for pixels, the task's
-/// hidden ones, `action`, `reward`, `terminal` and, unless actions are real, `propensity`.
-/// `on_progress` takes the episodes finished, and may throw Interrupted.
+/// The same recording, with every value as a float.
 [[nodiscard]] std::vector<RecordedColumn> record(
     const Task& task, Settings settings, const Policy* policy,
     const std::function<void(std::size_t)>& on_progress = {});

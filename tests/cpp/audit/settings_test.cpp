@@ -29,7 +29,7 @@ TEST(AuditSettings, ReachAnAuditAndAReview) {
   SimulatedLog log("bandit", 50, 10, 1);
   log.options.settings = {{"min_gain", 0.75}};
   EXPECT_EQ(run(log.records, log.options).min_gain, 0.75);
-  EXPECT_EQ(Review(log.records, log.options).result().min_gain, 0.75);
+  EXPECT_EQ(Review(log.records.frame(), log.options).result().min_gain, 0.75);
 }
 
 TEST(AuditSettings, AreCheckedAsFieldsAndByKey) {

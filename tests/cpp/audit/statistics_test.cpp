@@ -5,6 +5,7 @@
 #include "peephole/audit/history.h"
 #include "peephole/audit/inference.h"
 #include "peephole/audit/propensities.h"
+#include "peephole/audit/records.h"
 #include "peephole/audit/tails.h"
 
 namespace peephole::audit {
@@ -14,7 +15,7 @@ using testing::ElementsAre;
 
 Decisions decisions_of(const Records& records, const Options& options) {
   std::vector<std::string> warnings;
-  return read_decisions(records, options, warnings);
+  return read_decisions(records.frame(), options, warnings);
 }
 
 Column numbers(const char* name, std::vector<double> values) {
@@ -47,7 +48,7 @@ TEST(Inference, ClustersByUnitAndGivesAHandCalculatedGain) {
   const Decisions log = decisions_of(
       records,
       {.action = "action", .reward = "reward", .unit = "unit", .constant_propensity = 0.5});
-  const Variable side = variable_of(records.column("side"), log.order.rows);
+  const Variable side = variable_of(records.frame().column("side"), log.order.rows);
   const Outcome outcome = discounted_outcome(log, 0);
   const Weighted data{log, side, log.weights};
   const LevelSums sums(data, outcome);
@@ -98,7 +99,7 @@ TEST(History, UsesOnlyEarlierStepsOfTheSameEpisode) {
     return text;
   };
   const std::vector<Variable> memories =
-      last_unusual(log, variable_of(records.column("cue"), log.order.rows));
+      last_unusual(log, variable_of(records.frame().column("cue"), log.order.rows));
   EXPECT_EQ(shown(memories[0]), "last cue other than 0: none yet none yet 5 5 none yet 7 7");
   EXPECT_EQ(shown(memories[1]), "steps since cue other than 0: never never 1 2 never 1 2");
   EXPECT_EQ(shown(previous_step(log, options)[3]),
@@ -112,7 +113,7 @@ TEST(Variable, CutsAtOctilesAndKeepsMissingAsALevel) {
     column.values.push_back(age);
     rows.push_back(age);
   }
-  const Variable age = variable_of(column, rows);
+  const Variable age = variable_of({.name = "age", .reals = column.values}, rows);
   EXPECT_THAT(age.tops, ElementsAre("10", "20", "30", "40", "50", "60", "70", "80"));
   const std::vector<Cut> cuts = cuts_of(age);
   ASSERT_EQ(cuts.size(), 8);

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "peephole/core/settings.h"
+
+namespace peephole::audit {
+
+/// Which columns mean what. An empty name is a role that no column has.
+struct Options {
+  std::string action;
+  std::string reward;
+  /// What the policy sees already.
+  std::vector<std::string> observation;
+  /// Without them, `terminal` ends the episodes, or each of several sources is one, or each row.
+  std::vector<std::string> episode;
+  /// What is independent: a person, say. Without it, an episode.
+  std::string unit;
+  std::string time;
+  /// The probability with which the logger took its action.
+  std::string propensity;
+  /// In its place, one probability for all rows: of the second action if there are two.
+  std::optional<double> constant_propensity;
+  /// Whether a propensity is that of the second action. By default, a constant is and a column
+  /// is not.
+  std::optional<bool> propensity_of_second;
+  std::string available;
+  std::string terminal;
+  /// Without them, every column that has no role.
+  std::optional<std::vector<std::string>> candidates;
+  /// Without it, both 0 and 0.9 are tried.
+  std::optional<double> discount;
+  /// The smallest gain per decision that is worth acting on. Without it, a tenth of the reward's
+  /// standard deviation.
+  std::optional<double> min_gain;
+  std::uint64_t seed = 0;
+  /// 0 takes one for each core. The answer does not depend on it.
+  std::size_t threads = 0;
+  /// Any of audit::declared_settings, by key. They win over the fields above.
+  Overrides settings;
+};
+
+}  // namespace peephole::audit

@@ -38,6 +38,7 @@ TEXTS = {
     "LF in the header and CRLF after it": (
         CLEAN.replace("\n", "\r\n").replace("dose", '"dose\n"', 1)
     ),
+    "a label in full-width letters": CLEAN.replace("call", "\uff43\uff41\uff4c\uff4c", 3),
     "decimal commas": GERMAN,
     "decimal commas in quotes": trial().to_csv(index=False, decimal=","),
     "JSON under another name": trial().to_json(orient="records", lines=True),
@@ -83,6 +84,17 @@ def test_marks_with_two_meanings_are_not_guessed(tmp_path):
         peephole.audit(log, action="a", reward="r")
     log = saved(tmp_path, "a;r;x\n" + "0;1,5;1.234\n1;2;987\n1;1;987\n" * 20)
     assert "the point in x" in peephole.audit(log, action="a", reward="r").warnings[0]
+
+
+@pytest.mark.parametrize("negative", ["(1.5)", "1.5-"])
+def test_an_accountants_negatives_do_not_pass_for_text_unremarked(negative):
+    result = audit(trial().assign(dose=[negative, negative, "2"] * 80))
+    assert f'dose "{negative}" is not a number' in result.warnings[0]
+
+
+def test_an_accent_stored_apart_makes_no_new_action():
+    frame = trial().assign(action=["caf\u00e9", "cafe\u0301", "tea"] * 80)
+    assert len(audit(frame).data["log"]["actions"]) == 2
 
 
 JULY = datetime.datetime(2024, 7, 1, 15, tzinfo=datetime.UTC).timestamp()

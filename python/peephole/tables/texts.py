@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from collections.abc import Callable
 
 import duckdb
@@ -11,8 +12,8 @@ from peephole import _core
 from peephole.errors import Error
 from peephole.tables import spellings
 
-_NUMERAL = re.compile(r"(?!\d+\.\d+\.\d{4})[-+$€£ ]*\d[\d.,\s']*[%$€£]?")
-"""With any separators and units, but not a date with points."""
+_NUMERAL = re.compile(r"(?!\d+\.\d+\.\d{4})[-+$€£( ]*\d[\d.,\s']*[-%$€£)]?")
+"""With any separators, units and accountant's signs, but not a date with points."""
 _DATE_OR_DURATION = re.compile(r"\d\D+\d|\d days?")
 """Every one has this in it, unless its pattern is given."""
 _FLAGS = dict.fromkeys(("0", "false", "no"), "0") | dict.fromkeys(("1", "true", "yes"), "1")
@@ -79,7 +80,7 @@ class Texts:
 
     def as_labels(self, *, exact: bool) -> _core.Series:
         """Sorted, so that the order of the rows does not matter."""
-        keys = self._texts if exact else [text.lower() for text in self._texts]
+        keys = self._texts if exact else _folded(self._texts)
         if not exact and all(key in _FLAGS for key in keys):
             keys = [_FLAGS[key] for key in keys]
         labels: list[str] = []
@@ -107,6 +108,15 @@ class Texts:
         """Where a text first is, and what it is."""
         row = int(np.argmax(self._codes == place))
         return f'{self._records.place(row)}: {self.name} "{self._texts[place][:60]}"'
+
+
+def _folded(texts: list[str]) -> list[str]:
+    """One spelling for those that differ in letter case, or in how Unicode stores their letters."""
+    first: dict[str, str] = {}
+    forms = [unicodedata.normalize("NFKC", text).lower() for text in texts]
+    for text, form in sorted(zip(map(str.lower, texts), forms, strict=True)):
+        first.setdefault(form, text)
+    return [first[form] for form in forms]
 
 
 def _hold(connection: duckdb.DuckDBPyConnection, texts: list[str]) -> None:

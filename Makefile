@@ -26,7 +26,7 @@ demo: setup
 	$(BIN)/python examples/demo.py
 
 test: EXTRAS := [dev]
-test lint: TESTS := ON
+test lint bench: TESTS := ON
 bench results: BENCHMARKS := ON
 test: setup
 	scripts/install-packages.sh test
@@ -74,6 +74,7 @@ bench: setup
 	$(BIN)/python benchmarks/pixels.py
 	$(BIN)/python benchmarks/resident.py
 	build/benchmarks/split_check
+	build/tests/cpp/faults
 	$(BIN)/python benchmarks/large_logs.py
 
 results: EXTRAS := [popgym]

@@ -26,6 +26,14 @@ peephole_test(run peephole::study peephole::tasks)
 peephole_test(refine peephole::refine peephole::tasks)
 peephole_test(audit peephole::audit)
 
+# The benchmark of kills and full disks. Here it runs a seeded handful of each.
+add_executable(faults ../../benchmarks/faults/faults.cpp ../../benchmarks/faults/injection.cpp)
+target_link_libraries(faults PRIVATE peephole::run peephole::tasks)
+foreach(call open write fsync ftruncate rename mkdir mkdtemp unlink rmdir)
+  target_link_options(faults PRIVATE LINKER:--wrap=${call})
+endforeach()
+add_test(NAME Faults.LeaveAWholeRunThatEndsOnTheSameWeights COMMAND faults 6 7 1)
+
 # Compiled here so that it keeps compiling; `make fuzz` links it with libFuzzer.
 add_library(fuzz_pomdp OBJECT ../fuzz/pomdp.cpp)
 target_link_libraries(fuzz_pomdp PRIVATE peephole::tasks)

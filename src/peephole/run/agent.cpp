@@ -203,6 +203,7 @@ void Agent::restore(const std::filesystem::path& folder) {
 void Agent::attach(std::unique_ptr<RunFolder> folder) {
   folder_ = std::move(folder);
   if (RunFolder::has(folder_->path(), RunFolder::kMetrics)) {
+    folder_->replace(RunFolder::kConfig, config_text(settings_));
     folder_->open_metrics(restored_metrics_size_);
     checkpoint();
     return;
@@ -287,13 +288,14 @@ void Agent::evaluate_and_keep_best() {
 void Agent::checkpoint() {
   if (!folder_) return;
   Transaction transaction(folder_->path());
-  if (const std::string config = config_text(settings_);
-      config != RunFolder::read(folder_->path(), RunFolder::kConfig)) {
-    transaction.write(RunFolder::kConfig, config);
-  }
   transaction.write(RunFolder::kCheckpoint, checkpoint_bytes(folder_->sync_metrics()));
   transaction.write(RunFolder::kPolicy, policy().bytes());
-  if (!best_policy_.empty()) transaction.write(RunFolder::kBestPolicy, best_policy_);
+  if (!best_policy_.empty()) {
+    // The name may have been free when the run began.
+    const std::filesystem::path best = folder_->path() / RunFolder::kBestPolicy;
+    if (!read_start(best, 1).empty() && !TensorFile::is_ours(best)) refuse_to_replace(best);
+    transaction.write(RunFolder::kBestPolicy, best_policy_);
+  }
   transaction.commit();
   best_policy_.clear();
 }

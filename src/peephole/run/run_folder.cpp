@@ -20,7 +20,7 @@ constexpr std::size_t kConfigStart = 1U << 16U;
 /// Beside its weights, a config.toml may have been edited. Without them it must look as we write
 /// it, for a user's own settings file often starts as a copy of a run's.
 bool is_our_config(const std::filesystem::path& path, bool beside_weights) {
-  const std::string text = "\n" + read_start(path, kConfigStart);
+  const std::string text = fmt::format("\n{}", read_start(path, kConfigStart));
   const auto holds = [&](const char* part) { return text.find(part) != std::string::npos; };
   if (beside_weights) return holds("\nformat ") || holds("\nformat=");
   return text.starts_with("\nformat = ") && holds("\npreset = ") && holds("\n[checkpoint]\n") &&

@@ -171,6 +171,16 @@ TEST_F(Runs, AreNotOverwrittenOrMixedUp) {
   EXPECT_TRUE(contents(at("run/policy.safetensors")) == policy);
 }
 
+TEST_F(Runs, LeaveWhatTheUserWritesWhileTheyAreOpen) {
+  Agent agent = Agent::start(builtin("tmaze"), tiny({{"eval.every", 320}}), at("run"));
+  const std::string edited = contents(at("run/config.toml")) + "# a remark\n";
+  replace_file(at("run/config.toml"), edited);
+  replace_file(at("run/best.safetensors"), "mine");
+  EXPECT_THAT([&] { agent.learn(); }, fails_with("best.safetensors was not written by Peephole"));
+  EXPECT_EQ(contents(at("run/best.safetensors")), "mine");
+  EXPECT_EQ(contents(at("run/config.toml")), edited);
+}
+
 TEST_F(Runs, RepeatFromTheirOwnConfigAndThroughSaveAndLoad) {
   const Task task = builtin("tmaze");
   Agent first = Agent::start(task, tiny({{"task.noise", 3}, {"seed", 4}}), at("first"));

@@ -116,3 +116,18 @@ def test_a_simulation_that_is_killed_leaves_no_other_behind(start, tmp_path):
     assert "SUMO failed" in process.communicate(timeout=60)[1]
     assert process.returncode == 2
     assert not Path(f"/proc/{second}").exists()
+
+
+def test_a_run_that_moves_with_its_scenario_plays_and_resumes(tmp_path, monkeypatch):
+    old, scratch = tmp_path / "old", tmp_path / "scratch"
+    old.mkdir()
+    scratch.mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    small = {"ppo_envs": 1, "ppo_horizon": 16, "ppo_sequence": 8, "task_seconds": 20}
+    with peephole.Agent(scenario(old), out=old / "run", **small) as agent:
+        returns = agent.learn(16).evaluate(1).returns
+    new = old.rename(tmp_path / "new")
+    assert peephole.Agent.load(new / "run").evaluate(1).returns == returns
+    with peephole.Agent(new / "own.sumocfg", out=new / "run", resume=True) as agent:
+        assert agent.learn(16).metrics["steps"] == 32
+    assert not any(scratch.iterdir())

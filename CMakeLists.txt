@@ -16,13 +16,14 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(Boost REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)  # only to tell oneDNN to start no threads
 find_package(dnnl REQUIRED)
 find_package(hwy REQUIRED)
 find_package(ZLIB REQUIRED)
 
 peephole_library(core PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json
-                 tomlplusplus::tomlplusplus OpenMP::OpenMP_CXX ZLIB::ZLIB)
+                 tomlplusplus::tomlplusplus Threads::Threads ZLIB::ZLIB)
 # The forwarding headers and aliases of released names.
 target_include_directories(peephole_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/compat>)
 peephole_library(env PUBLIC peephole::core)

@@ -1,34 +1,182 @@
+// Our own pool, because OpenMP's does not survive a fork, and its waiting threads hold their cores.
 #include "peephole/core/threads.h"
 
-#include <omp.h>
+#include <sched.h>
+#include <unistd.h>
 
+#include <array>
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
 #include <exception>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "peephole/core/cpu_quota.h"
 
 namespace peephole {
+namespace {
 
-std::size_t available_cores() { return static_cast<std::size_t>(omp_get_num_procs()); }
+/// Longer than the usual gap between two parallel parts of an update. Waking a thread that sleeps
+/// takes about 50 microseconds, which is more than some of those parts.
+constexpr std::chrono::microseconds kLongestSpin(1000);
 
-void run_workers(std::size_t workers, void (*call)(const void*, std::size_t), const void* job) {
-  if (workers == 1) {
-    call(job, 0);
-    return;
-  }
+/// Whether this thread is running a worker's part of a job.
+thread_local bool inside_job = false;
+
+/// One worker's part of a job.
+struct WorkerPart {
+  void (*call)(const void*, std::size_t) = nullptr;
+  const void* job = nullptr;
+  std::size_t worker = 0;
   std::exception_ptr failure;
-  std::size_t failed_worker = workers;
-  // A loop, so that the result is the same if OpenMP grants fewer threads than we ask for.
-#pragma omp parallel for schedule(static, 1) num_threads(static_cast<int>(workers))
-  for (std::size_t worker = 0; worker < workers; ++worker) {
+
+  void run() {
+    const bool before = std::exchange(inside_job, true);
     try {
       call(job, worker);
     } catch (...) {
-#pragma omp critical(peephole_failure)
-      if (worker < failed_worker) {
-        failed_worker = worker;
-        failure = std::current_exception();
-      }
+      failure = std::current_exception();
+    }
+    inside_job = before;
+  }
+};
+
+/// A thread that is offered one part at a time. Whoever claims the part first runs it: the thread,
+/// or its owner. So on a busy machine no one waits for a thread that has not been given a core.
+class alignas(64) PoolThread {
+ public:
+  PoolThread() {
+    try {
+      thread_ = std::thread([this] { serve(); });
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the owner does its parts
     }
   }
-  if (failure) std::rethrow_exception(failure);
+  ~PoolThread() {
+    set(State::kEnding);
+    if (thread_.joinable()) thread_.join();
+  }
+  PoolThread(const PoolThread&) = delete;
+  PoolThread& operator=(const PoolThread&) = delete;
+
+  void offer(WorkerPart part) {
+    part_ = std::move(part);
+    set(State::kOffered);
+  }
+
+  void run_if_unclaimed() {
+    State offered = State::kOffered;
+    if (!state_.compare_exchange_strong(offered, State::kClaimed)) return;
+    part_.run();
+    set(State::kIdle);
+  }
+
+  /// Waits for the part, and returns what it threw.
+  std::exception_ptr finish() {
+    wait_until([this] { return state_ == State::kIdle; });
+    return std::exchange(part_.failure, nullptr);
+  }
+
+ private:
+  enum class State : std::uint8_t { kIdle, kOffered, kClaimed, kEnding };
+
+  void serve() {
+    while (state_ != State::kEnding) {
+      wait_until([this] { return state_ == State::kOffered || state_ == State::kEnding; });
+      run_if_unclaimed();
+    }
+  }
+
+  void set(State state) {
+    state_ = state;
+    if (sleepers_ == 0) return;
+    mutex_.lock();  // one that is about to sleep has done so after this
+    mutex_.unlock();
+    changed_.notify_all();
+  }
+
+  /// Even while it spins, it gives its core to any thread that is ready to run there.
+  template <typename Condition>
+  void wait_until(const Condition& holds) {
+    const auto began = std::chrono::steady_clock::now();
+    while (!holds()) {
+      if (std::chrono::steady_clock::now() < began + kLongestSpin) {
+        std::this_thread::yield();
+        continue;
+      }
+      std::unique_lock lock(mutex_);
+      ++sleepers_;
+      changed_.wait(lock, holds);
+      --sleepers_;
+    }
+  }
+
+  std::atomic<State> state_ = State::kIdle;
+  std::atomic<int> sleepers_ = 0;
+  WorkerPart part_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::thread thread_;
+};
+
+/// The threads that work for one calling thread, and end with it.
+class ThreadPool {
+ public:
+  ThreadPool() = default;
+  ~ThreadPool() {
+    // A forked child has none of them, and after exit() from inside a job they may never finish.
+    if (process_ == ::getpid() && !inside_job) delete threads_;
+  }
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+
+  std::deque<PoolThread>& at_least(std::size_t count) {
+    if (const pid_t process = ::getpid(); process != process_) {
+      threads_ = new std::deque<PoolThread>;  // the parent's cannot be joined, so they are left
+      process_ = process;
+    }
+    while (threads_->size() < count) threads_->emplace_back();
+    return *threads_;
+  }
+
+ private:
+  pid_t process_ = 0;
+  std::deque<PoolThread>* threads_ = nullptr;
+};
+
+}  // namespace
+
+std::size_t available_cores() {
+  std::array<cpu_set_t, 8> allowed{};  // room for the 8,192 cores that Linux can have
+  const int cores = ::sched_getaffinity(0, sizeof allowed, allowed.data()) == 0
+                        ? CPU_COUNT_S(sizeof allowed, allowed.data())
+                        : 1;
+  static const std::size_t quota = cpu_quota();
+  return std::min(static_cast<std::size_t>(cores), quota);
+}
+
+void run_workers(std::size_t workers, void (*call)(const void*, std::size_t), const void* job) {
+  // Inside a job, the cores are taken already.
+  if (workers <= 1 || inside_job) {
+    for (std::size_t worker = 0; worker < workers; ++worker) call(job, worker);
+    return;
+  }
+  thread_local ThreadPool pool;
+  std::deque<PoolThread>& threads = pool.at_least(workers - 1);
+  for (std::size_t worker = 1; worker < workers; ++worker) {
+    threads[worker - 1].offer({call, job, worker, nullptr});
+  }
+  WorkerPart own{call, job, 0, nullptr};
+  own.run();
+  for (std::size_t worker = 1; worker < workers; ++worker) threads[worker - 1].run_if_unclaimed();
+  for (std::size_t worker = 1; worker < workers; ++worker) {
+    const std::exception_ptr failure = threads[worker - 1].finish();
+    if (!own.failure) own.failure = failure;
+  }
+  if (own.failure) std::rethrow_exception(own.failure);
 }
 
 }  // namespace peephole

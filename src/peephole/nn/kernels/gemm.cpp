@@ -16,7 +16,8 @@ using Descriptor = dnnl::memory::desc;
 using Tag = dnnl::memory::format_tag;
 using Type = dnnl::memory::data_type;
 
-/// Our threads each take a share of the batch, so oneDNN must start none of its own.
+/// Our threads each take a share of the batch, so oneDNN must start none of its own. OpenMP keeps
+/// this count for each thread, and other code on this one, such as PyTorch, gets its own back.
 class OneThread {
  public:
   OneThread() { omp_set_num_threads(1); }

@@ -5,6 +5,7 @@
 // It writes the same run folder as `peephole train`, and prints one JSON object.
 #include <fmt/format.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <string>
@@ -24,7 +25,24 @@ namespace {
 
 using namespace peephole;
 
-volatile std::sig_atomic_t stop_requested = 0;
+/// The signal that has asked for a stop, or 0. A handler may run on any thread.
+std::atomic<int> stop_signal = 0;
+
+/// One that is ignored stays so, as SIGHUP under nohup.
+void note_stop_signals() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(number, SIG_IGN) != SIG_IGN)
+      std::signal(number, [](int caught) { stop_signal = caught; });
+  }
+  std::signal(SIGPIPE, SIG_IGN);  // whatever read our output may end first
+}
+
+void check_interrupt() {
+  if (stop_signal != 0) throw Interrupted();
+}
+
+/// Unlike fmt::print, it does not throw once the terminal is gone.
+void say(const std::string& line) { std::fprintf(stderr, "%s\n", line.c_str()); }
 
 Task named_task(const Overrides& settings) {
   std::vector<Task> tasks = builtin_tasks();
@@ -41,20 +59,19 @@ Settings train(const Task& task, const Overrides& settings, const std::string& f
                bool resume) {
   Agent agent =
       resume ? Agent::resume(task, settings, folder) : Agent::start(task, settings, folder);
-  for (const std::string& notice : agent.notices()) fmt::print(stderr, "{}\n", notice);
+  for (const std::string& notice : agent.notices()) say(notice);
   double shown_at = agent.report().seconds;
   const auto show = [&](const Report& report) {
     if (report.seconds >= shown_at + 5) {
       shown_at = report.seconds;
-      fmt::print(stderr, "{} steps, mean return {:.2f}\n", report.progress.steps,
-                 report.progress.mean_return);
+      say(fmt::format("{} steps, mean return {:.2f}", report.progress.steps,
+                      report.progress.mean_return));
     }
-    if (stop_requested != 0) throw Interrupted();
+    check_interrupt();
     return true;
   };
-  const auto before = std::signal(SIGINT, [](int /*signal*/) { stop_requested = 1; });
+  agent.set_check_interrupt(check_interrupt);
   agent.learn(show);
-  std::signal(SIGINT, before);
   return agent.settings();
 }
 
@@ -78,9 +95,11 @@ void run(const std::vector<std::string>& arguments) {
   const Settings settings = train(task, overrides, folder, resume);
 
   const Policy policy = Policy::load(std::filesystem::path(folder) / RunFolder::kPolicy);
-  const Evaluation result = evaluate(
-      policy, task, settings,
-      {.episodes = settings.size("eval.episodes"), .sample = settings.flag("eval.sample")});
+  const Evaluation result =
+      evaluate(policy, task, settings,
+               {.episodes = settings.size("eval.episodes"),
+                .sample = settings.flag("eval.sample"),
+                .on_progress = [](std::size_t /*done*/) { check_interrupt(); }});
   fmt::print("{{\"episodes\": {}, \"mean_return\": {}, \"mean_length\": {}}}\n",
              result.returns.size(), result.mean_return, result.mean_length);
 }
@@ -88,12 +107,13 @@ void run(const std::vector<std::string>& arguments) {
 }  // namespace
 
 int main(int count, char** words) {
+  note_stop_signals();
   try {
     run({words + 1, words + count});
     return 0;
   } catch (const Interrupted&) {
     std::fputs("Stopped and saved. Add --resume to go on.\n", stderr);
-    return 130;
+    return 128 + stop_signal;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());
     return 2;

@@ -28,6 +28,7 @@ void bind_core(nb::module_& module);
 void bind_env(nb::module_& module);
 void bind_log(nb::module_& module);
 void bind_policy(nb::module_& module);
+void bind_process(nb::module_& module);
 void bind_refine(nb::module_& module);
 void bind_run(nb::module_& module);
 void bind_study(nb::module_& module);

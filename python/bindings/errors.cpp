@@ -45,7 +45,7 @@ void translate_errors() {
     } catch (const Interrupted&) {
       if (const nb::object original = take_waiting()) {
         PyErr_SetObject(original.type().ptr(), original.ptr());
-      } else {
+      } else if (PyErr_CheckSignals() == 0) {  // if a signal was the cause, its handler raises
         PyErr_SetNone(PyExc_KeyboardInterrupt);
       }
     } catch (const Error& error) {
@@ -67,6 +67,12 @@ void interrupt_with(const nb::python_error& error) {
 
 void blame_task(const nb::python_error& error, std::string_view place) {
   if (error.matches(PyExc_KeyboardInterrupt)) interrupt_with(error);
+  // A task that is interrupted may fail as it tidies up. The run must be saved all the same.
+  if (const nb::object stop = errors_module().attr("interruption_behind")(error.value());
+      !stop.is_none()) {
+    keep_waiting(stop);
+    throw Interrupted();
+  }
   if (error.matches(nb::object(errors_module().attr("Error")))) {
     keep_waiting(error.value().attr("__cause__"));
     throw Error(nb::str(error.value()).c_str());

@@ -6,6 +6,7 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
   peephole::python::translate_errors();
   peephole::python::bind_core(module);
+  peephole::python::bind_process(module);
   peephole::python::bind_env(module);
   peephole::python::bind_log(module);
   peephole::python::bind_network_layout(module);

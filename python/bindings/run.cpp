@@ -15,6 +15,7 @@ using std::filesystem::path;
 void learn(Agent& agent, std::uint64_t total_steps,
            const nb::typed<nb::callable, bool()>& observer) {
   const nb::gil_scoped_release released;
+  agent.set_check_interrupt([] { call_back([] {}); });
   agent.learn(total_steps, [&](const Report& /*report*/) {
     return call_back([&] { return nb::cast<bool>(observer()); });
   });

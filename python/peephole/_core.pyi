@@ -145,6 +145,13 @@ class TemporaryFolder:
 
     def close(self) -> None: ...
 
+def available_cores() -> int: ...
+
+def has_default_action(signal: int) -> bool:
+    """
+    Unlike signal.getsignal, it knows of the handlers that C libraries set.
+    """
+
 class Batch:
     """Its arrays are views, which each step overwrites."""
 

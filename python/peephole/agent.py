@@ -14,7 +14,7 @@ from peephole.backends.selection import EncoderLike, backend_factory, encoder_na
 from peephole.envs.tasks import TaskLike, find_task, fitted_to_instance, instance_size
 from peephole.errors import Error
 from peephole.run.evaluation import Evaluation, evaluate, evaluation_settings
-from peephole.run.guard import Guard
+from peephole.run.guard import Guard, stoppable
 from peephole.run.mpi import Communicator
 from peephole.run.saved import SavedRun, stored_task
 from peephole.run.training import Callback, train
@@ -33,6 +33,7 @@ class Agent:
     whose members all make the same calls, and train one policy.
     """
 
+    @stoppable()
     def __init__(
         self,
         task: TaskLike,
@@ -107,6 +108,7 @@ class Agent:
         agent._begin(task, SavedRun(Path(path), device or "cpu", encoder), None)
         return agent
 
+    @stoppable()
     def learn(
         self,
         steps: float | str | None = None,
@@ -157,6 +159,7 @@ class Agent:
                 observation, state, episode_start, bool(deterministic), action_masks, reward
             )
 
+    @stoppable()
     def evaluate(
         self,
         episodes: int = 100,
@@ -184,6 +187,7 @@ class Agent:
                 self._trainer.start_new_episodes()
             return evaluate(self._current_policy(), task, chosen, self._guard, progress=progress)
 
+    @stoppable()
     def save(self, folder: PathLike) -> None:
         """Writes a whole run folder, all or nothing, in place of any run that is there."""
         with self._guard.use():
@@ -197,6 +201,7 @@ class Agent:
         with self._guard.use():
             write_onnx(self._current_policy(), Path(path))
 
+    @stoppable()
     def close(self) -> None:
         """Frees the run folder and the environments. `predict` and `evaluate` still work."""
         with self._guard.use(changing=True):

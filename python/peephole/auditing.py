@@ -11,6 +11,7 @@ from peephole.designer.answers import require_saved
 from peephole.errors import printable
 from peephole.report.paths import check_report_path
 from peephole.results.audit import AuditData, audit_data, audit_summary
+from peephole.run.guard import stoppable
 from peephole.settings import Overrides, PathLike, as_overrides
 from peephole.tables.roles import Names, Roles
 
@@ -52,6 +53,7 @@ class Audit:
         return audit_summary(self.data)
 
 
+@stoppable()
 def audit(
     log: object,
     *,

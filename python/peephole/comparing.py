@@ -4,7 +4,6 @@ import contextlib
 import functools
 import json
 import math
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from peephole.experiments.plan import MAX_SEEDS, Plan, Runner
 from peephole.experiments.summary import summarise, verdict
 from peephole.results.comparison import ComparisonData, KindData
 from peephole.results.plain_json import without_nan
+from peephole.run.guard import stoppable
 from peephole.settings import PathLike, overrides
 
 RESULT = "comparison.json"
@@ -44,6 +44,7 @@ class Comparison:
         return "\n".join([*lines, self.sentence])
 
 
+@stoppable()
 def compare(
     task: TaskLike,
     memory: str | Sequence[str],
@@ -80,7 +81,7 @@ def compare(
     storage.require_writable(Path(out), FILES)
     plan = Plan(task, found, dict(given), Path(out), tune or {})
     kinds = plan.checked_kinds(memory, seeds, tune_seeds)
-    here = functools.partial(run_here, jobs=jobs or len(os.sched_getaffinity(0)))
+    here = functools.partial(run_here, jobs=jobs or _core.available_cores())
     run: Runner = here if ray is None else run_on_ray
 
     with contextlib.nullcontext() if ray is None else connected(ray):

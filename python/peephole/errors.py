@@ -1,6 +1,7 @@
 """The one exception, and how those of a user's code become it."""
 
 import contextlib
+import sys
 import traceback
 from collections.abc import Iterator
 
@@ -19,6 +20,16 @@ def describe(exception: BaseException) -> str:
     if frames and not isinstance(exception, SyntaxError):  # which names its own line
         text += f" (raised in {frames[-1].name}, {frames[-1].filename}, line {frames[-1].lineno})"
     return printable(text)
+
+
+def interruption_behind(exception: BaseException | None) -> KeyboardInterrupt | None:
+    """The KeyboardInterrupt that was being handled when `exception` was raised, if any."""
+    handled_by_the_caller = sys.exception()  # as when `learn` is called in an `except` block
+    while exception is not None and exception is not handled_by_the_caller:
+        if isinstance(exception, KeyboardInterrupt):
+            return exception
+        exception = exception.__context__
+    return None
 
 
 def printable(text: str) -> str:

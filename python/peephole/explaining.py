@@ -11,6 +11,7 @@ from peephole.errors import Error
 from peephole.report.paths import check_report_path
 from peephole.results.explanation import Findings, explanation_data
 from peephole.run.evaluation import evaluation_settings
+from peephole.run.guard import stoppable
 from peephole.run.metrics import read_metrics
 from peephole.run.progress import SECONDS_BETWEEN_LINES
 from peephole.run.saved import SavedRun, named_encoder, stored_task
@@ -45,6 +46,7 @@ class Explanation:
         return "\n".join([*lines, f"The report is {self.data['report']}"])
 
 
+@stoppable()
 def explain(
     folder: PathLike,
     out: PathLike | None = None,

@@ -14,7 +14,7 @@ from peephole import _core, storage
 from peephole.envs.tasks import OBJECT_ID, TaskLike, find_task
 from peephole.errors import Error, printable
 from peephole.run.evaluation import require_changeable
-from peephole.run.guard import Guard
+from peephole.run.guard import Guard, stoppable
 from peephole.run.progress import progress_display
 from peephole.run.saved import SavedRun, named_encoder, stored_task
 from peephole.settings import Overrides, PathLike, completed, overrides
@@ -37,6 +37,7 @@ class _Column:
     categorical: bool
 
 
+@stoppable()
 def record(
     task: TaskLike,
     out: PathLike,

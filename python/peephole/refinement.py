@@ -17,7 +17,7 @@ from peephole.designer.refining import KINDS, Ask, RefineAnswer, Replay, setting
 from peephole.envs.tasks import TaskLike, find_task
 from peephole.errors import Error, printable
 from peephole.results.refinement import FILES, RESULT, RefinementData, SplitData
-from peephole.run.guard import Guard
+from peephole.run.guard import Guard, stoppable
 from peephole.run.progress import progress_display
 from peephole.settings import Overrides, PathLike, overrides
 
@@ -89,6 +89,7 @@ class Refinement:
         return "\n".join(self.rules)
 
 
+@stoppable()
 def refine(
     task: TaskLike,
     designer: Designer | Literal["simulated", "web"] | None = None,

@@ -107,6 +107,21 @@ def test_a_fault_in_the_routes_ends_the_run_with_sumos_own_error(run, tmp_path):
     )
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+def test_stopped_simulations_do_not_keep_a_run_from_saving_and_ending(number, start, tmp_path):
+    words = ("train", scenario(tmp_path), "--out", tmp_path / "run", "--steps=1e12")
+    process = start(*words, *small_flags())
+    metrics = tmp_path / "run/metrics.jsonl"
+    wait_until(lambda: metrics.exists() and metrics.stat().st_size > 0)
+    simulations = children(process)
+    for simulation in simulations:
+        os.kill(simulation, signal.SIGSTOP)
+    process.send_signal(number)
+    assert "Stopped and saved" in process.communicate(timeout=60)[1]
+    assert process.returncode == 128 + number
+    assert not any(Path(f"/proc/{simulation}").exists() for simulation in simulations)
+
+
 def test_a_simulation_that_is_killed_leaves_no_other_behind(start, tmp_path):
     process = start("train", scenario(tmp_path), "--out", tmp_path / "run", *small_flags())
     metrics = tmp_path / "run/metrics.jsonl"

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, which both save and stop."""
+"""Ctrl-C, SIGTERM and SIGHUP, which all save and stop."""
 
 import contextlib
 import signal
@@ -7,26 +7,23 @@ from collections.abc import Iterator
 
 import typer
 
+from peephole.process import signals
+from peephole.process.signals import Terminated
 
-class Terminated(KeyboardInterrupt):
-    """SIGTERM, in the one form of exception that tasks and the library treat as a wish to stop."""
+__all__ = ["Terminated", "install", "stopping_with"]
 
 
 def install() -> None:
-    def terminate(*_: object) -> None:
-        raise Terminated
-
-    signal.signal(signal.SIGTERM, terminate)
+    signals.catch_all()
 
 
 @contextlib.contextmanager
 def stopping_with(message: str) -> Iterator[None]:
-    """Ends the program on either signal, with the status that a shell expects."""
+    """Ends the program on any of them, with the status that a shell expects."""
     try:
         yield
-    except KeyboardInterrupt as stop:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_IGN)  # an impatient second one would cut the ending
+    except KeyboardInterrupt:
+        signals.ignore_from_now_on()
+        signals.silence_lost_output()
         print(message, file=sys.stderr)
-        number = signal.SIGTERM if isinstance(stop, Terminated) else signal.SIGINT
-        raise typer.Exit(128 + number) from None
+        raise typer.Exit(128 + (signals.received() or signal.SIGINT)) from None

@@ -1,7 +1,6 @@
 """Atari games, through ale-py's own vector environment."""
 
 import functools
-import os
 from typing import Any
 
 import gymnasium
@@ -14,6 +13,7 @@ from peephole import _core
 from peephole.envs.env_list import EnvList, make_one
 from peephole.envs.vector import AnyVectorEnv, Vector
 from peephole.errors import Error
+from peephole.process import closing
 from peephole.settings import task_keywords
 
 # Single frames, as the memory does any stacking, and whole rewards, as PPO does the clipping.
@@ -58,6 +58,7 @@ def atari_task(task_id: str, spec: EnvSpec) -> _core.Task:
     return _core.python_task(task_id, [], True, make, threaded=True, preset="atari")
 
 
+@closing.closed_on_failure()
 def _make_games(spec: EnvSpec, settings: _core.Settings, num_envs: int) -> _core.Env:
     from ale_py import Action
     from ale_py.vector_env import AtariVectorEnv
@@ -70,7 +71,7 @@ def _make_games(spec: EnvSpec, settings: _core.Settings, num_envs: int) -> _core
         )
     if "batch_size" in keywords:
         raise Error("task.batch_size cannot be set: all games step together. Set ppo.envs.")
-    share_of_cores = len(os.sched_getaffinity(0)) // int(str(dict(settings.values)["threads"]))
+    share_of_cores = _core.available_cores() // int(str(dict(settings.values)["threads"]))
     keywords = DEFAULTS | {"num_threads": max(1, min(num_envs, share_of_cores))} | keywords
     games = functools.partial(AtariVectorEnv, spec.kwargs["game"], num_envs, **keywords)
     emulators = make_one(games, 0)

@@ -10,11 +10,17 @@ from numpy.typing import NDArray
 
 from peephole.envs.spaces import from_gymnasium
 from peephole.errors import Error, blamed
+from peephole.process import closing
 
 Env = gymnasium.Env[Any, Any]
 MaskMethod = Callable[[], object]
 Made = TypeVar("Made")
 MAX_PICTURE_SIDE = 200
+ONE_INSTANCE = (
+    "Another environment is open in this process. If the task allows only one, give each its own "
+    "process, by setting task.processes to ppo.envs; or use ppo.envs=1 and no eval.every, and "
+    "close() the Agent before you evaluate it."
+)
 
 
 class EnvList:
@@ -51,13 +57,19 @@ class EnvList:
             return np.ascontiguousarray(pixels[::stride, ::stride, [0, 1, 2]])
 
     def close(self) -> None:
-        for env in self.envs if self._owned else []:
-            env.close()
+        closing.close(self.envs if self._owned else [])
 
 
 def make_one(make: Callable[[], Made], number: int) -> Made:
-    with blamed(f"environment {number} could not be made"):
-        return make()
+    try:
+        with blamed(f"environment {number} could not be made"):
+            made = make()
+    except Error as error:
+        if not closing.any_open():
+            raise
+        raise Error(f"{error}. {ONE_INSTANCE}") from error.__cause__
+    closing.opened(made)
+    return made
 
 
 def has_mask(reset_result: object) -> bool:

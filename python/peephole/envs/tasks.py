@@ -16,6 +16,7 @@ from peephole.envs.minigrid import is_minigrid, make_without_mission
 from peephole.envs.registry import find_spec
 from peephole.envs.vector import AnyVectorEnv, Vector
 from peephole.errors import Error, printable
+from peephole.process import closing
 from peephole.settings import Overrides, task_keywords
 
 TaskLike: TypeAlias = "str | os.PathLike[str] | Env | AnyVectorEnv | Callable[..., object]"
@@ -89,11 +90,13 @@ def gymnasium_task(task_id: str, make: Callable[..., object]) -> _core.Task:
 
 
 def _borrow(env: Env | AnyVectorEnv) -> _core.Env:
+    closing.borrowed(env)
     if isinstance(env, VectorEnv):
         return _core.gymnasium_vector(Vector(env, owned=False))
     return _core.gymnasium_envs(EnvList([env], owned=False))
 
 
+@closing.closed_on_failure()
 def _make_envs(make: Callable[..., Any], settings: _core.Settings, num_envs: int) -> _core.Env:
     keywords = task_keywords(settings)
     processes = keywords.pop("processes")

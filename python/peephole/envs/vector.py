@@ -9,6 +9,7 @@ from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, Vecto
 from peephole.envs.env_list import MaskMethod, has_mask
 from peephole.envs.spaces import from_gymnasium
 from peephole.errors import blamed
+from peephole.process import closing
 
 AnyVectorEnv = VectorEnv[Any, Any, Any]
 
@@ -52,8 +53,7 @@ class Vector:
         return info["action_mask"] if self._mask_method is None else self._mask_method()
 
     def close(self) -> None:
-        if self._owned:
-            self.env.close()
+        closing.close([self.env] if self._owned else [])
 
     def _find_mask_method(self) -> MaskMethod | None:
         layer: Any = self.env  # a user's class, with methods of its own

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import sys
-import threading
 from multiprocessing.connection import Connection
 
 import cloudpickle
@@ -12,9 +11,17 @@ from peephole import _core
 from peephole.envs.env_list import EnvList, make_one
 from peephole.envs.workers import ARRAYS
 from peephole.errors import Error, blamed
+from peephole.process import signals
 
 
-def serve(connection: Connection) -> None:
+def serve(descriptor: int) -> None:
+    os.set_inheritable(descriptor, False)
+    # The parent reports a worker whose connection closes, so it stays open until the very end.
+    with contextlib.suppress(EOFError, ConnectionError):
+        _answer(Connection(os.dup(descriptor)))
+
+
+def _answer(connection: Connection) -> None:
     sys.path[:], pickled_make, rows = connection.recv()
     try:
         with blamed("a worker process could not load the task"):
@@ -23,7 +30,8 @@ def serve(connection: Connection) -> None:
     except Error as error:
         connection.send(failure(error))
         return
-    with contextlib.closing(_core.gymnasium_envs(envs)) as env:
+    env = _core.gymnasium_envs(envs)
+    try:
         batch = _core.Batch(env.spaces, len(rows))
         arrays = [getattr(batch, name) for name in ARRAYS]
         connection.send((None, env.spaces.to_json()))
@@ -35,21 +43,12 @@ def serve(connection: Connection) -> None:
                 connection.send(failure(error))
             else:
                 connection.send((None, arrays))
+    finally:
+        signals.ignore_from_now_on()
+        env.close()
 
 
 def failure(error: Error) -> tuple[str, bytes]:
     with contextlib.suppress(Exception):  # an exception may hold what cannot be pickled
         return str(error), cloudpickle.dumps(error.__cause__)
     return str(error), b""
-
-
-def end_with_the_parent() -> None:
-    """Even if the parent is killed while the task hangs in a step."""
-    os.read(0, 1)
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    threading.Thread(target=end_with_the_parent, daemon=True).start()
-    with contextlib.suppress(EOFError, ConnectionError):
-        serve(Connection(int(sys.argv[1])))

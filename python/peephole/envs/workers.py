@@ -1,12 +1,11 @@
 """The environments of a slow task, shared out among worker processes.
 
-A worker is a new interpreter, since a fork is unsafe once OpenMP has started. It does not import
-the user's script again, so that needs no `__main__` guard.
+A worker is a new interpreter, since a fork would copy whatever threads and simulators the program
+has. It does not import the user's script again, so that needs no `__main__` guard.
 """
 
 import contextlib
 import itertools
-import subprocess
 import sys
 from collections.abc import Callable
 from multiprocessing import Pipe
@@ -16,9 +15,10 @@ import cloudpickle
 
 from peephole._core import Batch, Spaces
 from peephole.errors import Error, blamed
+from peephole.process import children
 
 ARRAYS = ("observations", "masks", "rewards", "terminated", "truncated", "final_observations")
-SECONDS_TO_CLOSE = 2
+SECONDS_TO_CLOSE = 8
 
 
 class Worker:
@@ -29,12 +29,7 @@ class Worker:
         self._connection, theirs = Pipe()
         self._requests = 0
         with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "peephole.envs.worker", str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.PIPE,  # the worker ends when this closes
-                start_new_session=True,  # out of Ctrl-C's reach
-            )
+            self.process = children.Child("peephole.envs.worker", theirs.fileno(), SECONDS_TO_CLOSE)
 
     def send(self, *request: object) -> None:
         self._requests += 1
@@ -46,9 +41,10 @@ class Worker:
         try:
             failure, answer = self._connection.recv()
         except (EOFError, ConnectionError):
+            children.end([self.process])
             raise Error(
                 f"the worker process of environments {self.rows[0]} to {self.rows[-1]} ended "
-                f"with status {self._process.wait()}"
+                f"with status {self.process.status}"
             ) from None
         self._requests -= 1
         if failure is None:
@@ -65,13 +61,6 @@ class Worker:
 
     def hang_up(self) -> None:
         self._connection.close()
-
-    def wait(self) -> None:
-        with self._process:
-            try:
-                self._process.wait(0 if self.busy else SECONDS_TO_CLOSE)
-            except subprocess.TimeoutExpired:
-                self._process.kill()
 
 
 class Workers:
@@ -90,21 +79,25 @@ class Workers:
         return self._shares[-1].stop
 
     def reset(self, seeds: list[int], batch: Batch) -> None:
-        if any(worker.busy for worker in self._workers):
+        if any(worker.busy or not worker.process.ours for worker in self._workers):
             self.close()
         if not self._workers:
             self._start()
         self._exchange("reset", seeds, batch)
 
     def step(self, actions: list[float], batch: Batch) -> None:
+        if not all(worker.process.ours for worker in self._workers):
+            raise Error(
+                "the worker processes belong to the process that this one was forked from. "
+                "Make a new Agent here."
+            )
         self._exchange("step", actions, batch)
 
     def close(self) -> None:
         workers, self._workers = self._workers, []
         for worker in workers:
             worker.hang_up()
-        for worker in workers:
-            worker.wait()
+        children.end(worker.process for worker in workers)
 
     def _start(self) -> Spaces:
         try:

@@ -1,20 +1,48 @@
 """Runs trials on this machine: one by one in this process, or several at once in others."""
 
+import collections
+import contextlib
 import os
 import pickle
-import signal
-import subprocess
 import sys
-import threading
+import tempfile
+import time
 from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import cloudpickle
 
 from peephole.errors import Error
 from peephole.experiments.trial import Trial
+from peephole.process import children
 
 BAD_INPUT = 2
+# To finish an update, save it and close the task.
+SECONDS_TO_STOP = 20
+SECONDS_BETWEEN_POLLS = 0.02
+
+
+class _Job:
+    """A trial in a child process. Files carry its input and errors, as a pipe could block."""
+
+    def __init__(self, trial: Trial, files: contextlib.ExitStack) -> None:
+        self.trial = trial
+        self._errors = files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        with tempfile.TemporaryFile() as order:
+            order.write(pickle.dumps(sys.path) + cloudpickle.dumps(trial))
+            order.seek(0)
+            self.process = children.Child(__name__, order.fileno(), SECONDS_TO_STOP, self._errors)
+
+    def finish(self) -> Trial:
+        """Once its process has ended."""
+        children.end([self.process])
+        status = self.process.status or 0
+        with self._errors as errors:
+            errors.seek(max(0, errors.seek(0, os.SEEK_END) - 2000))
+            said = errors.read().decode(errors="replace").strip()
+        if status != 0:
+            cause = said if status > 0 else f"it was ended by signal {-status}"
+            raise Error(f"the run in {self.trial.folder} failed: {cause}")
+        return self.trial
 
 
 def run_here(trials: Sequence[Trial], jobs: int) -> Generator[Trial, None, None]:
@@ -24,45 +52,25 @@ def run_here(trials: Sequence[Trial], jobs: int) -> Generator[Trial, None, None]
             trial.run()
             yield trial
         return
-    # A child stops when this pipe closes, as it also does if this process is killed.
-    lifeline, held = os.pipe()
-    pool = ThreadPoolExecutor(jobs)
+    waiting = collections.deque(trials)
+    running: list[_Job] = []
+    with contextlib.ExitStack() as files:
+        files.callback(lambda: children.end(job.process for job in running))
+        while waiting or running:
+            while waiting and len(running) < jobs:
+                running.append(_Job(waiting.popleft(), files))
+            time.sleep(SECONDS_BETWEEN_POLLS)
+            for job in [job for job in running if job.process.status is not None]:
+                running.remove(job)
+                yield job.finish()
+
+
+def serve(descriptor: int) -> None:
     try:
-        for done in as_completed([pool.submit(_in_a_child, own, lifeline) for own in trials]):
-            yield done.result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        os.close(held)
-        pool.shutdown()
-        os.close(lifeline)
-
-
-def _in_a_child(trial: Trial, lifeline: int) -> Trial:
-    child = subprocess.run(
-        [sys.executable, "-P", "-c", f"import {__name__}; {__name__}.serve({lifeline})"],
-        input=pickle.dumps(sys.path) + cloudpickle.dumps(trial),
-        stderr=subprocess.PIPE,
-        pass_fds=[lifeline],
-        process_group=0,
-        check=False,
-    )
-    if child.returncode != 0:
-        said = child.stderr.decode(errors="replace").strip()[-2000:]
-        cause = said if child.returncode > 0 else f"it was ended by signal {-child.returncode}"
-        raise Error(f"the run in {trial.folder} failed: {cause}")
-    return trial
-
-
-def serve(lifeline: int) -> None:
-    def stop_with_the_parent() -> None:
-        os.read(lifeline, 1)
-        os.kill(os.getpid(), signal.SIGTERM)
-
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    threading.Thread(target=stop_with_the_parent, daemon=True).start()
-    try:
-        sys.path[:] = pickle.load(sys.stdin.buffer)
-        pickle.load(sys.stdin.buffer).run()
+        with os.fdopen(descriptor, "rb") as order:
+            sys.path[:] = pickle.load(order)
+            trial = pickle.load(order)
+        trial.run()
     except (Error, OSError, KeyboardInterrupt) as error:
         print(str(error) or "it was stopped", file=sys.stderr)
         sys.exit(BAD_INPUT)

@@ -1,12 +1,15 @@
-"""Keeps an Agent to one thread at a time, and out of C++ while the interpreter ends."""
+"""Keeps an Agent to one thread at a time, and ends long calls in order when the process ends."""
 
 import atexit
 import contextlib
+import os
+import signal
 import threading
 import weakref
 from collections.abc import Iterator
 
 from peephole.errors import Error
+from peephole.process import children, closing, signals
 
 SECONDS_TO_WAIT_AT_EXIT = 30
 
@@ -37,6 +40,7 @@ class Guard:
         """For a long call to run now and then."""
         if self._ending:
             raise SystemExit
+        signals.raise_if_received()
 
     def end(self) -> None:
         """Waits for a daemon thread's call. If Python ended it inside C++, that would abort."""
@@ -49,7 +53,32 @@ class Guard:
 _guards: weakref.WeakSet[Guard] = weakref.WeakSet()
 
 
+@contextlib.contextmanager
+def stoppable() -> Iterator[None]:
+    """For a long call. SIGTERM and SIGHUP still end a program that has no handler for them, but
+    only once the call has saved, every task is closed and every child has ended.
+    """
+    caught = signals.catch((signal.SIGTERM, signal.SIGHUP))
+    try:
+        yield
+    finally:
+        try:
+            if signals.received() is None:
+                signals.release(caught)
+        finally:
+            if caught and (number := signals.received()) in caught:
+                signals.ignore_from_now_on()
+                _end_all(borrowed_too=True)
+                signals.die_of(number)
+
+
 @atexit.register
-def _end_all() -> None:
+def _end_all(*, borrowed_too: bool = False) -> None:
     for guard in list(_guards):
         guard.end()
+    children.end_all()
+    closing.close_all(borrowed_too=borrowed_too)
+
+
+# A forked child has none of the threads that may hold them, and must not wait for those.
+os.register_at_fork(after_in_child=_guards.clear)

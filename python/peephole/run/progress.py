@@ -6,6 +6,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
+from peephole.process.signals import silence_lost_output
+
 # Takes how much is done, and a function for the remark beside it. Cheap to call at any rate.
 Show = Callable[[int, Callable[[], str]], None]
 
@@ -48,10 +50,12 @@ def _paced(draw: Callable[[int, str], None], seconds: float) -> Iterator[Show]:
         undrawn = done, remark
         if (now := time.monotonic()) >= due:
             due, undrawn = now + seconds, None
+            silence_lost_output([2])  # a run may outlive its terminal
             draw(done, remark())
 
     yield show
     if undrawn is not None:
+        silence_lost_output([2])
         draw(undrawn[0], undrawn[1]())
 
 

@@ -1,6 +1,8 @@
 """A DuckDB that keeps to itself."""
 
 import contextlib
+import ctypes
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +11,14 @@ import duckdb
 
 from peephole.errors import Error, printable
 from peephole.storage import temporary_folder
+
+
+def _keep_default_connection() -> None:
+    """Importing DuckDB opens it. A forked child that freed it at exit would abort."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(duckdb.default_connection()))
+
+
+os.register_at_fork(after_in_child=_keep_default_connection)
 
 
 @contextlib.contextmanager

@@ -1,7 +1,6 @@
 #include "peephole/core/files.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <array>
@@ -62,10 +61,6 @@ void File::truncate(std::size_t size) {
 void File::sync() {
   // EINVAL: the file system has nothing to sync, as some network ones say of a folder.
   if (::fsync(descriptor_) != 0 && errno != EINVAL) fail_to("write", path_);
-}
-
-bool File::try_lock() const {
-  return ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
 std::string read_file(const std::filesystem::path& path, std::size_t limit) {

@@ -20,8 +20,6 @@ class File {
   void truncate(std::size_t size);
   /// Returns once what was written is on the disk.
   void sync();
-  /// False if another File holds the lock. It ends with this object, or with the process.
-  [[nodiscard]] bool try_lock() const;
 
  private:
   std::filesystem::path path_;

@@ -213,12 +213,14 @@ void Agent::attach(std::unique_ptr<RunFolder> folder) {
 }
 
 const Report& Agent::learn(std::uint64_t total_steps, const Observer& observer) {
+  if (folder_) folder_->require_lock();
   settings_.set("steps", std::to_string(total_steps));
   if (folder_) folder_->replace(RunFolder::kConfig, config_text(settings_));
   return learn(observer);
 }
 
 const Report& Agent::learn(const Observer& observer) {
+  if (folder_) folder_->require_lock();
   using Clock = std::chrono::steady_clock;
   const Clock::time_point began = Clock::now();
   const double seconds_before = report_.seconds;
@@ -227,7 +229,7 @@ const Report& Agent::learn(const Observer& observer) {
     for (bool wanted = true; wanted && steps < settings_.size("steps");) {
       const std::uint64_t before = steps;
       const double best_before = best_return_;
-      update();
+      const bool interrupted = update();
       report_.seconds =
           seconds_before + std::chrono::duration<double>(Clock::now() - began).count();
       if (folder_) {
@@ -239,7 +241,7 @@ const Report& Agent::learn(const Observer& observer) {
           best_return_ > best_before) {
         checkpoint();
       }
-      wanted = all_want_more(observer);
+      wanted = all_want_more(observer, interrupted);
     }
   } catch (const Interrupted&) {
     checkpoint();
@@ -250,10 +252,11 @@ const Report& Agent::learn(const Observer& observer) {
 }
 
 /// Ranks stop together, as one that went on would wait for the others for ever.
-bool Agent::all_want_more(const Observer& observer) const {
+bool Agent::all_want_more(const Observer& observer, bool interrupted) const {
   std::array<double, 2> votes{};
   auto& [stops, interruptions] = votes;
   try {
+    if (interrupted) throw Interrupted();
     stops = observer && !observer(report_) ? 1 : 0;
   } catch (const Interrupted&) {
     interruptions = 1;
@@ -263,21 +266,28 @@ bool Agent::all_want_more(const Observer& observer) const {
   return stops == 0;
 }
 
-void Agent::update() {
+bool Agent::update() {
   const std::uint64_t before = report_.progress.steps;
   trainer_->iterate(static_cast<double>(before) / static_cast<double>(settings_.size("steps")));
   report_.progress = trainer_->progress();
   report_.eval_return.reset();
-  if (communicator_->rank() == 0 &&
-      crossed(before, report_.progress.steps, settings_.size("eval.every")))
-    evaluate_and_keep_best();
+  try {
+    if (communicator_->rank() == 0 &&
+        crossed(before, report_.progress.steps, settings_.size("eval.every")))
+      evaluate_and_keep_best();
+  } catch (const Interrupted&) {
+    return true;  // the update still counts, and the other ranks must hear of the stop
+  }
+  return false;
 }
 
 void Agent::evaluate_and_keep_best() {
   // The same episodes each time, so that policies are compared and not their luck.
-  const EvaluationOptions options{.episodes = settings_.size("eval.episodes"),
-                                  .seed = Random(settings_.size("seed"), 2).next(),
-                                  .sample = settings_.flag("eval.sample")};
+  const EvaluationOptions options{
+      .episodes = settings_.size("eval.episodes"),
+      .seed = Random(settings_.size("seed"), 2).next(),
+      .sample = settings_.flag("eval.sample"),
+      .on_progress = [this](std::size_t /*done*/) { check_interrupt_(); }};
   const double score = evaluate(policy(), task_, settings_, options).mean_return;
   report_.eval_return = score;
   if (score <= best_return_) return;
@@ -287,6 +297,7 @@ void Agent::evaluate_and_keep_best() {
 
 void Agent::checkpoint() {
   if (!folder_) return;
+  folder_->require_lock();
   Transaction transaction(folder_->path());
   transaction.write(RunFolder::kCheckpoint, checkpoint_bytes(folder_->sync_metrics()));
   transaction.write(RunFolder::kPolicy, policy().bytes());

@@ -48,6 +48,10 @@ class Agent {
   /// The same, to a new total. The schedules then fall to 0 at that total.
   const Report& learn(std::uint64_t total_steps, const Observer& observer = {});
 
+  /// `check` is called every few steps of a periodic evaluation, where no observer is. If it throws
+  /// Interrupted, that evaluation is dropped, and the run is saved and stops.
+  void set_check_interrupt(std::function<void()> check) { check_interrupt_ = std::move(check); }
+
   /// For a task whose environment something else has stepped since the last update.
   void start_new_episodes() { trainer_->start_new_episodes(); }
 
@@ -64,10 +68,11 @@ class Agent {
  private:
   static Agent follow(Task task, const Runtime& runtime);
   void lead() const;
-  [[nodiscard]] bool all_want_more(const Observer& observer) const;
+  [[nodiscard]] bool all_want_more(const Observer& observer, bool interrupted) const;
   void restore(const std::filesystem::path& folder);
   void attach(std::unique_ptr<RunFolder> folder);
-  void update();
+  /// Returns whether its periodic evaluation was interrupted.
+  [[nodiscard]] bool update();
   void evaluate_and_keep_best();
   void checkpoint();
   [[nodiscard]] std::map<std::string, std::string> whole_run() const;
@@ -79,6 +84,7 @@ class Agent {
   Settings settings_;
   std::unique_ptr<Trainer> trainer_;
   Report report_;
+  std::function<void()> check_interrupt_ = [] {};
   std::vector<std::string> notices_;
   double best_return_ = -std::numeric_limits<double>::infinity();
   std::unique_ptr<RunFolder> folder_;

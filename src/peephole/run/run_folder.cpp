@@ -54,10 +54,17 @@ std::filesystem::path created(const std::filesystem::path& path) {
 
 }  // namespace
 
-RunFolder::RunFolder(const std::filesystem::path& path)
-    : path_(created(path)), lock_(path_, O_RDONLY | O_DIRECTORY) {
-  if (!lock_.try_lock()) fail("another run is writing to {}", path.string());
+RunFolder::RunFolder(const std::filesystem::path& path) : path_(created(path)), lock_(path_) {
+  if (!lock_.held()) fail("another run is writing to {}", path.string());
   Transaction::recover(path_);
+}
+
+void RunFolder::require_lock() const {
+  if (lock_.held()) return;
+  fail(
+      "{} belongs to the process that this one was forked from. Make a new Agent here, with a "
+      "folder of its own.",
+      path_.string());
 }
 
 bool RunFolder::has(const std::filesystem::path& folder, std::string_view name) {

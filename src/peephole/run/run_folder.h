@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "peephole/core/files.h"
+#include "peephole/core/folder_lock.h"
 
 namespace peephole {
 
@@ -32,6 +33,8 @@ class RunFolder {
   [[nodiscard]] static std::string read(const std::filesystem::path& folder, std::string_view name);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// Throws in a forked child, where the folder is still the parent's.
+  void require_lock() const;
   void replace(std::string_view name, std::string_view bytes) const;
   void remove(std::string_view name) const;
   /// Puts `files`, by name, in the place of any run that is there: all of them or none.
@@ -46,7 +49,7 @@ class RunFolder {
 
  private:
   std::filesystem::path path_;
-  File lock_;
+  FolderLock lock_;
   std::unique_ptr<File> metrics_;
   std::size_t metrics_size_ = 0;
 };

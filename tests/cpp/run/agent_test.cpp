@@ -104,6 +104,23 @@ TEST_F(Runs, InterruptedSaveTheLatestUpdateAndGoOnWithOtherThreads) {
             704);
 }
 
+TEST_F(Runs, InterruptedInAPeriodicEvaluationKeepThatUpdate) {
+  const Task task = builtin("tmaze");
+  const Overrides settings = tiny({{"eval.every", 128}, {"eval.episodes", 2}});
+  {
+    Agent agent = Agent::start(task, settings, at("run"));
+    agent.set_check_interrupt([] { throw Interrupted(); });
+    EXPECT_THROW(agent.learn(), Interrupted);
+  }
+  EXPECT_EQ(lines(at("run/metrics.jsonl")), 2);
+  Agent resumed = Agent::resume(task, {}, at("run"));
+  EXPECT_EQ(resumed.report().progress.steps, 128);
+  resumed.learn();
+  Agent whole(task, settings);
+  whole.learn();
+  EXPECT_TRUE(resumed.policy().bytes() == whole.policy().bytes());
+}
+
 TEST_F(Runs, BegunInBf16GoOnInF32) {
   if (!nn::supports(nn::Precision::kBf16)) GTEST_SKIP() << "this processor has no bf16";
   const Task task = builtin("tmaze");

@@ -88,6 +88,45 @@ TEST(SumoProcessDeathTest, AProgramDiesWithItsParent) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 0);
 }
 
+volatile std::sig_atomic_t hangups = 0;
+
+TEST(SumoProcess, AfterASignalAStoppedChildIsContinuedAndAHungOneIsKilled) {
+  const auto before = std::signal(SIGHUP, [](int /*signal*/) { hangups = hangups + 1; });
+  const auto signal_and_wait = [](std::vector<std::string> command) {
+    Program program(std::move(command));
+    program.await([&] {
+      ::kill(children().at(0), SIGSTOP);
+      std::raise(SIGHUP);
+      program.wait_at_most(std::chrono::seconds(60));
+    });
+    return program.output();
+  };
+  EXPECT_EQ(signal_and_wait({"sh", "-c", "sleep 0.3; echo done"}), "done\n");
+  EXPECT_THROW(signal_and_wait({"sleep", "600"}), Interrupted);
+  EXPECT_EQ(hangups, 2) << "the program's own handler still runs";
+  EXPECT_EQ(children().size(), 0);
+  std::signal(SIGHUP, before);
+}
+
+TEST(SumoProcess, AForkedChildNeitherUsesNorEndsItsParentsSimulation) {
+  const Driver first(traffic_task(), {1});
+  std::optional<Driver> second(std::in_place, traffic_task(), std::vector<std::uint64_t>{1});
+  const pid_t child = ::fork();
+  if (child == 0) {
+    try {
+      second->play(1);
+    } catch (const Error&) {
+      second.reset();
+      ::_exit(0);
+    }
+    ::_exit(1);
+  }
+  int status = -1;
+  ::waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_NO_THROW(second->play(10));
+}
+
 TEST(SumoProcess, AMissingProgramGivesTheInstallLine) {
   EXPECT_THAT([] { Program({"netconvert-that-is-missing"}); },
               ThrowsMessage<Error>(HasSubstr("apt install sumo")));

@@ -24,18 +24,17 @@ constexpr auto kLongestEnd = 10s;
 std::mutex libtraci_mutex;
 std::atomic<std::size_t> connections = 0;
 
-/// Holds signals back from this thread while libtraci uses its socket. Ctrl-C or SIGTERM would
-/// break off a message halfway, so it waits. Writing to a dead child would end this process, so
-/// that signal is dropped, and the write fails instead.
+/// Holds signals back from this thread while libtraci uses its socket. Any that has a handler would
+/// break off a message halfway, so it goes to another thread. Writing to a dead child would end
+/// this process, so that signal is dropped, and the write fails instead.
 class HeldSignals {
  public:
   HeldSignals() {
     sigemptyset(&broken_pipe_);
     sigaddset(&broken_pipe_, SIGPIPE);
-    sigset_t held = broken_pipe_;
-    sigaddset(&held, SIGINT);
-    sigaddset(&held, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &held, &before_);
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
   }
   ~HeldSignals() {
     const timespec at_once{};
@@ -73,20 +72,23 @@ ReservedPort::ReservedPort()
 Child::Child(const std::vector<std::string>& options)
     : label_(fmt::format("peephole{}", connections++)), program_(command(options, port_.number())) {
   const auto deadline = steady_clock::now() + kLongestStart;
-  while (!connect()) {
-    if (!program_.running() || steady_clock::now() > deadline) {
-      fail("the sumo program did not start: {}", program_.output());
+  program_.await([&] {
+    while (!connect()) {
+      if (!program_.running() || steady_clock::now() > deadline) {
+        fail("the sumo program did not start: {}", program_.output());
+      }
+      std::this_thread::sleep_for(5ms);
     }
-    std::this_thread::sleep_for(5ms);
-  }
+  });
 }
 
 Child::~Child() {
   try {
-    if (program_.running()) ask([] { libtraci::Simulation::close(); });
+    if (!program_.running()) return;
+    program_.await([this] { converse([] { libtraci::Simulation::close(); }); }, /*ending=*/true);
     // SUMO answers first, and only then completes the output files that a scenario asks for.
     program_.wait_at_most(kLongestEnd);
-  } catch (const Error&) {  // the child is killed either way
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is killed either way
   }
 }
 
@@ -103,6 +105,10 @@ bool Child::connect() {
 }
 
 void Child::ask(const std::function<void()>& call) {
+  program_.await([&] { converse(call); });
+}
+
+void Child::converse(const std::function<void()>& call) {
   const std::scoped_lock lock(libtraci_mutex);
   const HeldSignals held;
   try {

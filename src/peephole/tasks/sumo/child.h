@@ -31,10 +31,12 @@ class Child {
   Child& operator=(const Child&) = delete;
 
   /// Directs the libtraci calls in `call` to this child. A failure is an Error with SUMO's output.
+  /// A child that hangs while this process is told to stop is killed, and that is an Interrupted.
   void ask(const std::function<void()>& call);
 
  private:
   bool connect();
+  void converse(const std::function<void()>& call);
 
   /// libtraci's name for the connection.
   std::string label_;

@@ -6,6 +6,7 @@
 
 #include <csignal>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "peephole/core/files.h"
@@ -21,7 +22,6 @@ std::array<int, 2> open_pipe() {
   return ends;
 }
 
-/// posix_spawn, because a fork is not safe once OpenMP has started its threads.
 pid_t spawn(std::vector<std::string> command, int input, int output) {
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
@@ -56,7 +56,7 @@ pid_t spawn(std::vector<std::string> command, int input, int output) {
 Program::Program(std::vector<std::string> command) : Program(std::move(command), open_pipe()) {}
 
 Program::Program(std::vector<std::string> command, std::array<int, 2> pipe)
-    : name_(command.at(0)), lifeline_(pipe[1]), parent_(::getpid()) {
+    : name_(command.at(0)), lifeline_(pipe[1]), unshared_(pipe[1]) {
   const Descriptor input(pipe[0]);
   child_ = spawn(std::move(command), input.number(), output_.descriptor());
   // Any event on the pipe now sends the child SIGKILL. Nothing is ever written to it, so the only
@@ -64,11 +64,16 @@ Program::Program(std::vector<std::string> command, std::array<int, 2> pipe)
   ::fcntl(input.number(), F_SETOWN, child_);
   ::fcntl(input.number(), F_SETSIG, SIGKILL);
   ::fcntl(input.number(), F_SETFL, O_ASYNC);
+  watchdog_ = std::make_unique<Watchdog>(child_);
 }
 
 Program::~Program() {
-  // A forked duplicate of this process must leave the child to its parent.
-  if (::getpid() != parent_ || !running()) return;
+  if (!parent_.is_this_one()) {
+    // A forked duplicate of this process leaves the child to its parent, and has no thread to join.
+    std::ignore = watchdog_.release();
+    return;
+  }
+  if (!running()) return;
   ::kill(child_, SIGKILL);
   reap(0);
 }
@@ -78,6 +83,14 @@ bool Program::running() {
   return !status_;
 }
 
+void Program::await(const std::function<void()>& wait, bool ending) {
+  if (!parent_.is_this_one()) {
+    fail("this {} belongs to the process that this one was forked from. Make a new Agent here.",
+         name_);
+  }
+  watchdog_->watch(wait, ending);
+}
+
 void Program::wait_at_most(std::chrono::milliseconds longest) {
   const auto deadline = std::chrono::steady_clock::now() + longest;
   while (running() && std::chrono::steady_clock::now() < deadline)
@@ -85,7 +98,7 @@ void Program::wait_at_most(std::chrono::milliseconds longest) {
 }
 
 void Program::finish() {
-  reap(0);
+  await([this] { reap(0); });
   if (status_ != 0) fail("{} failed: {}", name_, output());
 }
 

@@ -4,12 +4,16 @@
 
 #include <array>
 #include <chrono>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "peephole/core/fork.h"
 #include "peephole/tasks/sumo/descriptor.h"
 #include "peephole/tasks/sumo/memory_file.h"
+#include "peephole/tasks/sumo/watchdog.h"
 
 namespace peephole::sumo {
 
@@ -24,6 +28,9 @@ class Program {
   Program& operator=(const Program&) = delete;
 
   [[nodiscard]] bool running();
+  /// Runs `wait`, which waits for the program, under its Watchdog. Throws in a forked child, as the
+  /// program is the parent's.
+  void await(const std::function<void()>& wait, bool ending = false);
   /// Returns when it has ended, or when that time is up.
   void wait_at_most(std::chrono::milliseconds longest);
   /// Waits for its end, and throws an Error with its output unless it succeeded.
@@ -41,8 +48,10 @@ class Program {
   MemoryFile output_;
   /// The writing end of the child's standard input. When it closes, the kernel kills the child.
   Descriptor lifeline_;
-  pid_t parent_;
+  CloseOnFork unshared_;
+  OwningProcess parent_;
   pid_t child_ = 0;
+  std::unique_ptr<Watchdog> watchdog_;
   /// As waitpid gave it, once the child has ended.
   std::optional<int> status_;
 };

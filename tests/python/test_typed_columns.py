@@ -123,6 +123,15 @@ def test_a_name_with_a_comma_can_be_given(form, given, tmp_path):
     assert [finding.feature for finding in result.findings] == ['kg, "net"', "z"]
 
 
+def test_the_last_of_a_hundred_columns_is_found_despite_a_short_row(tmp_path):
+    frame = pd.DataFrame({f"c{number}": np.arange(400) % 3 for number in range(100)})
+    log = stored_as("csv", frame.join(bandit()[["act", "rew", "x"]]), tmp_path)
+    log.write_text(log.read_text() + "0,1\n")
+    result = peephole.audit(log, **ROLES)
+    assert (result.findings[0].feature, result.data["log"]["rows"]) == ("x", 401)
+    assert "line 402 stops short" in result.warnings[0]
+
+
 def test_too_many_candidates_are_refused_before_any_row_is_read(tmp_path):
     header = ",".join(["act", "rew", *(f"c{number}" for number in range(501))])
     (tmp_path / "log.csv").write_text(f"{header}\n0,no number{',1' * 501}\n")

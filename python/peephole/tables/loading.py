@@ -14,6 +14,8 @@ from peephole.tables.sources import Source
 from peephole.tables.texts import Texts
 
 OPENING_ROWS = 2048
+MAX_STREAMED = 48
+"""DuckDB reserves room for a million rows of each column that it streams."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -125,26 +127,27 @@ class Loader:
             carriers[key] = "VARCHAR" if as_text or len(kinds) > 1 else kinds.pop()
         counts: list[int] = []
         for source, header in zip(self._sources, self._headers, strict=True):
-            values = ", ".join(
+            values = [
                 spellings.carried(*header[key][1:], carriers[key], wanted.decimal)
                 if key in header
                 else f"NULL::{carriers[key]}"
                 for key in keys
-            )
+            ]
+            read = self._stream if len(keys) <= MAX_STREAMED else self._stream_in_groups
             with about(source.name):
-                counts.append(self._stream(source, values, list(readers.values()), sum(counts)))
+                counts.append(read(source, values, list(readers.values()), sum(counts)))
             for reader in readers.values():
                 reader.next_source()
         return readers, counts
 
     def _stream(
-        self, source: Source, values: str, readers: list[_core.SeriesReader], earlier: int
+        self, source: Source, values: list[str], readers: list[_core.SeriesReader], earlier: int
     ) -> int:
         rows = 0
         while True:
-            rest = f" OFFSET {rows}" if rows else ""
+            query = f"SELECT {', '.join(values)} FROM {source.clause}"
             try:
-                relation = self._connection.sql(f"SELECT {values} FROM {source.clause}{rest}")
+                relation = self._connection.sql(f"{query} OFFSET {rows}" if rows else query)
                 stream = relation.__arrow_c_stream__()
                 read, failure = _core.read_arrow_stream(stream, readers, earlier + rows)
                 rows += read
@@ -152,14 +155,37 @@ class Loader:
                 failure = str(error)
             if not failure:
                 return rows
-            short = re.search(r"Line: (\d+).*?Columns: (\d+) Found: (\d+)", failure, re.DOTALL)
-            if source.padded_clause is None or not short or int(short[3]) > int(short[2]):
-                raise duckdb.InvalidInputException(failure)
-            self.warnings.append(
-                f"{source.name}: line {short[1]} stops short of the last column, as others "
-                "may. What they lack was read as missing."
+            self._allow_short_rows(source, failure)
+
+    def _stream_in_groups(
+        self, source: Source, values: list[str], readers: list[_core.SeriesReader], earlier: int
+    ) -> int:
+        """From a copy in DuckDB, so that the source is still parsed only once."""
+        names = [f"staged{place}" for place in range(len(values))]
+        selected = ", ".join(f"{value} AS {own}" for value, own in zip(values, names, strict=True))
+        try:
+            self._connection.execute(
+                f"CREATE OR REPLACE TABLE staged AS SELECT {selected} FROM {source.clause}"
             )
-            source.clause, source.padded_clause = source.padded_clause, None
+        except duckdb.InvalidInputException as error:
+            self._allow_short_rows(source, str(error))
+            return self._stream_in_groups(source, values, readers, earlier)
+        staged, rows = Source(source.name, "staged", []), 0
+        for first in range(0, len(names), MAX_STREAMED):
+            group = slice(first, first + MAX_STREAMED)
+            rows = self._stream(staged, names[group], readers[group], earlier)
+        return rows
+
+    def _allow_short_rows(self, source: Source, failure: str) -> None:
+        """Raises `failure` unless that mends it."""
+        short = re.search(r"Line: (\d+).*?Columns: (\d+) Found: (\d+)", failure, re.DOTALL)
+        if source.padded_clause is None or not short or int(short[3]) > int(short[2]):
+            raise duckdb.InvalidInputException(failure)
+        self.warnings.append(
+            f"{source.name}: line {short[1]} stops short of the last column, as others "
+            "may. What they lack was read as missing."
+        )
+        source.clause, source.padded_clause = source.padded_clause, None
 
     def _use(self, key: str) -> _core.Use:
         return self._uses.get(key, _core.Use.VALUE)

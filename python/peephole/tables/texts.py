@@ -14,7 +14,7 @@ from peephole.tables import spellings
 
 _NUMERAL = re.compile(r"(?!\d+\.\d+\.\d{4})[-+$€£( ]*\d[\d.,\s']*[-%$€£)]?")
 """With any separators, units and accountant's signs, but not a date with points."""
-_DATE_OR_DURATION = re.compile(r"\d\D+\d|\d days?")
+_DATE_OR_DURATION = re.compile(r"\d{4}\D+\d|\d\D+\d{4}|\d:\d|\d\D+\d+\D+\d|\d\D{3,}\d|\d days?")
 """Every one has this in it, unless its pattern is given."""
 _FLAGS = dict.fromkeys(("0", "false", "no"), "0") | dict.fromkeys(("1", "true", "yes"), "1")
 _NO_TIME = np.iinfo(np.int64).min

@@ -2,15 +2,19 @@
 
     taskset -c 0,1 python benchmarks/sharing.py [--release OTHER/.venv/bin/python] [--pairs 5]
 
-Each figure is a ratio of steps a second, from runs that alternate.
+Each figure is a ratio of steps a second, from runs that alternate. A pair during which other
+programs took over a tenth of a core is shown as disturbed, and is not counted.
 """
 
 import argparse
 import contextlib
+import os
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 # It reads a line once it is ready, so that runs begin together, and then trains for a fixed time.
 RUN = """
@@ -49,6 +53,23 @@ def busy_cores() -> Iterator[None]:
             loop.wait()
 
 
+def others_seconds() -> float:
+    """The processor time that all but this program and its children have taken."""
+    user, nice, system, *_, stolen = map(int, Path("/proc/stat").read_text().split()[1:9])
+    return (user + nice + system + stolen) / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
+
+
+def undisturbed(measure: Callable[[], float], pairs: int) -> list[float]:
+    ratios = []
+    for _ in range(pairs):
+        began, before = time.monotonic(), others_seconds()
+        ratio = measure()
+        load = (others_seconds() - before) / (time.monotonic() - began)
+        print(f"  {ratio:.2f}" + f", disturbed by {load:.2f} cores" * (load > 0.1), flush=True)
+        ratios += [ratio] * (load <= 0.1)
+    return ratios or [float("nan")]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--release", help="The Python of an environment that has a release.")
@@ -76,7 +97,7 @@ def main() -> None:
     measures: list[Callable[[], float]] = [two, busy, alone] if asked.release else [two, busy]
     for measure in measures:
         if asked.only is None or measure.__name__ in asked.only:
-            ratios = [measure() for _ in range(asked.pairs)]
+            ratios = undisturbed(measure, asked.pairs)
             spread = f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
             print(f"{spread}  {measure.__doc__}", flush=True)
 

@@ -1,8 +1,10 @@
 """Trains each kind of memory here and on an earlier release, and compares weights and speed.
 
     python benchmarks/against_release.py OTHER/.venv/bin/python [--pairs 5] [--only TASK]
+        [--defaults] [--memory KIND]
 
 The release goes first, and this checkout repeats its config.toml. Runs alternate, on one thread.
+With --defaults, this checkout takes its own defaults instead.
 """
 
 import argparse
@@ -20,6 +22,8 @@ ON_VECTORS = ("none", "stack", "full", "manual", "linear")
 TASKS = {
     "cartpole-novel": (100_000, ON_VECTORS, "0,1"),
     "warehouse": (60_000, ON_VECTORS, "49-72"),
+    "tmaze": (40_000, ON_VECTORS, "0"),
+    "pendulum-novel": (60_000, ON_VECTORS, "0,1"),
     "ALE/Pong-v5": (4096, (*ON_VECTORS, "attention"), "21-27"),
 }
 
@@ -35,12 +39,13 @@ def weights(folder: Path) -> dict[str, bytes]:
     return {name: own.tobytes() for name, own in load_file(folder / "policy.safetensors").items()}
 
 
-def pair(release: str, task: str, flags: list[str]) -> tuple[bool, float]:
+def pair(release: str, task: str, flags: list[str], *, defaults: bool) -> tuple[bool, float]:
     """Whether the weights are the same, and our speed over the release's."""
     with tempfile.TemporaryDirectory() as scratch:
         theirs, ours = Path(scratch, "theirs"), Path(scratch, "ours")
         before = train(release, task, theirs, flags)
-        now = train(sys.executable, task, ours, ["--config", str(theirs / "config.toml")])
+        stored = ["--config", str(theirs / "config.toml")]
+        now = train(sys.executable, task, ours, flags if defaults else stored)
         return weights(theirs) == weights(ours), now / before
 
 
@@ -49,15 +54,20 @@ def main() -> None:
     parser.add_argument("release", help="The Python of an environment that has the release.")
     parser.add_argument("--pairs", type=int, default=5)
     parser.add_argument("--only", choices=TASKS)
+    parser.add_argument("--defaults", action="store_true")
+    parser.add_argument("--memory", choices=(*ON_VECTORS, "attention"))
     asked = parser.parse_args()
     print("| task | memory | same weights | speed over the release's: median (range) |")
     print("|---|---|---|---|")
     for task in [asked.only] if asked.only else TASKS:
         steps, kinds, listed = TASKS[task]
-        for kind in kinds:
+        for kind in [asked.memory] if asked.memory else kinds:
             flags = [f"--memory={kind}", f"--steps={steps}", "--threads=1"]
             flags += [f"--remember={listed}"] if kind == "manual" else []
-            pairs = [pair(asked.release, task, [*flags, f"--seed={n}"]) for n in range(asked.pairs)]
+            pairs = [
+                pair(asked.release, task, [*flags, f"--seed={n}"], defaults=asked.defaults)
+                for n in range(asked.pairs)
+            ]
             same, ratios = zip(*pairs, strict=True)
             spread = f"{statistics.median(ratios):.3f} ({min(ratios):.2f} to {max(ratios):.2f})"
             print(f"| {task} | {kind} | {sum(same)} of {len(same)} | {spread} |", flush=True)

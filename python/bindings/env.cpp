@@ -6,6 +6,7 @@
 #include "peephole/tasks/builtin.h"
 #include "peephole/tasks/pomdp/model_task.h"
 #include "peephole/tasks/pomdp/parser.h"
+#include "values.h"
 
 namespace peephole::python {
 namespace {
@@ -25,6 +26,9 @@ nb::ndarray<nb::numpy, T> view(Buffer<T>& buffer) {
 void bind_batch(nb::module_& module) {
   nb::class_<Batch>(module, "Batch", "Its arrays are views, which each step overwrites.")
       .def(nb::init<const Spaces&, std::size_t>(), "spaces"_a, "num_envs"_a)
+      .def(
+          "begin_masks", [](Batch& batch, const Spaces& spaces) { begin_masks(spaces, batch); },
+          "spaces"_a)
       .def_prop_ro("observations", [](Batch& batch) { return view(batch.observations); })
       .def_prop_ro("masks", [](Batch& batch) { return view(batch.masks); })
       .def_prop_ro("rewards", [](Batch& batch) { return view(batch.rewards); })

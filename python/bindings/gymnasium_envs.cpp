@@ -14,12 +14,14 @@ class GymnasiumEnvs final : public PythonEnv {
       : PythonEnv(std::move(source_object)),
         values_(spaces()),
         first_(nb::cast<std::size_t>(source().attr("first"))),
-        dtype_(share(source().attr("action_dtype"))) {
+        dtype_(share(source().attr("action_dtype"))),
+        mask_names_(share(source().attr("mask_names"))) {
     const nb::object envs = source().attr("envs");
-    const nb::object mask_methods = source().attr("mask_methods");
+    const nb::object finders = source().attr("mask_finders");
     for (std::size_t row = 0; row < num_envs(); ++row) {
       slots_.push_back({share(envs[row].attr("reset")), share(envs[row].attr("step")),
-                        share(mask_methods[row])});
+                        share(finders[row].attr("find")), share(finders[row].attr("layers")),
+                        nb::cast<bool>(finders[row].attr("alert"))});
     }
   }
 
@@ -34,6 +36,7 @@ class GymnasiumEnvs final : public PythonEnv {
     for_each_env([&](std::size_t row) {
       if (row == 0) written = values_.write_actions(actions, *dtype_);
       advance(row, nb::object(written[row]), batch);
+      values_.report_lost_precision(source());
     });
   }
 
@@ -52,9 +55,11 @@ class GymnasiumEnvs final : public PythonEnv {
   }
 
  private:
-  /// Bound methods, looked up once. `masks` is None where `info` has them, or there are none.
+  /// Bound methods, looked up once, and what belongs to a peephole.envs.masks.EnvMasks.
   struct Slot {
-    SharedObject reset, step, masks;
+    SharedObject reset, step, find_mask, layers;
+    /// Whether the finder is asked at every step, or only when there is a sign of a mask.
+    bool alert;
     std::uint64_t steps = 0;
   };
 
@@ -86,11 +91,11 @@ class GymnasiumEnvs final : public PythonEnv {
     ++slot.steps;
     const nb::object result = (*slot.step)(action);
     require_tuple(result, 5, "step");
-    batch.rewards[row] = values_.read_numbers(result[1], 1, "the reward")[0];
+    values_.read_rewards(result[1], row, std::span(batch.rewards).subspan(row, 1));
     batch.terminated[row] = values_.read_numbers(result[2], 1, "terminated")[0] != 0 ? 1 : 0;
     batch.truncated[row] = values_.read_numbers(result[3], 1, "truncated")[0] != 0 ? 1 : 0;
     if (batch.ended(row)) {
-      values_.read_observation(result[0], batch.final_observations[row]);
+      values_.read_observation(result[0], batch.final_observations[row], row);
       begin(row, nb::none(), batch);
     } else {
       show(row, result[0], result[4], batch);
@@ -98,16 +103,28 @@ class GymnasiumEnvs final : public PythonEnv {
   }
 
   void show(std::size_t row, nb::handle observation, nb::handle info, Batch& batch) {
-    values_.read_observation(observation, batch.observations[row]);
-    if (!spaces().masked) return;
-    const nb::object& method = *slots_[row].masks;
-    values_.read_mask(method.is_none() ? entry(info, "action_mask") : method(), batch.masks[row]);
+    Slot& slot = slots_[row];
+    values_.read_observation(observation, batch.observations[row], row);
+    slot.alert = slot.alert || shows_a_mask(slot, info);
+    if (slot.alert)
+      values_.read_mask((*slot.find_mask)(observation, info, slot.steps == 0), row, batch);
+  }
+
+  /// Most tasks have no masks, and should not pay for a call into Python at each step.
+  [[nodiscard]] bool shows_a_mask(const Slot& slot, nb::handle info) const {
+    for (const nb::handle name : nb::borrow<nb::tuple>(*mask_names_)) {
+      if (PyDict_Check(info.ptr()) && PyDict_Contains(info.ptr(), name.ptr()) == 1) return true;
+      for (const nb::handle layer : nb::borrow<nb::tuple>(*slot.layers)) {
+        if (nb::hasattr(layer, name)) return true;
+      }
+    }
+    return false;
   }
 
   Values values_;
   /// The number of the first environment among all of the run's.
   std::size_t first_;
-  SharedObject dtype_;
+  SharedObject dtype_, mask_names_;
   std::vector<Slot> slots_;
 };
 

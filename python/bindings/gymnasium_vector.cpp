@@ -17,6 +17,7 @@ class GymnasiumVector final : public PythonEnv {
         values_(spaces()),
         mode_(nb::cast<std::string>(source().attr("autoreset_mode").attr("name"))),
         all_rows_(num_envs(), spaces().observation_width()),
+        starts_(num_envs()),
         lives_(nb::cast<bool>(source().attr("counts_lives")) ? num_envs() : 0) {}
 
   [[nodiscard]] bool resets_on_next_step() const override { return mode_ == "NEXT_STEP"; }
@@ -29,7 +30,8 @@ class GymnasiumVector final : public PythonEnv {
       require_tuple(result, 2, "reset");
       values_.read_observations(result[0], batch.observations);
       read_lives(result[1], batch);
-      read_masks(result[1], batch, [](std::size_t /*row*/) { return true; });
+      std::ranges::fill(starts_, 1);
+      read_masks(result[0], result[1], batch, [](std::size_t /*row*/) { return true; });
     });
   }
 
@@ -38,15 +40,17 @@ class GymnasiumVector final : public PythonEnv {
       const nb::object result = source().attr("env").attr("step")(
           values_.write_actions(actions, source().attr("action_dtype")));
       require_tuple(result, 5, "step");
-      values_.read_observations(result[0], batch.observations);
-      std::ranges::copy(values_.read_numbers(result[1], num_envs(), "the reward"),
-                        batch.rewards.begin());
+      values_.read_observations(result[0], batch.observations, /*watched=*/true);
+      values_.read_rewards(result[1], 0, batch.rewards);
+      values_.report_lost_precision(source());
       read_flags(result[2], "terminated", batch.terminated);
       read_flags(result[3], "truncated", batch.truncated);
       read_lives(result[4], batch);
 
       const bool same_step = mode_ == "SAME_STEP";
-      read_masks(result[4], batch, [&](std::size_t row) { return same_step || !batch.ended(row); });
+      for (std::size_t row = 0; row < num_envs(); ++row) starts_[row] |= batch.ended(row) ? 1U : 0U;
+      read_masks(result[0], result[4], batch,
+                 [&](std::size_t row) { return same_step || !batch.ended(row); });
       if (std::ranges::count(batch.terminated, 1) + std::ranges::count(batch.truncated, 1) == 0) {
         return;
       }
@@ -87,12 +91,12 @@ class GymnasiumVector final : public PythonEnv {
   }
 
   template <typename Wanted>
-  void read_masks(nb::handle info, Batch& batch, const Wanted& wanted) {
-    nb::object masks;
-    for (std::size_t row = 0; spaces().masked && row < num_envs(); ++row) {
+  void read_masks(nb::handle observations, nb::handle info, Batch& batch, const Wanted& wanted) {
+    const nb::object mask_of = source().attr("masks")(observations, info);
+    for (std::size_t row = 0; row < num_envs(); ++row) {
       if (!wanted(row)) continue;
-      if (!masks) masks = source().attr("masks")(info);
-      values_.read_mask(masks[row], batch.masks[row]);
+      const bool start = std::exchange(starts_[row], 0) != 0;
+      if (!mask_of.is_none()) values_.read_mask(mask_of(row, start), row, batch);
     }
   }
 
@@ -116,7 +120,7 @@ class GymnasiumVector final : public PythonEnv {
     require_tuple(result, 2, "reset");
     values_.read_observations(result[0], all_rows_);
     copy_ended(batch, all_rows_, batch.observations);
-    read_masks(result[1], batch, [&](std::size_t row) { return batch.ended(row); });
+    read_masks(result[0], result[1], batch, [&](std::size_t row) { return batch.ended(row); });
   }
 
   static void copy_ended(const Batch& batch, Matrix<const float> from, Matrix<float> to) {
@@ -130,6 +134,8 @@ class GymnasiumVector final : public PythonEnv {
   std::string mode_;
   /// For a batch of which only the rows that have ended count.
   Table<float> all_rows_;
+  /// 1 where the next mask to be read is the first of an episode.
+  Buffer<std::uint8_t> starts_;
   /// Each environment's at its last step. Empty unless the task counts them.
   Buffer<float> lives_;
 };

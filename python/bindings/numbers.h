@@ -19,6 +19,8 @@ class Numbers {
 
   [[nodiscard]] std::span<const std::size_t> shape() const { return shape_; }
   [[nodiscard]] std::span<const float> values() const { return values_; }
+  /// The values before they were rounded to floats. Empty if their type loses nothing in that.
+  [[nodiscard]] std::span<const double> exact() const { return exact_; }
 
  private:
   /// False unless the value lays out numbers of a C type with no gaps.
@@ -26,6 +28,7 @@ class Numbers {
 
   std::vector<std::size_t> shape_;
   std::vector<float> values_;
+  std::vector<double> exact_;
 };
 
 /// The start of the value's repr, for a message.

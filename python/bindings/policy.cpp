@@ -3,6 +3,7 @@
 #include "bindings.h"
 #include "network_layout.h"
 #include "peephole/core/error.h"
+#include "peephole/policy/action_scale.h"
 #include "peephole/policy/actor.h"
 #include "runtime.h"
 #include "values.h"
@@ -41,6 +42,11 @@ class Predictor {
     const nb::object actions = values_.write_actions(decision.actions, nb::str(action_dtype()));
     return {batch ? actions : nb::object(actions[0]),
             State(state_.values().data(), {rows, state_.columns()})};
+  }
+
+  void seed(std::uint64_t seed) {
+    seed_ = seed;
+    randoms_.clear();
   }
 
   /// Of the last prediction: the parameters of the actions' distributions, and the values.
@@ -108,6 +114,10 @@ class Predictor {
   std::vector<float> rewards_;
 };
 
+std::optional<std::size_t> part_of(const std::optional<ObservedMask>& mask) {
+  return mask ? std::optional(mask->part()) : std::nullopt;
+}
+
 }  // namespace
 
 void bind_policy(nb::module_& module) {
@@ -146,10 +156,34 @@ void bind_policy(nb::module_& module) {
                      const nn::PixelScale scale = policy.normalizer().pixel_scale();
                      return std::pair(scale.factor, scale.offset);
                    })
+      .def_prop_ro(
+          "reward_units",
+          [](const Policy& policy) {
+            const RewardUnits units = policy.normalizer().reward_units();
+            return std::pair(units.origin, units.factor);
+          },
+          "The previous reward's origin and factor.")
+      .def_prop_ro(
+          "action_scales",
+          [](const Policy& policy) {
+            std::vector<std::tuple<float, float, bool>> listed;
+            for (const ActionScale& scale :
+                 action_scales(policy.spaces().action, policy.spec().open_bounds))
+              listed.emplace_back(scale.centre, scale.unit, scale.bounded);
+            return listed;
+          },
+          "The centre and the unit of each element, and whether it has two bounds.")
+      .def_prop_ro(
+          "observed_mask", [](const Policy& policy) { return part_of(policy.observed_mask()); },
+          "The number of the observation's part that is obeyed as a mask.")
       .def_prop_ro("blank", &Policy::blank)
       .def_prop_ro("spaces", &Policy::spaces, nb::rv_policy::copy);
+  module.def(
+      "observed_mask", [](const Spaces& spaces) { return part_of(ObservedMask::find(spaces)); },
+      "spaces"_a, "The number of the observation's part that is an action mask.");
   nb::class_<Predictor>(module, "Predictor")
       .def(nb::init<const Policy&, std::uint64_t>(), "policy"_a, "seed"_a, nb::keep_alive<1, 2>())
+      .def("seed", &Predictor::seed, "seed"_a)
       .def("outputs", &Predictor::outputs, nb::rv_policy::copy)
       .def("predict", &Predictor::predict, "observation"_a.none(), "state"_a.none(),
            "starts"_a.none(), "deterministic"_a, "masks"_a.none(), "rewards"_a.none(),

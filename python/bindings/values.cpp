@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "peephole/core/error.h"
+#include "peephole/env/feature.h"
 
 namespace peephole::python {
 namespace {
@@ -37,7 +38,8 @@ nb::object child(nb::handle container, const std::string& key) {
 
 }  // namespace
 
-Values::Values(Spaces spaces) : spaces_(std::move(spaces)) {
+Values::Values(Spaces spaces)
+    : spaces_(std::move(spaces)), observation_watch_(spaces_.observation_width()) {
   for (const Part& part : spaces_.observation) {
     names_.push_back(part.path.empty()
                          ? "the observation"
@@ -51,7 +53,8 @@ const Numbers& Values::read_leaf(nb::handle observation, std::size_t part) {
   return numbers_.read(leaf, names_[part]);
 }
 
-void Values::copy_leaves(nb::handle observation, bool batched, Matrix<float> rows) {
+void Values::copy_leaves(nb::handle observation, bool batched, Matrix<float> rows,
+                         std::optional<std::size_t> first_env) {
   std::size_t first = 0;
   for (std::size_t index = 0; index < names_.size(); ++index) {
     const Part& part = spaces_.observation[index];
@@ -67,22 +70,38 @@ void Values::copy_leaves(nb::handle observation, bool batched, Matrix<float> row
            shape_text(wanted));
     }
     copy_rows({leaf.values(), rows.rows(), part.width()}, rows.slice_columns(first, part.width()));
+    if (first_env && part.kind == Part::Kind::kBox && !leaf.exact().empty()) {
+      for (std::size_t row = 0; row < rows.rows(); ++row)
+        observation_watch_.watch(*first_env + row, first,
+                                 leaf.exact().subspan(row * part.width(), part.width()));
+    }
     first += part.width();
   }
 }
 
-void Values::read_observation(nb::handle observation, std::span<float> row) {
-  copy_leaves(observation, /*batched=*/false, {row, 1, row.size()});
+void Values::read_observation(nb::handle observation, std::span<float> row,
+                              std::optional<std::size_t> env_id) {
+  copy_leaves(observation, /*batched=*/false, {row, 1, row.size()}, env_id);
 }
 
-void Values::read_observations(nb::handle observations, Matrix<float> rows) {
-  copy_leaves(observations, /*batched=*/true, rows);
+void Values::read_observations(nb::handle observations, Matrix<float> rows, bool watched) {
+  copy_leaves(observations, /*batched=*/true, rows,
+              watched ? std::optional<std::size_t>(0) : std::nullopt);
 }
 
 std::optional<std::size_t> Values::batch_size(nb::handle observations) {
   const std::span<const std::size_t> shape = read_leaf(observations, 0).shape();
   if (shape.size() != spaces_.observation[0].shape.size() + 1) return std::nullopt;
   return shape[0];
+}
+
+void Values::read_mask(nb::handle mask, std::size_t env_id, Batch& batch) {
+  if (mask.is_none()) {
+    std::ranges::fill(batch.masks[env_id], 1);
+    return;
+  }
+  begin_masks(spaces_, batch);
+  read_mask(mask, batch.masks[env_id]);
 }
 
 void Values::read_mask(nb::handle mask, std::span<std::uint8_t> flags) {
@@ -107,11 +126,42 @@ std::span<const float> Values::read_numbers(nb::handle value, std::size_t count,
   return values;
 }
 
+void Values::read_rewards(nb::handle rewards, std::size_t first, std::span<float> into) {
+  std::ranges::copy(read_numbers(rewards, into.size(), "the reward"), into.begin());
+  const std::span<const double> exact = numbers_.exact();
+  for (std::size_t row = 0; row < exact.size(); ++row)
+    reward_watch_.watch(first + row, 0, exact.subspan(row, 1));
+}
+
+void Values::report_lost_precision(nb::handle source) {
+  const auto warn = [&](const std::string& topic, const std::string& name,
+                        const PrecisionWatch::Loss& loss) {
+    source.attr("warn")(
+        topic,
+        fmt::format("The {} is about {:g} and changes by about {:.2g}, which is lost when it "
+                    "is rounded to float32 for training. Subtract its offset in the task.",
+                    name, loss.value, loss.change));
+  };
+  if (const auto loss = reward_watch_.take_loss()) warn("reward precision", "reward", *loss);
+  if (const auto loss = observation_watch_.take_loss()) {
+    std::size_t element = loss->column;
+    auto part = spaces_.observation.begin();
+    while (element >= part->width()) element -= (part++)->width();
+    warn("observation precision", "observation's " + value_name(*part, element), *loss);
+  }
+}
+
 nb::object Values::write_actions(Matrix<const float> actions, nb::handle dtype) const {
   std::vector<std::size_t> shape = spaces_.action.shape;
   shape.insert(shape.begin(), actions.rows());
   nb::ndarray<nb::numpy, const float> view(actions.values().data(), shape.size(), shape.data());
   return view.cast(nb::rv_policy::reference).attr("astype")(dtype);
+}
+
+void begin_masks(const Spaces& spaces, Batch& batch) {
+  if (batch.masks.columns() > 0) return;
+  batch.masks.reshape(batch.rewards.size(), Spaces{{}, spaces.action, true}.mask_width());
+  std::ranges::fill(batch.masks.values(), 1);
 }
 
 void require_tuple(nb::handle result, std::size_t count, std::string_view call) {

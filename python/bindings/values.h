@@ -12,6 +12,8 @@
 #include "numbers.h"
 #include "peephole/core/matrix.h"
 #include "peephole/core/space.h"
+#include "peephole/env/env.h"
+#include "precision.h"
 
 namespace peephole::python {
 
@@ -23,30 +25,43 @@ class Values {
 
   [[nodiscard]] const Spaces& spaces() const { return spaces_; }
 
-  void read_observation(nb::handle observation, std::span<float> row);
+  /// With `env_id`, it is that environment's next one, and is watched for lost precision.
+  void read_observation(nb::handle observation, std::span<float> row,
+                        std::optional<std::size_t> env_id = {});
   /// From the layout of a vector environment, in which every leaf has a leading axis.
-  void read_observations(nb::handle observations, Matrix<float> rows);
+  void read_observations(nb::handle observations, Matrix<float> rows, bool watched = false);
   /// The length of that axis, or nothing for a single observation.
   [[nodiscard]] std::optional<std::size_t> batch_size(nb::handle observations);
 
   /// Zeros and ones in any shape, or a tuple with an array of them for each action element.
   void read_mask(nb::handle mask, std::span<std::uint8_t> flags);
+  /// The same into a batch, which may have had no masks so far. None leaves every action legal.
+  void read_mask(nb::handle mask, std::size_t env_id, Batch& batch);
   /// Exactly `count` numbers. The view holds until the next call.
   std::span<const float> read_numbers(nb::handle value, std::size_t count, std::string_view name);
+
+  /// Those of the environments from `first` on, watched for lost precision.
+  void read_rewards(nb::handle rewards, std::size_t first, std::span<float> into);
+  /// Calls `source.warn` if the changes of a watched value have turned out too small for a float.
+  void report_lost_precision(nb::handle source);
 
   /// A new array with the action's shape behind a leading axis, which the receiver may keep.
   [[nodiscard]] nb::object write_actions(Matrix<const float> actions, nb::handle dtype) const;
 
  private:
   const Numbers& read_leaf(nb::handle observation, std::size_t part);
-  void copy_leaves(nb::handle observation, bool batched, Matrix<float> rows);
+  void copy_leaves(nb::handle observation, bool batched, Matrix<float> rows,
+                   std::optional<std::size_t> first_env);
 
   Spaces spaces_;
   /// What a message calls each part of the observation.
   std::vector<std::string> names_;
   Numbers numbers_;
+  PrecisionWatch observation_watch_, reward_watch_{1};
 };
 
+/// Gives a batch its masks, with every action legal, if it has none yet.
+void begin_masks(const Spaces& spaces, Batch& batch);
 /// Throws unless `call` gave a tuple of `count` values.
 void require_tuple(nb::handle result, std::size_t count, std::string_view call);
 /// The item of a mapping, or None.

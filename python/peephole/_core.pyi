@@ -157,6 +157,8 @@ class Batch:
 
     def __init__(self, spaces: Spaces, num_envs: int) -> None: ...
 
+    def begin_masks(self, spaces: Spaces) -> None: ...
+
     @property
     def observations(self) -> NDArray[numpy.float32]: ...
 
@@ -365,13 +367,32 @@ class Policy:
     def pixel_scale(self) -> tuple[float, float]: ...
 
     @property
+    def reward_units(self) -> tuple[float, float]:
+        """The previous reward's origin and factor."""
+
+    @property
+    def action_scales(self) -> list[tuple[float, float, bool]]:
+        """
+        The centre and the unit of each element, and whether it has two bounds.
+        """
+
+    @property
+    def observed_mask(self) -> int | None:
+        """The number of the observation's part that is obeyed as a mask."""
+
+    @property
     def blank(self) -> int: ...
 
     @property
     def spaces(self) -> Spaces: ...
 
+def observed_mask(spaces: Spaces) -> int | None:
+    """The number of the observation's part that is an action mask."""
+
 class Predictor:
     def __init__(self, policy: Policy, seed: int) -> None: ...
+
+    def seed(self, seed: int) -> None: ...
 
     def outputs(self) -> tuple[Annotated[NDArray[numpy.float32], dict(writable=False)], Annotated[NDArray[numpy.float32], dict(writable=False)]]: ...
 

@@ -14,8 +14,10 @@ from peephole.backends.selection import EncoderLike, backend_factory, encoder_na
 from peephole.envs.tasks import TaskLike, find_task, fitted_to_instance, instance_size
 from peephole.errors import Error
 from peephole.run.evaluation import Evaluation, evaluate, evaluation_settings
+from peephole.run.fixed_settings import FixedSettings
 from peephole.run.guard import Guard, stoppable
 from peephole.run.mpi import Communicator
+from peephole.run.prediction import Prediction
 from peephole.run.saved import SavedRun, stored_task
 from peephole.run.training import Callback, train
 from peephole.settings import PathLike, Value, overrides
@@ -67,6 +69,8 @@ class Agent:
         keywords |= {name: value for name, value in named.items() if value is not None}
 
         found = find_task(task)
+        # Kept, as it remembers which warnings about the task have been given.
+        self._found: _core.Task | None = found
         given = [] if config is None else _core.read_toml(config)
         given += overrides(found, settings, keywords)
         given += fitted_to_instance(task, found, given)
@@ -84,7 +88,9 @@ class Agent:
         self._trainer: _core.Agent | None = None
         # A copy, made when it is asked for, so that it outlives the trainer.
         self._policy = None if saved is None else saved.policy
-        self._predictor: _core.Predictor | None = None
+        self._prediction = Prediction()
+        self._found = None
+        self._notices_logged = 0
         self._last: tuple[dict[str, Value], dict[str, float]] | None = None
         self._guard = Guard()
         self._closed = False
@@ -129,6 +135,7 @@ class Agent:
 
             def after_update() -> None:
                 self._forget_policy()
+                self._log_notices(trainer)
                 self._guard.stop_if_ending()
 
             try:
@@ -145,18 +152,25 @@ class Agent:
         deterministic: bool = False,
         action_masks: ArrayLike | None = None,
         reward: ArrayLike | None = None,
+        *,
+        seed: int | None = None,
     ) -> tuple[Any, NDArray[np.float32]]:
         """The action for one observation or a batch, and the state to pass with the next.
 
         No `state`, or a true `episode_start`, blanks the memory. `reward` is what the last step
-        paid, which a policy trained with `net_remember_reward` needs.
+        paid, which a policy trained with `net_remember_reward` needs. `seed` fixes the draws of
+        this call and of those after it. Without one, each process draws differently.
         """
         with self._guard.use():
-            if self._predictor is None:
-                steps = 0 if self._trainer is None else int(self.metrics["steps"])
-                self._predictor = _core.Predictor(self._current_policy(), seed=steps)
-            return self._predictor.predict(
-                observation, state, episode_start, bool(deterministic), action_masks, reward
+            return self._prediction.predict(
+                self._current_policy(),
+                observation,
+                state,
+                episode_start,
+                deterministic=bool(deterministic),
+                action_masks=action_masks,
+                reward=reward,
+                seed=seed,
             )
 
     @stoppable()
@@ -178,7 +192,7 @@ class Agent:
             task = self._find_task()
             asked = {"eval.episodes": episodes, "seed": seed, "eval.sample": sample}
             borrowed = instance_size(self._task) is not None
-            stored, changes = self.settings, overrides(task, settings, keywords)
+            stored, changes = dict(self.settings), overrides(task, settings, keywords)
             if self._saved is not None and self._saved.is_on(task):
                 stored["task.id"] = task.id
             same = stored.get("task.id") == task.id and not borrowed
@@ -220,13 +234,13 @@ class Agent:
 
     @property
     def settings(self) -> dict[str, Value]:
-        """Every setting of the run, by its dotted key."""
+        """Every setting of the run, by its dotted key. It can be read and copied, not changed."""
         with self._guard.use():
             if self._trainer is not None:
-                return dict(self._trainer.settings.values)
+                return FixedSettings(self._trainer.settings.values)
             if self._last is not None:
-                return dict(self._last[0])
-            return {} if self._saved is None else self._saved.settings()
+                return FixedSettings(self._last[0])
+            return FixedSettings({} if self._saved is None else self._saved.settings())
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -239,7 +253,11 @@ class Agent:
     def _attach(self, trainer: _core.Agent) -> None:
         self._trainer = trainer
         self._forget_policy()
-        for notice in trainer.notices:
+        self._log_notices(trainer)
+
+    def _log_notices(self, trainer: _core.Agent) -> None:
+        for notice in trainer.notices[self._notices_logged :]:
+            self._notices_logged += 1
             logging.getLogger("peephole").warning("%s", notice)
 
     def _open_trainer(self) -> _core.Agent:
@@ -256,7 +274,10 @@ class Agent:
     def _find_task(self) -> _core.Task:
         if self._task is None and "task.id" not in self.settings:
             raise Error("no config.toml beside the policy names its task: pass task= to Agent.load")
-        return find_task(stored_task(self.settings) if self._task is None else self._task)
+        if self._found is None:
+            task = stored_task(self.settings) if self._task is None else self._task
+            self._found = find_task(task)
+        return self._found
 
     def _current_policy(self) -> _core.Policy:
         if self._policy is None:
@@ -265,7 +286,8 @@ class Agent:
         return self._policy
 
     def _forget_policy(self) -> None:
-        self._policy = self._predictor = None
+        self._policy = None
+        self._prediction.forget_policy()
 
     def _total_steps(self, done: int, steps: object) -> int:
         asked = self.settings

@@ -68,11 +68,11 @@ def test_an_old_run_is_played_with_its_legacy_values_and_not_the_preset(tmp_path
 def test_only_what_is_declared_for_it_changes_in_an_evaluation(tmp_path):
     with peephole.Agent("tmaze", out=tmp_path, steps=0, settings=SMALL) as agent:
         agent.learn()
-    with pytest.raises(peephole.Error, match=r"parameters, ppo\.envs and eval\.max_steps can"):
+    with pytest.raises(peephole.Error, match=r"action_masks, ppo\.envs and eval\.max_steps can"):
         agent.evaluate(ppo_gamma=0.5)
     with pytest.raises(peephole.Error, match=r"ppo\.gamma cannot change"):
         peephole.explain(tmp_path, settings={"ppo.gamma": 0.5})
-    with pytest.raises(peephole.Error, match=r"parameters and eval\.max_steps can"):
+    with pytest.raises(peephole.Error, match=r"action_masks and eval\.max_steps can"):
         peephole.record(tmp_path, tmp_path / "log.csv", ppo_envs=2)
 
 

@@ -19,6 +19,8 @@ class Input:
     fill_black: bool
     previous_action: bool
     previous_reward: bool
+    robust: bool
+    observed_mask: bool
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,6 +33,7 @@ class NetworkSpec:
     policy_head: Block
     value_head: Block
     separate_critic: bool
+    open_bounds: bool
 
     @classmethod
     def from_json(cls, text: str) -> Self:

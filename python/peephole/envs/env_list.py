@@ -8,12 +8,14 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from peephole.envs.spaces import from_gymnasium
+from peephole._core import Kind, Spaces
+from peephole.envs import mask_sources as sources
+from peephole.envs.masks import INFO, METHOD, MaskOptions
+from peephole.envs.spaces import from_gymnasium, warn_of_coarse_bounds
 from peephole.errors import Error, blamed
 from peephole.process import closing
 
 Env = gymnasium.Env[Any, Any]
-MaskMethod = Callable[[], object]
 Made = TypeVar("Made")
 MAX_PICTURE_SIDE = 200
 ONE_INSTANCE = (
@@ -26,20 +28,30 @@ ONE_INSTANCE = (
 class EnvList:
     """`first` is the number of `envs[0]` in the run. Only `owned` environments get closed."""
 
-    def __init__(self, envs: Sequence[Env], *, first: int = 0, owned: bool) -> None:
+    mask_names = sources.NAMES
+
+    def __init__(
+        self,
+        envs: Sequence[Env],
+        *,
+        first: int = 0,
+        owned: bool,
+        options: MaskOptions | None = None,
+    ) -> None:
+        options = options or MaskOptions()
+        self.warn = options.warn
         self.envs = envs
         self.first = first
         self._owned = owned
         with blamed(f"environment {first}, at its start"):
             _require_alike(envs)
             self.action_dtype = envs[0].action_space.dtype
-            self.mask_methods = [_mask_method(env) for env in envs]
             observation, action = envs[0].observation_space, envs[0].action_space
             # An unsupported space is refused before any more of the task's code runs.
-            from_gymnasium(observation, action, masked=False)
-            masked = not isinstance(action, gymnasium.spaces.Box) and (
-                self.mask_methods[0] is not None or has_mask(envs[0].reset(seed=0))
-            )
+            unmasked = from_gymnasium(observation, action, masked=False)
+            warn_of_coarse_bounds(action, self.warn)
+            promised, masked = _probe(envs[0], unmasked, options)
+            self.mask_finders = [sources.EnvMasks(env, unmasked, options, promised) for env in envs]
             self.spaces = from_gymnasium(observation, action, masked=masked)
 
     def __len__(self) -> int:
@@ -72,19 +84,21 @@ def make_one(make: Callable[[], Made], number: int) -> Made:
     return made
 
 
-def has_mask(reset_result: object) -> bool:
-    """Whether `info` carries masks. A malformed result is left for the binding to report."""
-    match reset_result:
-        case (_, {"action_mask": _}):
-            return True
-    return False
-
-
-def _mask_method(env: Env) -> MaskMethod | None:
-    if not env.has_wrapper_attr("action_masks"):
-        return None
-    method: MaskMethod = env.get_wrapper_attr("action_masks")
-    return method
+def _probe(env: Env, spaces: Spaces, options: MaskOptions) -> tuple[str | None, bool]:
+    """The source of masks that the task promises, and whether it has any from the start."""
+    if spaces.action.kind == Kind.BOX:
+        return None, False
+    layers = sources.layers_of(env)
+    if sources.has_method(layers):
+        return METHOD, options.mode != "off"
+    if (first := sources.first_step(env.reset(seed=0))) is None:
+        return None, False
+    if first[1].get("action_mask") is not None:
+        return INFO, options.mode != "off"
+    if sources.EnvMasks(env, spaces, options, None).find(*first, start=True) is not None:
+        return None, True
+    sources.warn_of_lookalikes(layers, spaces, first[1], options)
+    return None, False
 
 
 def _require_alike(envs: Sequence[Env]) -> None:

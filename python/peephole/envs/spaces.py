@@ -9,6 +9,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from peephole._core import Kind, Part, Spaces
+from peephole.envs.notices import Warn
 from peephole.errors import Error
 
 LEAF_TYPES = "Box, Discrete, MultiDiscrete or MultiBinary"
@@ -16,6 +17,7 @@ LEAF_TYPES = "Box, Discrete, MultiDiscrete or MultiBinary"
 MIN_IMAGE_SIDE = 8
 # The library's limit, applied here before a huge space's bounds are turned into lists.
 MAX_VALUES = 1 << 20
+MIN_ACTION_STEPS = 16
 
 
 def from_gymnasium(
@@ -24,6 +26,21 @@ def from_gymnasium(
     result = Spaces(list(_observation_parts(observation, [])), _action_part(action), masked)
     result.validate()
     return result
+
+
+def warn_of_coarse_bounds(action: spaces.Space[Any], warn: Warn) -> None:
+    """Actions are computed in float32, which may have few values between two float64 bounds."""
+    if not isinstance(action, spaces.Box) or action.dtype != np.float64:
+        return
+    low, high = action.low.ravel(), action.high.ravel()
+    with np.errstate(all="ignore"):
+        coarse = (low < high) & (high - low < MIN_ACTION_STEPS * np.abs(np.spacing(_flat(low))))
+    for element in np.flatnonzero(coarse)[:1]:
+        warn(
+            "action precision",
+            f"Action element {element} lies between {low[element]} and {high[element]}, where "
+            "float32 has too few values. Give it bounds around 0, and add the offset in the task.",
+        )
 
 
 def to_gymnasium(part: Part) -> spaces.Space[Any]:

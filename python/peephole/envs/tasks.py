@@ -12,7 +12,9 @@ from peephole import _core
 from peephole.envs.atari import atari_task, is_atari
 from peephole.envs.builtin import builtin_names, builtin_task, junction_task, names_a_junction
 from peephole.envs.env_list import Env, EnvList, make_one
+from peephole.envs.masks import MaskOptions
 from peephole.envs.minigrid import is_minigrid, make_without_mission
+from peephole.envs.notices import Warn, warn_once
 from peephole.envs.registry import find_spec
 from peephole.envs.vector import AnyVectorEnv, Vector
 from peephole.errors import Error, printable
@@ -53,7 +55,9 @@ def find_task(task: TaskLike) -> _core.Task:
         make = make_without_mission if is_minigrid(spec) else gymnasium.make
         return gymnasium_task(task, functools.partial(make, spec))
     if isinstance(task, gymnasium.Env | VectorEnv):
-        return _core.python_task(OBJECT_ID, [], False, lambda *_: _borrow(task))
+        return _core.python_task(
+            OBJECT_ID, [], False, functools.partial(_borrow, task, warn_once())
+        )
     if callable(task):
         return gymnasium_task(OBJECT_ID, task)
     raise Error(
@@ -86,27 +90,33 @@ def fitted_to_instance(task: object, found: _core.Task, given: Overrides) -> Ove
 
 
 def gymnasium_task(task_id: str, make: Callable[..., object]) -> _core.Task:
-    return _core.python_task(task_id, [PROCESSES], True, functools.partial(_make_envs, make))
+    return _core.python_task(
+        task_id, [PROCESSES], True, functools.partial(_make_envs, make, warn_once())
+    )
 
 
-def _borrow(env: Env | AnyVectorEnv) -> _core.Env:
+def _borrow(env: Env | AnyVectorEnv, warn: Warn, settings: _core.Settings, _: int) -> _core.Env:
+    options = MaskOptions.of(settings, warn)
     closing.borrowed(env)
     if isinstance(env, VectorEnv):
-        return _core.gymnasium_vector(Vector(env, owned=False))
-    return _core.gymnasium_envs(EnvList([env], owned=False))
+        return _core.gymnasium_vector(Vector(env, owned=False, options=options))
+    return _core.gymnasium_envs(EnvList([env], owned=False, options=options))
 
 
 @closing.closed_on_failure()
-def _make_envs(make: Callable[..., Any], settings: _core.Settings, num_envs: int) -> _core.Env:
+def _make_envs(
+    make: Callable[..., Any], warn: Warn, settings: _core.Settings, num_envs: int
+) -> _core.Env:
+    options = MaskOptions.of(settings, warn)
     keywords = task_keywords(settings)
     processes = keywords.pop("processes")
     make = functools.partial(make, **keywords)
     if processes > 0:
         from peephole.envs.workers import Workers
 
-        return _core.gymnasium_workers(Workers(make, num_envs, processes))
+        return _core.gymnasium_workers(Workers(make, num_envs, processes, options))
     first = make_one(make, 0)
     if isinstance(first, VectorEnv):
-        return _core.gymnasium_vector(Vector(first, owned=True))
+        return _core.gymnasium_vector(Vector(first, owned=True, options=options))
     others = [make_one(make, number) for number in range(1, num_envs)]
-    return _core.gymnasium_envs(EnvList([first, *others], owned=True))
+    return _core.gymnasium_envs(EnvList([first, *others], owned=True, options=options))

@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box
-from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv, VectorWrapper
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
 
-from peephole.envs.env_list import MaskMethod, has_mask
-from peephole.envs.spaces import from_gymnasium
+from peephole.envs.masks import MaskOptions
+from peephole.envs.spaces import from_gymnasium, warn_of_coarse_bounds
+from peephole.envs.vector_masks import VectorMasks
 from peephole.errors import blamed
 from peephole.process import closing
 
@@ -17,7 +17,16 @@ AnyVectorEnv = VectorEnv[Any, Any, Any]
 class Vector:
     """Evens out what Gymnasium's own vector classes and native ones do differently."""
 
-    def __init__(self, env: AnyVectorEnv, *, owned: bool, counts_lives: bool = False) -> None:
+    def __init__(
+        self,
+        env: AnyVectorEnv,
+        *,
+        owned: bool,
+        counts_lives: bool = False,
+        options: MaskOptions | None = None,
+    ) -> None:
+        options = options or MaskOptions()
+        self.warn = options.warn
         self.env = env
         self.counts_lives = counts_lives  # in info["lives"]
         self._owned = owned
@@ -30,13 +39,12 @@ class Vector:
                 else env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
             )
             observation, action = env.single_observation_space, env.single_action_space
-            from_gymnasium(observation, action, masked=False)
+            unmasked = from_gymnasium(observation, action, masked=False)
+            warn_of_coarse_bounds(action, self.warn)
             self.action_dtype = action.dtype
-            self._mask_method = self._find_mask_method()
-            masked = not isinstance(action, Box) and (
-                self._mask_method is not None or has_mask(env.reset(seed=0))
-            )
-            self.spaces = from_gymnasium(observation, action, masked=masked)
+            masks = VectorMasks(env, unmasked, options)
+            self.masks = masks.find
+            self.spaces = from_gymnasium(observation, action, masked=masks.masked)
 
     def __len__(self) -> int:
         return int(self.env.num_envs)
@@ -48,20 +56,5 @@ class Vector:
     def reset_some(self, ended: list[bool]) -> object:
         return self.env.reset(options={"reset_mask": np.array(ended)})
 
-    def masks(self, info: dict[str, Any]) -> object:
-        """One for each environment."""
-        return info["action_mask"] if self._mask_method is None else self._mask_method()
-
     def close(self) -> None:
         closing.close([self.env] if self._owned else [])
-
-    def _find_mask_method(self) -> MaskMethod | None:
-        layer: Any = self.env  # a user's class, with methods of its own
-        while not hasattr(layer, "action_masks") and isinstance(layer, VectorWrapper):
-            layer = layer.env
-        if hasattr(layer, "action_masks"):
-            method: MaskMethod = layer.action_masks
-            return method
-        if self._holds_envs and all(layer.call("has_wrapper_attr", "action_masks")):
-            return lambda: layer.call("action_masks")
-        return None

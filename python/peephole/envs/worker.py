@@ -9,7 +9,9 @@ import cloudpickle
 
 from peephole import _core
 from peephole.envs.env_list import EnvList, make_one
-from peephole.envs.workers import ARRAYS
+from peephole.envs.masks import MaskOptions
+from peephole.envs.notices import warn_once
+from peephole.envs.workers import ARRAYS, WARNING
 from peephole.errors import Error, blamed
 from peephole.process import signals
 
@@ -22,18 +24,20 @@ def serve(descriptor: int) -> None:
 
 
 def _answer(connection: Connection) -> None:
-    sys.path[:], pickled_make, rows = connection.recv()
+    sys.path[:], pickled_make, rows, mask_mode = connection.recv()
+    options = MaskOptions(mask_mode, warn_once(lambda *own: connection.send((WARNING, own))))
     try:
         with blamed("a worker process could not load the task"):
             make = cloudpickle.loads(pickled_make)
-        envs = EnvList([make_one(make, row) for row in rows], first=rows[0], owned=True)
+        envs = EnvList(
+            [make_one(make, row) for row in rows], first=rows[0], owned=True, options=options
+        )
     except Error as error:
         connection.send(failure(error))
         return
     env = _core.gymnasium_envs(envs)
     try:
         batch = _core.Batch(env.spaces, len(rows))
-        arrays = [getattr(batch, name) for name in ARRAYS]
         connection.send((None, env.spaces.to_json()))
         while True:
             method, values = connection.recv()
@@ -42,7 +46,7 @@ def _answer(connection: Connection) -> None:
             except Error as error:
                 connection.send(failure(error))
             else:
-                connection.send((None, arrays))
+                connection.send((None, [getattr(batch, name) for name in ARRAYS]))
     finally:
         signals.ignore_from_now_on()
         env.close()

@@ -14,18 +14,23 @@ from typing import Any
 import cloudpickle
 
 from peephole._core import Batch, Spaces
+from peephole.envs.masks import MaskOptions
+from peephole.envs.notices import Warn
 from peephole.errors import Error, blamed
 from peephole.process import children
 
 ARRAYS = ("observations", "masks", "rewards", "terminated", "truncated", "final_observations")
 SECONDS_TO_CLOSE = 8
+# Starts a message that is no answer, but a topic and a text for the parent's log.
+WARNING = 0
 
 
 class Worker:
     """One process, which steps the environments in `rows`. worker.py is its other end."""
 
-    def __init__(self, rows: range) -> None:
+    def __init__(self, rows: range, warn: Warn) -> None:
         self.rows = rows
+        self._warn = warn
         self._connection, theirs = Pipe()
         self._requests = 0
         with theirs:
@@ -39,7 +44,8 @@ class Worker:
     def receive(self) -> Any:
         """The answer to the oldest request: the spaces as JSON at first, and then the ARRAYS."""
         try:
-            failure, answer = self._connection.recv()
+            while (message := self._connection.recv())[0] == WARNING:
+                self._warn(*message[1])
         except (EOFError, ConnectionError):
             children.end([self.process])
             raise Error(
@@ -47,6 +53,7 @@ class Worker:
                 f"with status {self.process.status}"
             ) from None
         self._requests -= 1
+        failure, answer = message
         if failure is None:
             return answer
         cause = None
@@ -66,7 +73,10 @@ class Worker:
 class Workers:
     """What the binding sees: `num_envs` environments that fill a batch."""
 
-    def __init__(self, make: Callable[[], object], num_envs: int, processes: int) -> None:
+    def __init__(
+        self, make: Callable[[], object], num_envs: int, processes: int, options: MaskOptions
+    ) -> None:
+        self._options = options
         with blamed("the task could not be pickled for its worker processes"):
             self._pickled_make = cloudpickle.dumps(make)
         processes = min(processes, num_envs)
@@ -102,16 +112,16 @@ class Workers:
     def _start(self) -> Spaces:
         try:
             for rows in self._shares:
-                self._workers.append(Worker(rows))
+                self._workers.append(Worker(rows, self._options.warn))
             for worker in self._workers:
-                worker.send(sys.path, self._pickled_make, worker.rows)
-            spaces, *others = {worker.receive() for worker in self._workers}
-            if others:
+                worker.send(sys.path, self._pickled_make, worker.rows, self._options.mode)
+            found = [Spaces.from_json(worker.receive()) for worker in self._workers]
+            if len({Spaces(own.observation, own.action, False).to_json() for own in found}) > 1:
                 raise Error("the task's environments differ in their spaces")
         except BaseException:
             self.close()
             raise
-        return Spaces.from_json(spaces)
+        return max(found, key=lambda own: own.masked)
 
     def _exchange(self, method: str, values: list[int] | list[float], batch: Batch) -> None:
         width = len(values) // len(self)
@@ -119,4 +129,8 @@ class Workers:
             worker.send(method, values[worker.rows.start * width : worker.rows.stop * width])
         for worker in self._workers:
             for name, array in zip(ARRAYS, worker.receive(), strict=True):
-                getattr(batch, name)[worker.rows.start : worker.rows.stop] = array
+                if name == "masks" and array.size > 0:
+                    batch.begin_masks(self.spaces)
+                # A worker that has met no mask yet sends none, and every action is legal.
+                rows = getattr(batch, name)[worker.rows.start : worker.rows.stop]
+                rows[...] = array if array.size > 0 else 1

@@ -56,6 +56,34 @@ std::string Feature::text(std::size_t level) const {
   return fmt::format("{} to {}", edges[level - 1], edges[level]);
 }
 
+std::vector<double> quantile_edges(std::span<const float> sorted, std::size_t bins) {
+  const auto rank = [&](double edge) {
+    return std::ranges::upper_bound(sorted, edge) - sorted.begin();
+  };
+  const auto slack = static_cast<std::ptrdiff_t>(sorted.size() / bins / 4);
+  const auto rounded = [&](double exact) {
+    for (int digits = 3; digits < 10; ++digits) {
+      const double step = std::pow(10.0, std::floor(std::log10(std::abs(exact))) + 1 - digits);
+      // Rounding down would put the value itself, which may be a frequent one, above its edge.
+      for (const double near : {exact, exact + (step / 2)}) {
+        const double edge = std::stod(fmt::format("{:.{}g}", near, digits));
+        if (std::abs(rank(edge) - rank(exact)) <= slack && rank(edge) > 0 &&
+            (rank(edge) < std::ssize(sorted) || sorted.front() == sorted.back())) {
+          return edge;
+        }
+      }
+    }
+    return exact;
+  };
+  // An edge at the greatest value would have nothing above it.
+  const auto greatest = std::ranges::lower_bound(sorted, sorted.back());
+  const float highest = greatest == sorted.begin() ? sorted.back() : *(greatest - 1);
+  std::vector<double> edges;
+  for (std::size_t edge = 1; edge < bins; ++edge)
+    edges.push_back(rounded(std::min(sorted[sorted.size() * edge / bins], highest)));
+  return edges;
+}
+
 std::string value_name(const Part& part, std::size_t element) {
   const std::string name = part.path.empty() ? "x" : fmt::format("{}", fmt::join(part.path, "."));
   const bool numbered = std::isdigit(static_cast<unsigned char>(name[0])) != 0;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,10 @@ struct Feature {
   [[nodiscard]] std::string text(std::size_t level) const;
   bool operator==(const Feature&) const = default;
 };
+
+/// Edges that cut an ascending sample into `bins` of about equal counts. Each has three digits, or
+/// as many more as it takes to stay in its place among the values.
+[[nodiscard]] std::vector<double> quantile_edges(std::span<const float> sorted, std::size_t bins);
 
 /// For a value that its task does not name: "x[2]", or its keys in a Dict, as in "arm.angle[0]".
 [[nodiscard]] std::string value_name(const Part& part, std::size_t element);

@@ -36,7 +36,8 @@ Actor::Actor(const Policy& policy)
     : policy_(&policy),
       frames_(policy.spaces(), policy.config()),
       backend_(policy.backend(Backend::Purpose::kActing)),
-      distribution_(make_distribution(policy.spaces().action)) {}
+      distribution_(make_distribution(policy.spaces().action, policy.spec().open_bounds)),
+      observed_mask_(policy.observed_mask()) {}
 
 void Actor::check(const StepInput& step_input, Matrix<const float> state,
                   std::size_t randoms) const {
@@ -93,7 +94,13 @@ Backend::Outputs Actor::forward(const StepInput& step_input, Matrix<float> state
 Actor::Decision Actor::act(const StepInput& step_input, Matrix<float> state,
                            std::span<Random> randoms) {
   check(step_input, state, randoms.size());
-  return act_unchecked(step_input, state, randoms);
+  if (!observed_mask_ || !step_input.masks.empty())
+    return act_unchecked(step_input, state, randoms);
+  masks_.reshape(state.rows(), observed_mask_->width());
+  for (std::size_t row = 0; row < masks_.rows(); ++row)
+    observed_mask_->read(policy_->spaces().action, step_input.observations[row], masks_[row]);
+  return act_unchecked({step_input.observations, step_input.starts, masks_, step_input.rewards},
+                       state, randoms);
 }
 
 Actor::Decision Actor::act_unchecked(const StepInput& step_input, Matrix<float> state,

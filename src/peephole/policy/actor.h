@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "peephole/core/random.h"
@@ -17,7 +18,7 @@ struct StepInput {
   Matrix<const float> observations;
   /// 1 where the observation is the first of an episode, which blanks the memory.
   std::span<const std::uint8_t> starts;
-  /// 1 for each legal action. If empty, all are.
+  /// 1 for each legal action. If empty, all are, unless the observation holds a mask.
   Matrix<const std::uint8_t> masks;
   /// What the last step paid. Needed only with net.remember_reward.
   std::span<const float> rewards;
@@ -72,6 +73,8 @@ class Actor : public old_names::OfActor<Actor> {
   Frames frames_;
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Distribution> distribution_;
+  std::optional<ObservedMask> observed_mask_;
+  Table<std::uint8_t> masks_;
   Table<float> choices_, actions_, spare_state_;
   Buffer<float> log_probabilities_;
 };

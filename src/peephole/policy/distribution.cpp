@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "peephole/nn/kernels/elementwise.h"
+#include "peephole/policy/action_scale.h"
 
 namespace peephole {
 namespace {
@@ -128,7 +129,8 @@ class Categoricals final : public Distribution {
 
 class Gaussian final : public Distribution {
  public:
-  explicit Gaussian(const Part& action) : low_(action.low), high_(action.high) {}
+  Gaussian(const Part& action, bool open_bounds)
+      : low_(action.low), high_(action.high), scales_(action_scales(action, open_bounds)) {}
 
   [[nodiscard]] std::size_t parameter_width() const override { return 2 * low_.size(); }
 
@@ -146,9 +148,7 @@ class Gaussian final : public Distribution {
 
   void to_action(std::span<const float> choice, std::span<float> action) const override {
     for (std::size_t i = 0; i < choice.size(); ++i) {
-      const float half = (high_[i] - low_[i]) / 2;
-      const float scaled = std::isfinite(half) ? low_[i] + half + (half * choice[i]) : choice[i];
-      action[i] = std::clamp(scaled, low_[i], high_[i]);
+      action[i] = std::clamp(scales_[i].centre + (scales_[i].unit * choice[i]), low_[i], high_[i]);
     }
   }
 
@@ -183,13 +183,14 @@ class Gaussian final : public Distribution {
   static constexpr float kLogRootTwoPi = 0.9189385332F;
 
   std::vector<float> low_, high_;
+  std::vector<ActionScale> scales_;
   Matrix<const float> means_, log_deviations_;
 };
 
 }  // namespace
 
-std::unique_ptr<Distribution> make_distribution(const Part& action) {
-  if (action.kind == Part::Kind::kBox) return std::make_unique<Gaussian>(action);
+std::unique_ptr<Distribution> make_distribution(const Part& action, bool open_bounds) {
+  if (action.kind == Part::Kind::kBox) return std::make_unique<Gaussian>(action, open_bounds);
   return std::make_unique<Categoricals>(action);
 }
 

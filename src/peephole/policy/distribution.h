@@ -47,6 +47,8 @@ class Distribution {
 };
 
 /// Independent categoricals for discrete and binary spaces; a diagonal Gaussian for a Box.
-[[nodiscard]] std::unique_ptr<Distribution> make_distribution(const Part& action);
+/// `open_bounds` is as for `action_scales`.
+[[nodiscard]] std::unique_ptr<Distribution> make_distribution(const Part& action,
+                                                              bool open_bounds = false);
 
 }  // namespace peephole

@@ -30,18 +30,6 @@ void write_one_hot(const Part& part, std::span<const float> values, std::span<fl
 /// Keeps small values as they are and large ones within a few units, with no statistics to learn.
 float compress(float value) { return std::copysign(std::log1p(std::abs(value)), value); }
 
-void write_action(const Part& part, std::span<const float> action, std::span<float> features) {
-  if (part.is_categorical()) {
-    write_one_hot(part, action, features);
-    return;
-  }
-  for (std::size_t i = 0; i < part.width(); ++i) {
-    const float range = part.high[i] - part.low[i];
-    features[i] =
-        std::isnormal(range) ? ((action[i] - part.low[i]) / range * 2) - 1 : compress(action[i]);
-  }
-}
-
 using CnnShape = std::optional<nn::Convolutions::Shape>;
 
 CnnShape no_convolutions(const Spaces& /*spaces*/, const NetworkConfig& /*config*/) { return {}; }
@@ -69,6 +57,9 @@ Encoder::Encoder(nn::Layout& layout, const Spaces& spaces, const NetworkConfig& 
                  const std::string& prefix)
     : spaces_{{}, spaces.action},
       normalize_(config.spec.input.normalize),
+      robust_(config.spec.input.robust),
+      open_bounds_(config.spec.open_bounds),
+      action_scales_(action_scales(spaces.action, open_bounds_)),
       reward_(config.spec.input.previous_reward),
       action_width_(config.spec.input.previous_action ? feature_count(spaces_.action) : 0) {
   if (const CnnShape shape = cnn_shape(spaces, config)) {
@@ -90,6 +81,7 @@ double Encoder::bytes_per_row() const {
 Matrix<const float> Encoder::forward(const nn::Weights& weights, const Normalizer& normalizer,
                                      const Inputs& inputs) {
   features_.reshape(inputs.starts.size(), width_);
+  reward_units_ = normalizer.reward_units();
   if (cnn_) {
     cnn_->forward(weights, inputs.pixels, normalizer.pixel_scale());
     if (map_width_ > 0) nn::gather(cnn_->vectors(), cnn_->numbers(), features_);
@@ -154,6 +146,30 @@ std::vector<std::size_t> Encoder::features_of(std::span<const std::size_t> chose
   return features;
 }
 
+void Encoder::write_action(std::span<const float> action, std::span<float> features) const {
+  const Part& part = spaces_.action;
+  if (part.is_categorical()) {
+    write_one_hot(part, action, features);
+    return;
+  }
+  for (std::size_t i = 0; i < part.width(); ++i) {
+    const ActionScale& scale = action_scales_[i];
+    const float range = part.high[i] - part.low[i];
+    if (!scale.bounded) {
+      features[i] = compress((action[i] - scale.centre) / scale.unit);
+    } else if (std::isnormal(range)) {
+      features[i] = ((action[i] - part.low[i]) / range * 2) - 1;
+    } else {
+      features[i] = open_bounds_ ? 0 : compress(action[i]);
+    }
+  }
+}
+
+float Encoder::reward_feature(float reward) const {
+  const float feature = compress((reward - reward_units_.origin) * reward_units_.factor);
+  return robust_ ? std::clamp(feature, -Normalizer::kLimit, Normalizer::kLimit) : feature;
+}
+
 void Encoder::encode_feedback(const Inputs& inputs, Matrix<float> features) const {
   if (features.empty()) return;
   for (std::size_t row = 0; row < features.rows(); ++row) {
@@ -162,10 +178,9 @@ void Encoder::encode_feedback(const Inputs& inputs, Matrix<float> features) cons
       continue;
     }
     if (action_width_ > 0) {
-      write_action(spaces_.action, inputs.previous_actions[row],
-                   features[row].first(action_width_));
+      write_action(inputs.previous_actions[row], features[row].first(action_width_));
     }
-    if (reward_) features[row].back() = compress(inputs.previous_rewards[row]);
+    if (reward_) features[row].back() = reward_feature(inputs.previous_rewards[row]);
   }
 }
 

@@ -10,6 +10,7 @@
 #include "peephole/core/matrix.h"
 #include "peephole/core/space.h"
 #include "peephole/nn/convolutions.h"
+#include "peephole/policy/action_scale.h"
 #include "peephole/policy/network_config.h"
 #include "peephole/policy/normalizer.h"
 
@@ -62,13 +63,21 @@ class Encoder {
   [[nodiscard]] std::vector<std::size_t> features_of(std::span<const std::size_t> chosen) const;
 
   /// The previous action and reward, where remembered. Both are blank at an episode's start.
+  /// They are encoded after `forward`, in the units of its Normalizer.
   [[nodiscard]] std::size_t feedback_width() const { return action_width_ + (reward_ ? 1 : 0); }
   void encode_feedback(const Inputs& inputs, Matrix<float> features) const;
 
  private:
+  void write_action(std::span<const float> action, std::span<float> features) const;
+  [[nodiscard]] float reward_feature(float reward) const;
+
   /// Without the images.
   Spaces spaces_;
   bool normalize_;
+  bool robust_;
+  bool open_bounds_;
+  std::vector<ActionScale> action_scales_;
+  RewardUnits reward_units_;
   bool reward_;
   std::size_t action_width_;
   std::optional<nn::Convolutions> cnn_;

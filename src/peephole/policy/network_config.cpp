@@ -16,7 +16,9 @@ NetworkSpec spec_of(const Settings& settings, const Spaces& spaces, MemoryKind k
                 .normalize = settings.flag("net.normalize"),
                 .fill_black = settings.flag("net.fill_black"),
                 .previous_action = remembers && settings.flag("net.remember_action"),
-                .previous_reward = remembers && settings.flag("net.remember_reward")};
+                .previous_reward = remembers && settings.flag("net.remember_reward"),
+                .robust = settings.flag("net.robust_inputs"),
+                .observed_mask = settings.text("action_masks") == "all"};
   const char* built_in = spaces.pixel_width() > 0 ? "cnn" : "flatten";
   spec.encoder = block(kEncoder, settings.text("net.encoder").empty() ? built_in : "module");
   if (remembers && kind != MemoryKind::kStack) {
@@ -26,6 +28,7 @@ NetworkSpec spec_of(const Settings& settings, const Spaces& spaces, MemoryKind k
   if (kind != MemoryKind::kFull) spec.branch = block(kBranch, "mlp");
   spec.policy_head = spec.value_head = block(kHead, "mlp");
   spec.separate_critic = settings.flag("net.separate_critic");
+  spec.open_bounds = settings.flag("net.open_bounds");
   return spec;
 }
 

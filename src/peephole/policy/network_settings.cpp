@@ -121,6 +121,24 @@ std::vector<Setting> network_settings() {
       {"net.normalize", true,
        "Whether Box observations are standardised by their running mean and deviation, and pixels "
        "by the background and contrast of the first rollout. If not, pixels go from 0 to 1."},
+      Setting{
+          "net.robust_inputs", true,
+          "Whether outliers are kept out of those statistics, and whether they and the previous "
+          "reward follow any units. Values of ordinary sizes are read the same either way."}
+          .formerly(false),
+      Setting{"net.open_bounds", true,
+              "Whether a Box action's bound of 1e18 or more counts as none, and an action with one "
+              "bound starts inside it. If not, such an action starts around 0."}
+          .formerly(false),
+      Setting{.key = "action_masks",
+              .initial = "all",
+              .help =
+                  "Which masks of a Gymnasium task are obeyed: all that are found, at any step; "
+                  "only `action_masks()`, or an `info[\"action_mask\"]` that the first reset "
+                  "gives; or none.",
+              .choices = {"all", "basic", "off"}}
+          .changes_in_evaluation()
+          .formerly("basic"),
       {"net.fill_black", false,
        "Whether a frame that is all black counts as missing, and is shown to the network as bare "
        "background. It needs `net.normalize`."},

@@ -107,14 +107,17 @@ std::string NetworkSpec::to_json() const {
                 {"normalize", input.normalize},
                 {"fill_black", input.fill_black},
                 {"previous_action", input.previous_action},
-                {"previous_reward", input.previous_reward}}},
+                {"previous_reward", input.previous_reward},
+                {"robust", input.robust},
+                {"observed_mask", input.observed_mask}}},
               {"encoder", block_json(encoder)},
               {"selector", selector ? block_json(*selector) : Json()},
               {"cores", listed},
               {"branch", branch ? block_json(*branch) : Json()},
               {"policy_head", block_json(policy_head)},
               {"value_head", block_json(value_head)},
-              {"separate_critic", separate_critic}}
+              {"separate_critic", separate_critic},
+              {"open_bounds", open_bounds}}
       .dump();
 }
 
@@ -132,8 +135,13 @@ NetworkSpec NetworkSpec::from_json(std::string_view text) {
     if (!input.at("frames").is_number_unsigned())
       fail("the network's frames must be a whole number");
     NetworkSpec spec;
-    spec.input = {input.at("frames"), input.at("normalize"), input.at("fill_black"),
-                  input.at("previous_action"), input.at("previous_reward")};
+    spec.input = {input.at("frames"),
+                  input.at("normalize"),
+                  input.at("fill_black"),
+                  input.at("previous_action"),
+                  input.at("previous_reward"),
+                  input.value("robust", false),
+                  input.value("observed_mask", false)};
     spec.encoder = json_block(kEncoder, json.at("encoder"));
     spec.selector = optional_block(kSelector, "selector");
     if (const std::size_t count = json.at("cores").size(); count > kMaxLayers)
@@ -143,6 +151,7 @@ NetworkSpec NetworkSpec::from_json(std::string_view text) {
     spec.policy_head = json_block(kHead, json.at("policy_head"));
     spec.value_head = json_block(kHead, json.at("value_head"));
     spec.separate_critic = json.at("separate_critic");
+    spec.open_bounds = json.value("open_bounds", false);
 
     const Json known = Json::parse(spec.to_json());
     refuse_unknown_keys(json, known);

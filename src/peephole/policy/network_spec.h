@@ -27,6 +27,10 @@ struct NetworkSpec {
     /// Whether the first core, or each frame of a stack, also reads these.
     bool previous_action = false;
     bool previous_reward = false;
+    /// Whether the normaliser and the previous reward follow any units, and withstand outliers.
+    bool robust = false;
+    /// Whether an action mask among the observation's parts is obeyed.
+    bool observed_mask = false;
   };
 
   Input input;
@@ -41,6 +45,8 @@ struct NetworkSpec {
   /// Whether the value head has a second encoder, selector, cores and branch to itself. Their
   /// weights' names start with "critic.", and their state follows the policy's.
   bool separate_critic = false;
+  /// How a Box action without two bounds is scaled: see `action_scales`.
+  bool open_bounds = false;
 
   /// Throws if the blocks do not fit each other or the spaces.
   void validate(const Spaces& spaces) const;

@@ -1,11 +1,17 @@
 #include "peephole/policy/normalizer.h"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace peephole {
 
-Normalizer::Normalizer(std::size_t width)
-    : means_(width), variances_(width, 1), rounded_means_(width), scales_(width, 1) {}
+Normalizer::Normalizer(std::size_t width, bool robust)
+    : robust_(robust),
+      means_(width),
+      variances_(width, 1),
+      rounded_means_(width),
+      scales_(width, 1) {}
 
 void Normalizer::update(Matrix<const float> rows, std::span<const std::uint8_t> counted,
                         const Communicator& communicator) {
@@ -45,6 +51,10 @@ void Normalizer::merge(std::span<const double> batch) {
   const std::size_t width = means_.size();
   count_ += batch[0];
   const double weight = batch[0] / count_;
+  for (const std::size_t column : std::exchange(restarted_, {})) {
+    means_[column] = batch[1 + column];
+    variances_[column] = batch[1 + width + column];
+  }
   for (std::size_t i = 0; i < width; ++i) {
     const double shift = batch[1 + i] - means_[i];
     means_[i] += weight * shift;
@@ -57,7 +67,10 @@ void Normalizer::merge(std::span<const double> batch) {
 void Normalizer::derive() {
   for (std::size_t i = 0; i < means_.size(); ++i) {
     rounded_means_[i] = static_cast<float>(means_[i]);
-    scales_[i] = static_cast<float>(1 / std::sqrt(variances_[i] + 1e-8));
+    // A value that has never changed keeps the usual epsilon, so that rounding cannot move it far.
+    const double variance = variances_[i];
+    const double epsilon = robust_ && variance > 0 ? std::clamp(variance / 100, 1e-70, 1e-8) : 1e-8;
+    scales_[i] = static_cast<float>(1 / std::sqrt(variance + epsilon));
   }
 }
 

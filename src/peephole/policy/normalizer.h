@@ -14,6 +14,14 @@
 
 namespace peephole {
 
+/// The previous reward is read as (reward - origin) * factor.
+struct RewardUnits {
+  float origin = 0;
+  float factor = 1;
+
+  bool operator==(const RewardUnits&) const = default;
+};
+
 /// The mean and variance of each column over all the rows that it has been given. Before the
 /// first they are 0 and 1.
 class Normalizer {
@@ -21,11 +29,18 @@ class Normalizer {
   /// Standardised values are clipped to this, either side of 0.
   static constexpr float kLimit = 10;
 
-  explicit Normalizer(std::size_t width);
+  /// Unless it is `robust`, a deviation under about 1e-4 counts as that much.
+  explicit Normalizer(std::size_t width, bool robust = false);
 
   /// Counts the rows whose flag in `counted` is set, here and at all the ranks.
   void update(Matrix<const float> rows, std::span<const std::uint8_t> counted,
               const Communicator& communicator = Communicator::alone());
+
+  /// The next rows replace what is known of this column.
+  void restart(std::size_t column) { restarted_.push_back(column); }
+
+  [[nodiscard]] RewardUnits reward_units() const { return reward_units_; }
+  void set_reward_units(RewardUnits units) { reward_units_ = units; }
 
   /// Fixes the pixels' scale by the first frames given. Later ones could flip the commonest shade.
   void update_pixels(Matrix<const std::uint8_t> frames, bool skip_black = false,
@@ -50,6 +65,9 @@ class Normalizer {
   void derive();
   void derive_pixel_scale();
 
+  bool robust_;
+  RewardUnits reward_units_;
+  std::vector<std::size_t> restarted_;
   double count_ = 0;
   std::vector<double> means_, variances_;
   std::vector<double> batch_;

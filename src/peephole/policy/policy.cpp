@@ -1,5 +1,6 @@
 #include "peephole/policy/policy.h"
 
+#include <array>
 #include <cmath>
 
 #include "peephole/core/error.h"
@@ -51,7 +52,7 @@ Policy::Policy(Spaces spaces, const Settings& settings, const std::optional<Netw
       foreign_(std::move(foreign)),
       layout_(checked_layout(spaces_, config_, foreign_)),
       weights_(layout_, Random(seed)),
-      normalizer_(spaces_.value_width()) {
+      normalizer_(spaces_.value_width(), config_.spec.input.robust) {
   for (const Setting& setting : network_settings()) {
     if (setting.key == "device") continue;
     settings_.emplace_back(setting.key, setting.key == "memory" ? memory_name(config_.kind)
@@ -100,6 +101,10 @@ void Policy::save_arrays(TensorFile& file) const {
     file.append(entry.name, entry.slot.values(weights_.values()), entry.slot.columns);
   }
   normalizer_.save(file, "observations");
+  if (!spec().input.robust || !spec().input.previous_reward) return;
+  const RewardUnits units = normalizer_.reward_units();
+  const std::array<double, 2> stored{units.origin, units.factor};
+  file.append("previous_reward.units", std::span(stored));
 }
 
 void Policy::restore_arrays(const TensorFile& file) {
@@ -112,6 +117,10 @@ void Policy::restore_arrays(const TensorFile& file) {
     }
   }
   normalizer_.restore(file, "observations");
+  if (!spec().input.robust || !spec().input.previous_reward) return;
+  std::array<double, 2> stored{};
+  file.read("previous_reward.units", std::span(stored));
+  normalizer_.set_reward_units({static_cast<float>(stored[0]), static_cast<float>(stored[1])});
 }
 
 void Policy::observe(Matrix<const float> observations, std::span<const std::uint8_t> counted,

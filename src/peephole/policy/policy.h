@@ -13,6 +13,7 @@
 #include "peephole/policy/backend.h"
 #include "peephole/policy/network_config.h"
 #include "peephole/policy/normalizer.h"
+#include "peephole/policy/observed_mask.h"
 
 namespace peephole {
 
@@ -41,12 +42,25 @@ class Policy : public old_names::OfPolicy<Policy> {
   }
 
   [[nodiscard]] const Spaces& spaces() const { return spaces_; }
+  /// Whether it can play a task with these spaces. Masks may differ, as a task can bring its
+  /// first at any step.
+  [[nodiscard]] bool fits(const Spaces& task) const {
+    return task.observation == spaces_.observation && task.action == spaces_.action;
+  }
+  /// Marks it as trained with action masks.
+  void expect_masks() { spaces_.masked = true; }
+  /// The part of the observation that an Actor obeys if it is given no other mask.
+  [[nodiscard]] std::optional<ObservedMask> observed_mask() const {
+    return spaces_.masked && spec().input.observed_mask ? ObservedMask::find(spaces_)
+                                                        : std::nullopt;
+  }
   [[nodiscard]] const NetworkConfig& config() const { return config_; }
   [[nodiscard]] const NetworkSpec& spec() const { return config_.spec; }
   [[nodiscard]] const nn::Layout& layout() const { return layout_; }
   [[nodiscard]] const nn::Weights& weights() const { return weights_; }
   [[nodiscard]] nn::Weights& weights() { return weights_; }
   [[nodiscard]] const Normalizer& normalizer() const { return normalizer_; }
+  [[nodiscard]] Normalizer& normalizer() { return normalizer_; }
   /// The shade that a frame takes if it is all black.
   [[nodiscard]] std::uint8_t blank() const {
     return spec().input.fill_black ? normalizer_.background() : 0;

@@ -31,7 +31,7 @@ void subtract_previous_rewards(Rollout& rollout) {
 void end_at_lost_lives(Rollout& rollout) {
   for (std::size_t row = 0; row < rollout.rewards.size(); ++row) {
     if (rollout.lost_life[row] == 0) continue;
-    rollout.ends[row] = 1;
+    rollout.ends[row] = rollout.terminated[row] = 1;
     rollout.bootstraps[row] = 0;
   }
 }

@@ -38,6 +38,9 @@ class RewardScaler {
   /// For when the episodes under way are abandoned.
   void forget_episodes() { std::ranges::fill(discounted_, 0.0); }
 
+  /// For when the rewards so far say nothing of the size of those to come.
+  void forget_all() { *this = RewardScaler(discounted_.size()); }
+
   void save(TensorFile& file) const;
   void restore(const TensorFile& file);
 

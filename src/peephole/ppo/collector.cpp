@@ -16,6 +16,7 @@ class Recorder {
 
   void step_input() const {
     const StepInput seen = runner_->step_input();
+    if (seen.masks.columns() > rollout_->masks.columns()) begin_masks(seen.masks.columns());
     for (std::size_t env_id = 0; env_id < runner_->num_envs(); ++env_id) {
       const std::size_t at = row(env_id);
       const std::span<const float> state = runner_->state()[env_id];
@@ -52,6 +53,7 @@ class Recorder {
     for (std::size_t env_id = 0; env_id < runner_->num_envs(); ++env_id) {
       rollout_->rewards[row(env_id)] = batch.rewards[env_id];
       rollout_->ends[row(env_id)] = batch.ended(env_id) ? 1 : 0;
+      rollout_->terminated[row(env_id)] = batch.terminated[env_id];
       rollout_->lost_life[row(env_id)] = batch.lost_life[env_id];
       rollout_->bootstraps[row(env_id)] = 0;
       if (!batch.ended(env_id)) continue;
@@ -71,6 +73,14 @@ class Recorder {
   }
 
  private:
+  /// For a task whose first mask comes late. Until then, every action was legal.
+  void begin_masks(std::size_t width) const {
+    if (runner_->num_envs() * rollout_->horizon != rollout_->valid.size())
+      fail("a task that is stepped on several threads must have its action masks from the start");
+    rollout_->masks.reshape(rollout_->valid.size(), width);
+    std::ranges::fill(rollout_->masks.values(), 1);
+  }
+
   [[nodiscard]] std::size_t row(std::size_t env_id) const {
     return ((runner_->first() + env_id) * rollout_->horizon) + step_;
   }

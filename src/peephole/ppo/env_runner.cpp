@@ -12,7 +12,7 @@ EnvRunner::EnvRunner(const Policy& policy, std::unique_ptr<Env> env, std::size_t
       state_(num_envs(), actor_.state_width()),
       randoms_(num_envs()),
       no_starts_(num_envs()) {
-  if (stepper_.spaces() != policy.spaces()) {
+  if (!policy.fits(stepper_.spaces())) {
     fail(
         "the task's spaces or their bounds differ from the policy's. The task has {}, and the "
         "policy {}.",

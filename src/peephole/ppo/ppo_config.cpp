@@ -88,6 +88,11 @@ std::vector<Setting> ppo_settings() {
           "ppo.normalize_rewards", true,
           "Whether rewards are divided by the running root mean square of the discounted return."}
           .tuned_on(kChoice),
+      Setting{"ppo.robust_rewards", true,
+              "Whether a large offset that no action can change is first subtracted from rewards, "
+              "and a rare wild one clipped. It needs `ppo.normalize_rewards` and no "
+              "`ppo.reward_clip`."}
+          .formerly(false),
   };
 }
 
@@ -110,7 +115,8 @@ PpoConfig::PpoConfig(const Settings& settings)
       reward_differences(settings.flag("ppo.reward_differences")),
       end_at_lost_life(settings.flag("ppo.end_at_lost_life")),
       normalize_advantages(settings.flag("ppo.normalize_advantages")),
-      normalize_rewards(settings.flag("ppo.normalize_rewards")) {
+      normalize_rewards(settings.flag("ppo.normalize_rewards")),
+      robust_rewards(settings.flag("ppo.robust_rewards")) {
   for (const auto& [key, size] :
        {std::pair{"ppo.horizon", horizon}, {"ppo.minibatch", minibatch}}) {
     if (size % sequence != 0) {

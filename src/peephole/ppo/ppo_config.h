@@ -50,6 +50,7 @@ struct PpoConfig {
   bool end_at_lost_life;
   bool normalize_advantages;
   bool normalize_rewards;
+  bool robust_rewards;
 };
 
 }  // namespace peephole

@@ -41,6 +41,7 @@ Rollout::Rollout(const Spaces& spaces, const PpoConfig& config, std::size_t stat
       rewards(starts.size()),
       values(starts.size()),
       ends(starts.size()),
+      terminated(starts.size()),
       lost_life(starts.size()),
       bootstraps(starts.size()),
       states(config.sequences_per_rollout(), state_width),
@@ -53,6 +54,7 @@ Minibatch::Minibatch(const Spaces& spaces, const Rollout& rollout, std::size_t s
       pixels(starts.size(), (rollout.history + 1) * rollout.frames.columns()) {}
 
 void Minibatch::gather(const Rollout& rollout, std::span<const std::size_t> sequences) {
+  masks.reshape(starts.size(), rollout.masks.columns());
   for (std::size_t place = 0; place < sequences.size(); ++place) {
     std::ranges::copy(rollout.states[sequences[place]], states[place].begin());
     for (std::size_t step = 0; step < rollout.sequence; ++step) {

@@ -46,6 +46,8 @@ struct Rollout : Transitions {
   Buffer<float> rewards, values;
   /// 1 at the last step of an episode.
   Buffer<std::uint8_t> ends;
+  /// 1 where that step reached a terminal state.
+  Buffer<std::uint8_t> terminated;
   Buffer<std::uint8_t> lost_life;
   /// The value of what follows, where the next row cannot tell: at an end (0 for a terminal
   /// state) and at the horizon.

@@ -5,6 +5,7 @@
 #include "peephole/core/error.h"
 #include "peephole/core/memory.h"
 #include "peephole/core/threads.h"
+#include "peephole/ppo/action_notices.h"
 #include "peephole/ppo/moments.h"
 
 namespace peephole {
@@ -86,6 +87,8 @@ Trainer::Trainer(std::vector<std::unique_ptr<Env>> envs, const Settings& setting
       rollout_(policy_.spaces(), config_, policy_.backend(Backend::Purpose::kActing)->state_width(),
                policy_.spec().input.frames),
       collector_(policy_, std::move(envs)),
+      observation_screen_(policy_),
+      reward_screen_(config_.envs),
       reward_scaler_(config_.envs),
       learner_(policy_, config_, rollout_, threads, *communicator_),
       random_(for_rank(Random(seed, 1), communicator_->rank())),
@@ -101,15 +104,18 @@ void Trainer::iterate(double done) {
   under_way_ = true;
 
   if (config_.end_at_lost_life) end_at_lost_lives(rollout_);
-  if (config_.reward_differences) subtract_previous_rewards(rollout_);
-  if (const float limit = config_.reward_clip; limit > 0) {
-    for (float& reward : rollout_.rewards) reward = std::clamp(reward, -limit, limit);
+  inspect_rollout();
+  prepare_rewards();
+  const bool statistics_first = progress_.updates == 0 && needs_statistics_first();
+  if (statistics_first) {
+    // An untrained policy is near uniform whatever it reads, but its values are not near 0.
+    update_statistics();
+    for (auto* values : {&rollout_.values, &rollout_.bootstraps}) std::ranges::fill(*values, 0.0F);
   }
-  if (config_.normalize_rewards) reward_scaler_.scale(rollout_, config_.gamma, *communicator_);
   estimate_advantages(rollout_, config_.gamma, config_.lambda);
   progress_.update = learner_.update(rollout_, done, random_);
   // Only now, so that the update saw the observations exactly as the rollout did.
-  policy_.observe(rollout_.observations, rollout_.valid, rollout_.frames, *communicator_);
+  if (!statistics_first) update_statistics();
 
   ++progress_.updates;
   progress_.explained_variance = explained_variance(rollout_);
@@ -120,6 +126,52 @@ void Trainer::iterate(double done) {
     progress_.steps += steps;
     count(episodes);
   }
+}
+
+bool Trainer::screens_rewards() const {
+  const NetworkSpec::Input& input = policy_.spec().input;
+  return config_.robust_rewards || (input.robust && input.previous_reward);
+}
+
+void Trainer::inspect_rollout() {
+  observation_screen_.inspect(rollout_, *communicator_, notices_);
+  if (screens_rewards()) reward_screen_.inspect(rollout_, *communicator_);
+  check_action_units(policy_, rollout_, notices_);
+  double masked = rollout_.masks.columns() > 0 ? 1 : 0;
+  communicator_->all_reduce(std::span(&masked, 1));
+  if (masked > 0) policy_.expect_masks();
+}
+
+void Trainer::prepare_rewards() {
+  const bool robust = config_.robust_rewards && config_.reward_clip == 0;
+  if (robust && config_.normalize_rewards) {
+    if (reward_screen_.judge(notices_)) reward_scaler_.forget_all();
+    reward_screen_.clean(rollout_, config_.reward_differences);
+  } else {
+    if (robust) reward_screen_.check_size(notices_);
+    if (config_.reward_differences) subtract_previous_rewards(rollout_);
+  }
+  if (const float limit = config_.reward_clip; limit > 0) {
+    for (float& reward : rollout_.rewards) reward = std::clamp(reward, -limit, limit);
+  }
+  if (config_.normalize_rewards) reward_scaler_.scale(rollout_, config_.gamma, *communicator_);
+}
+
+RewardUnits Trainer::wanted_reward_units() const {
+  const NetworkSpec::Input& input = policy_.spec().input;
+  const RewardUnits present = policy_.normalizer().reward_units();
+  return input.robust && input.previous_reward ? reward_screen_.input_units(present) : present;
+}
+
+/// The first rollout is played on raw inputs, which may be nothing like the later ones.
+bool Trainer::needs_statistics_first() {
+  return observation_screen_.needs_statistics(*communicator_, notices_) ||
+         wanted_reward_units() != policy_.normalizer().reward_units();
+}
+
+void Trainer::update_statistics() {
+  observation_screen_.count(rollout_, *communicator_);
+  policy_.normalizer().set_reward_units(wanted_reward_units());
 }
 
 /// Each rank tells its counts, and as many of its last episodes as can be among the recent ones.
@@ -156,6 +208,8 @@ void Trainer::count(std::span<const Episode> episodes) {
 void Trainer::save(TensorFile& file) const {
   policy_.save_arrays(file);
   learner_.optimizer().save(file);
+  observation_screen_.save(file);
+  if (screens_rewards()) reward_screen_.save(file);
   reward_scaler_.save(file);
   const bool with_episodes = under_way_ && collector_.savable() && communicator_->size() == 1;
   if (with_episodes) collector_.save(file);
@@ -171,6 +225,8 @@ void Trainer::save(TensorFile& file) const {
 void Trainer::restore(const TensorFile& file) {
   policy_.restore_arrays(file);
   learner_.optimizer().restore(file);
+  observation_screen_.restore(file);
+  if (screens_rewards()) reward_screen_.restore(file);
   reward_scaler_.restore(file);
   std::array<std::uint64_t, 4> counts{};
   file.read("trainer.counts", std::span(counts));

@@ -4,12 +4,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "peephole/env/task.h"
 #include "peephole/ppo/advantages.h"
 #include "peephole/ppo/collector.h"
 #include "peephole/ppo/learner.h"
+#include "peephole/ppo/notices.h"
+#include "peephole/ppo/observation_screen.h"
+#include "peephole/ppo/reward_screen.h"
 
 namespace peephole {
 
@@ -49,6 +53,11 @@ class Trainer {
   /// Drops the episodes under way: the next rollout resets every environment.
   void start_new_episodes() { under_way_ = false; }
 
+  /// For a run that met action masks before it was saved.
+  void expect_masks() { policy_.expect_masks(); }
+
+  /// What the user should be told of inputs that cannot be learned from as they are.
+  [[nodiscard]] const std::vector<std::string>& notices() const { return notices_.texts(); }
   [[nodiscard]] const Policy& policy() const { return policy_; }
   [[nodiscard]] const Progress& progress() const { return progress_; }
   /// The last one, with rewards as scaled for learning.
@@ -63,6 +72,12 @@ class Trainer {
  private:
   Trainer(std::vector<std::unique_ptr<Env>> envs, const Settings& settings, std::uint64_t seed,
           std::size_t threads, const Runtime& runtime);
+  [[nodiscard]] bool screens_rewards() const;
+  void inspect_rollout();
+  void prepare_rewards();
+  [[nodiscard]] RewardUnits wanted_reward_units() const;
+  [[nodiscard]] bool needs_statistics_first();
+  void update_statistics();
   void count_over_ranks(std::span<const Episode> episodes, std::uint64_t steps);
   void count(std::span<const Episode> episodes);
 
@@ -71,11 +86,14 @@ class Trainer {
   Policy policy_;
   Rollout rollout_;
   Collector collector_;
+  ObservationScreen observation_screen_;
+  RewardScreen reward_screen_;
   RewardScaler reward_scaler_;
   Learner learner_;
   Random random_;
   bool under_way_ = false;
   Progress progress_;
+  Notices notices_;
   /// Rings, indexed by the count of episodes.
   std::vector<double> recent_returns_, recent_lengths_;
 };

@@ -1,7 +1,5 @@
 #include "peephole/refine/live_task.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -17,16 +15,14 @@ constexpr std::size_t kMaxStates = 200'000;
 constexpr std::size_t kMaxPictures = 1000;
 /// Tasks write the largest float, or some such number, for "no bound".
 constexpr double kWidestRange = 1e6;
+/// Bounds this many times wider than what random play shows say nothing of where the values lie.
+constexpr double kLoosestBounds = 1000;
 
-std::vector<double> quantiles(const Table<float>& sample, std::size_t column, std::size_t bins) {
+std::vector<float> sorted_column(const Table<float>& sample, std::size_t column) {
   std::vector<float> values(sample.rows());
   for (std::size_t row = 0; row < values.size(); ++row) values[row] = sample[row][column];
   std::ranges::sort(values);
-  std::vector<double> edges;
-  for (std::size_t edge = 1; edge < bins; ++edge) {
-    edges.push_back(std::stod(fmt::format("{:.3g}", values[values.size() * edge / bins])));
-  }
-  return edges;
+  return values;
 }
 
 }  // namespace
@@ -77,12 +73,14 @@ void LiveTask::name_features(std::size_t bins, std::uint64_t seed) {
           fail("{} has {} values, and the limit is {}", name, count, kMaxLevels);
         const auto first = static_cast<std::int64_t>(low);
         features_.push_back(Feature::named(std::move(name), numerals(count, first), first));
-      } else if (high - low <= kWidestRange) {
-        features_.push_back(Feature::real(std::move(name), low, high, bins));
       } else {
         if (sample.rows() == 0) sample = random_play(Random(seed, 1));
-        features_.push_back(
-            Feature::real(std::move(name), quantiles(sample, features_.size(), bins)));
+        const std::vector<float> seen = sorted_column(sample, features_.size());
+        const double spread = double{seen.back()} - seen.front();
+        const bool telling =
+            high - low <= kWidestRange && (spread == 0 || high - low <= kLoosestBounds * spread);
+        features_.push_back(telling ? Feature::real(std::move(name), low, high, bins)
+                                    : Feature::real(std::move(name), quantile_edges(seen, bins)));
       }
     }
   }
@@ -104,7 +102,7 @@ void LiveTask::reset(Random& random) {
 }
 
 void LiveTask::step(std::uint32_t action, Random& random) {
-  while (stepper_.spaces().masked && stepper_.batch().masks[0][action] == 0) {
+  while (stepper_.batch().masks.columns() > 0 && stepper_.batch().masks[0][action] == 0) {
     action = static_cast<std::uint32_t>(random.below(actions_.size()));
   }
   const auto value = static_cast<float>(first_action() + action);

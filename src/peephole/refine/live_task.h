@@ -22,8 +22,8 @@ class LiveTask {
   /// Takes a state's number, and gives an action's.
   using Choose = std::function<std::uint32_t(std::uint32_t state)>;
 
-  /// If the task names no features, each value of its observation is one. Unbounded real ones are
-  /// binned by the quantiles of a short random play.
+  /// If the task names no features, each value of its observation is one. Real ones without
+  /// telling bounds are binned by the quantiles of a short random play.
   LiveTask(const Task& task, const Settings& settings);
 
   /// Plays an episode into `log`, and returns its return. Where the task masks the chosen action,

@@ -184,10 +184,12 @@ void Agent::restore(const std::filesystem::path& folder) {
     fail("{} is from another run than the config.toml beside it: in it, {}", file.source(),
          difference);
   }
-  if (const Spaces spaces = Spaces::from_json(file.text("spaces")); spaces != policy().spaces()) {
+  const Spaces spaces = Spaces::from_json(file.text("spaces"));
+  if (!policy().fits(spaces)) {
     fail("the task's spaces or their bounds have changed since {} was written: from {} to {}",
          file.source(), spaces.describe(), policy().spaces().describe());
   }
+  if (spaces.masked) trainer_->expect_masks();
   trainer_->restore(file);
   report_.progress = trainer_->progress();
   file.read("run.seconds", std::span(&report_.seconds, 1));
@@ -271,6 +273,9 @@ bool Agent::update() {
   trainer_->iterate(static_cast<double>(before) / static_cast<double>(settings_.size("steps")));
   report_.progress = trainer_->progress();
   report_.eval_return.reset();
+  for (const std::string& notice : trainer_->notices()) {
+    if (std::ranges::count(notices_, notice) == 0) notices_.push_back(notice);
+  }
   try {
     if (communicator_->rank() == 0 &&
         crossed(before, report_.progress.steps, settings_.size("eval.every")))

@@ -62,7 +62,8 @@ class Agent {
   [[nodiscard]] const Policy& policy() const { return trainer_->policy(); }
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Report& report() const { return report_; }
-  /// What the user should be told of how the run was opened.
+  /// What the user should be told of how the run was opened, and then of inputs that training
+  /// cannot use as they are. An update may add to the end.
   [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
 
  private:

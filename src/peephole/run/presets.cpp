@@ -14,10 +14,12 @@ Overrides joined(Overrides first, const Overrides& second) {
 
 /// The authors' PPO, with heads that are a single linear layer.
 Overrides paper_ppo() {
-  return {{"net.head", Integers{}}, {"ppo.envs", 8},
-          {"ppo.horizon", 128},     {"ppo.epochs", 3},
-          {"ppo.minibatch", 256},   {"ppo.learning_rate", 2.5e-4},
-          {"net.normalize", false}, {"ppo.normalize_rewards", false}};
+  return {{"net.head", Integers{}},     {"ppo.envs", 8},
+          {"ppo.horizon", 128},         {"ppo.epochs", 3},
+          {"ppo.minibatch", 256},       {"ppo.learning_rate", 2.5e-4},
+          {"net.normalize", false},     {"ppo.normalize_rewards", false},
+          {"net.robust_inputs", false}, {"net.open_bounds", false},
+          {"action_masks", "basic"},    {"ppo.robust_rewards", false}};
 }
 
 /// With less entropy or a longer view, some seeds settle on never switching the signal.

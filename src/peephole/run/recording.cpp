@@ -9,6 +9,7 @@
 #include "peephole/core/memory.h"
 #include "peephole/env/flicker.h"
 #include "peephole/env/stepper.h"
+#include "peephole/policy/action_scale.h"
 #include "peephole/policy/actor.h"
 
 namespace peephole {
@@ -22,14 +23,16 @@ bool is_plain(std::string_view text) {
 /// Fills `action`, and returns its probability.
 double random_action(const Part& space, std::span<const std::uint8_t> mask, std::span<float> action,
                      Random& random) {
+  const std::vector<ActionScale> scales = action_scales(space, /*open_bounds=*/true);
   double probability = 1;
   for (std::size_t element = 0; element < action.size(); ++element) {
     const double low = space.low[element];
     const double high = space.high[element];
     if (space.kind == Part::Kind::kBox) {
-      action[element] =
-          static_cast<float>(std::isfinite(high - low) ? random.uniform(low, high)
-                                                       : std::clamp(random.normal(), low, high));
+      const ActionScale& scale = scales[element];
+      action[element] = static_cast<float>(
+          scale.bounded ? random.uniform(low, high)
+                        : std::clamp(scale.centre + (scale.unit * random.normal()), low, high));
       continue;
     }
     const std::size_t count = space.count(element);
@@ -63,7 +66,7 @@ class Recorder {
         random_(settings.size("seed")) {
     if (stepper_.num_envs() != 1)
       fail("record steps one environment, and this task holds {}", stepper_.num_envs());
-    if (policy != nullptr && policy->spaces() != seen_) {
+    if (policy != nullptr && !policy->fits(seen_)) {
       fail("the task is {}, and the policy {}", seen_.describe(), policy->spaces().describe());
     }
     if (policy != nullptr) actor_ = std::make_unique<Actor>(*policy);

@@ -19,7 +19,8 @@ def step_model(policy: _core.Policy) -> onnx.ModelProto:
     g, action = Graph(), policy.spaces.action
     network = Network(g, policy)
     layout, given = network.layout, network.spec.input
-    features, frame = _observe(g, policy, normalize=given.normalize)
+    observed = [_input(g, part) for part in policy.spaces.observation]
+    features, frame = _observe(g, policy, observed, normalize=given.normalize)
     history = math.prod(layout.image) // given.frames * (given.frames - 1)
     width = layout.state_width + history + len(action.low)
     start = g.reshape(g.input("episode_start", np.bool_, []), 1)
@@ -29,12 +30,15 @@ def step_model(policy: _core.Policy) -> onnx.ModelProto:
         return g.columns(state, first, count) if count else ""
 
     feedback = g.join(
-        _action_features(g, action, part_of_state(width - len(action.low), len(action.low)))
+        _action_features(
+            g,
+            policy,
+            part_of_state(width - len(action.low), len(action.low)),
+            open_bounds=network.spec.open_bounds,
+        )
         if given.previous_action
         else "",
-        _compressed(g, g.reshape(g.input("reward", np.float32, []), 1))
-        if given.previous_reward
-        else "",
+        _reward_feature(g, policy, robust=given.robust) if given.previous_reward else "",
     )
     pixels = g.join(part_of_state(layout.state_width, history), frame)
     factor, offset = policy.pixel_scale
@@ -45,9 +49,9 @@ def step_model(policy: _core.Policy) -> onnx.ModelProto:
         part_of_state(0, layout.state_width),
     )
     if action.kind == Kind.BOX:
-        chosen = _continuous(g, action, head, network.weights["policy.log_deviation"])
+        chosen = _continuous(g, policy, head, network.weights["policy.log_deviation"])
     else:
-        chosen = _discrete(g, action, head, masked=policy.spaces.masked)
+        chosen = _discrete(g, action, head, _legal(g, policy, observed))
     newest = g.columns(pixels, history // (given.frames - 1), history) if history else ""
     g.output("action", chosen, DTYPES.get(action.kind, np.int64), action.shape)
     g.output("next_state", g.join(memory, newest, chosen), np.float32, [width])
@@ -55,13 +59,18 @@ def step_model(policy: _core.Policy) -> onnx.ModelProto:
     return g.model({"format": "1", "memory": policy.memory, "spaces": policy.spaces.to_json()})
 
 
-def _observe(g: Graph, policy: _core.Policy, *, normalize: bool) -> tuple[str, str]:
+def _input(g: Graph, part: Part) -> str:
+    name = ".".join(["observation", *part.path])
+    return g.cast(g.input(name, DTYPES.get(part.kind, np.int64), part.shape))
+
+
+def _observe(
+    g: Graph, policy: _core.Policy, observed: list[str], *, normalize: bool
+) -> tuple[str, str]:
     """The features of the values that are not pixels, and the pixels plane by plane."""
     means, factors, limit = policy.standardization
     features, planes, first = [], [], 0
-    for part in policy.spaces.observation:
-        name = ".".join(["observation", *part.path])
-        given = g.cast(g.input(name, DTYPES.get(part.kind, np.int64), part.shape))
+    for part, given in zip(policy.spaces.observation, observed, strict=True):
         if part.kind == Kind.IMAGE:
             _, height, width, interleaved = part.geometry
             shaped = g.reshape(given, -1, height * width, interleaved)
@@ -96,36 +105,55 @@ def _compressed(g: Graph, values: str) -> str:
     return g("Mul", g("Sign", values), g("Log", g("Add", g("Abs", values), 1.0)))
 
 
-def _middles_and_halves(part: Part) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Of each element's range. Both are 0 if it has no bounds."""
-    low, high = np.array(part.low, np.float32), np.array(part.high, np.float32)
-    with np.errstate(all="ignore"):
-        half = (high - low) / 2
-        return np.where(np.isfinite(half), low + half, 0), np.where(np.isfinite(half), half, 0)
+def _reward_feature(g: Graph, policy: _core.Policy, *, robust: bool) -> str:
+    reward = g.reshape(g.input("reward", np.float32, []), 1)
+    if not robust:
+        return _compressed(g, reward)
+    (origin, factor), limit = policy.reward_units, policy.standardization[2]
+    return g("Clip", _compressed(g, g("Mul", g("Sub", reward, origin), factor)), -limit, limit)
 
 
-def _action_features(g: Graph, part: Part, action: str) -> str:
+def _action_features(g: Graph, policy: _core.Policy, action: str, *, open_bounds: bool) -> str:
+    part = policy.spaces.action
     if part.kind in CATEGORICAL:
         return _one_hot(g, part, action)
-    middle, half = _middles_and_halves(part)
-    scaled = g("Div", g("Sub", action, middle), np.where(half > 0, half, 1))
-    return g("Where", g("Greater", half, 0.0), scaled, _compressed(g, action))
+    centre, unit, bounded = np.array(policy.action_scales, np.float32).T
+    if not open_bounds:  # an element whose bounds are equal is then read as if it had none
+        centre, bounded = centre * (unit > 0), bounded * (unit > 0)
+    scaled = g("Div", g("Sub", action, centre), np.where(unit > 0, unit, 1))
+    return g("Where", g("Greater", bounded, 0.0), scaled, _compressed(g, scaled))
 
 
-def _continuous(g: Graph, part: Part, mean: str, log_deviation: NDArray[np.float32]) -> str:
-    middle, half = _middles_and_halves(part)
-    scale = np.where(half > 0, half, 1)
-    mean = g("Add", g("Mul", mean, scale), middle)
+def _continuous(
+    g: Graph, policy: _core.Policy, mean: str, log_deviation: NDArray[np.float32]
+) -> str:
+    part = policy.spaces.action
+    centre, unit, _ = np.array(policy.action_scales, np.float32).T
+    scale = np.where(unit > 0, unit, 1)
+    mean = g("Add", g("Mul", mean, scale), centre)
     deviation = g("Expand", np.exp(log_deviation) * scale, g("Shape", mean))
     g.output("mean", mean, np.float32, part.shape)
     g.output("deviation", deviation, np.float32, part.shape)
     return g("Min", g("Max", mean, part.low), part.high)
 
 
-def _discrete(g: Graph, part: Part, logits: str, *, masked: bool) -> str:
+def _legal(g: Graph, policy: _core.Policy, observed: list[str]) -> str:
+    """The action mask, or "" for a policy without. `observed` has the observation's parts."""
+    counts = _counts(policy.spaces.action)
+    if policy.observed_mask is None:
+        return g.input("action_mask", np.bool_, [sum(counts)]) if policy.spaces.masked else ""
+    flags = g.cast(g("Equal", g.reshape(observed[policy.observed_mask], -1), 1.0))
+    firsts = np.cumsum([0, *counts[:-1]])
+    elements = [g.columns(flags, *own) for own in zip(firsts, counts, strict=True)]
+    # Where no flag is set, all equal the largest, and the element is left free.
+    legal = [g.cast(g("Equal", own, g("ReduceMax", own, axes=[1]))) for own in elements]
+    return g("Greater", g.join(*legal), 0.0)
+
+
+def _discrete(g: Graph, part: Part, logits: str, legal: str) -> str:
     counts = _counts(part)
-    if masked:
-        logits = g("Where", g.input("action_mask", np.bool_, [sum(counts)]), logits, -np.inf)
+    if legal:
+        logits = g("Where", legal, logits, -np.inf)
     g.output("logits", logits, np.float32, [sum(counts)])
     firsts = np.cumsum([0, *counts[:-1]])
     best = [

@@ -44,6 +44,13 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_test(NAME Gemms.On${isa} COMMAND test_nn --gtest_filter=Gemms.*)
     set_tests_properties(Gemms.On${isa} PROPERTIES ENVIRONMENT DNNL_MAX_CPU_ISA=${isa})
   endforeach()
+  set(caps ONEDNN_MAX_CPU_ISA=SSE41 ONEDNN_MAX_CPU_ISA=AVX2 DNNL_MAX_CPU_ISA=avx2)
+  set(widths 4 8 8)
+  foreach(cap lanes IN ZIP_LISTS caps widths)
+    add_test(NAME InstructionSet.${cap} COMMAND test_nn --gtest_filter=InstructionSet.*)
+    set_tests_properties(InstructionSet.${cap} PROPERTIES ENVIRONMENT
+                         "ONEDNN_MAX_CPU_ISA=;${cap};PEEPHOLE_TEST_LANES=${lanes}")
+  endforeach()
 endif()
 
 if(NOT PEEPHOLE_SANITIZE)

@@ -12,6 +12,8 @@
 #include <cstddef>
 #include <span>
 
+#include "peephole/nn/kernels/instruction_set.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace peephole::nn::HWY_NAMESPACE {
 

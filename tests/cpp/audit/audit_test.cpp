@@ -57,7 +57,11 @@ TEST(Audit, AtADiscountOfZeroTheTrapIsAFinding) {
 TEST(Audit, ADriftingLoggerTakenForACoinGivesAFalseFindingAndAWarning) {
   SimulatedLog log("drifting", 1000, 20, 1);
   log.options.constant_propensity = 0.5;
-  EXPECT_THAT(audited(log).warnings, Contains(HasSubstr("date may be a leak")));
+  log.options.candidates = {"date"};  // or it is set apart as a leak
+  const Result result = audited(log);
+  EXPECT_EQ(result.findings.at(0).feature, "date");
+  EXPECT_TRUE(result.findings.at(0).significant);
+  EXPECT_THAT(result.warnings, Contains(HasSubstr("date may be a leak")));
   log.options.constant_propensity = 0.8;
   EXPECT_THAT(audited(log).warnings, Contains(HasSubstr("propensities disagree")));
 }
@@ -165,6 +169,7 @@ TEST(Audit, AConstantRewardHasIntervalsOfNoWidth) {
   const Result result = audited(log);
   EXPECT_EQ(result.verdict, "nothing");
   EXPECT_EQ(result.bound, 0);
+  ASSERT_FALSE(result.findings.empty());
   for (const Finding& finding : result.findings) EXPECT_THAT(finding.interval, testing::Each(0));
 }
 

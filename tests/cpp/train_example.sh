@@ -5,7 +5,8 @@ train=$1
 runs=$(mktemp -d)
 trap 'rm -rf "$runs"' EXIT
 
-"$train" "$2" "$runs/maze" threads=1 steps=30k | grep '"mean_return": 1,'
+"$train" "$2" "$runs/maze" threads=1 steps=30k "seed=${PEEPHOLE_TEST_SEED:-0}" |
+  grep '"mean_return": 1,'
 for file in config.toml metrics.jsonl policy.safetensors checkpoint.safetensors; do
   test -s "$runs/maze/$file"
 done

@@ -3,36 +3,13 @@
 #include <numeric>
 
 #include "error_matchers.h"
+#include "fleeting_dot.h"
 #include "peephole/policy/network.h"
 #include "peephole/ppo/evaluation.h"
-#include "peephole/tasks/builtin.h"
-#include "scripted_task.h"
+#include "training.h"
 
 namespace peephole {
 namespace {
-
-using Action = std::span<const float>;
-
-std::unique_ptr<Trainer> trained(const Task& task, const Overrides& overrides, int updates,
-                                 std::size_t threads = 1) {
-  auto trainer = std::make_unique<Trainer>(task, small_settings(task, overrides), 1, threads);
-  for (int update = 0; update < updates; ++update) {
-    trainer->iterate(static_cast<double>(update) / updates);
-  }
-  return trainer;
-}
-
-double score(const Task& task, const Overrides& overrides, int updates) {
-  const auto trainer = trained(task, overrides, updates);
-  return evaluate(trainer->policy(), task.make(small_settings(task, overrides), 4), {}).mean_return;
-}
-
-Task builtin(const char* id) { return find_task(builtin_tasks(), id); }
-
-Task one_step(const Part& action, const std::function<float(Action)>& reward) {
-  return scripted(
-      {.action = action, .outcome = [=](int, Action a) { return Outcome{reward(a), true}; }});
-}
 
 /// Runs the rollout's sequences through a new network, all at once and last first.
 void expect_replay_matches(const Trainer& trainer, double tolerance) {
@@ -85,49 +62,6 @@ TEST(Trainer, ReplayedLogProbabilitiesEqualTheRolloutsAcrossEpisodeEnds) {
   }
 }
 
-/// A dot or a block starts in a random column of an image, and is gone after the first step. The
-/// last action, three to five steps on, must say which it was.
-class FleetingDot {
- public:
-  static Spaces spaces() {
-    return {{Part::image({8, 8}), Part::multi_binary(1)}, Part::discrete(2)};
-  }
-  void reset(Random& random) {
-    column_ = random.below(7);
-    block_ = random.chance(0.5);
-    length_ = 3 + random.below(3);
-    step_ = 0;
-  }
-  Outcome step(Action action, Random& /*random*/) {
-    if (step_++ < length_) return {};
-    return {(action[0] == 1) == block_ ? 1.0F : -1.0F, true};
-  }
-  void observe(std::span<float> observation) const {
-    std::ranges::fill(observation, 0.0F);
-    observation[step_ == 0 ? 24 + column_ : 56 + step_] = 255;
-    if (step_ == 0 && block_) {
-      for (const std::size_t corner : {25, 32, 33}) observation[corner + column_] = 255;
-    }
-    observation.back() = step_ == length_ ? 1 : 0;
-  }
-
- private:
-  std::size_t column_ = 0, length_ = 0, step_ = 0;
-  bool block_ = false;
-};
-
-Task fleeting_dot() {
-  return {.threaded = true, .make = [](const Settings&, std::size_t num_envs) {
-            return make_vector_env(FleetingDot(), num_envs);
-          }};
-}
-
-Overrides on_images(const char* kind) {
-  return {{"memory", kind},       {"net.filters", "16,16"},   {"net.kernels", "2,2"},
-          {"net.strides", "2,1"}, {"net.attention_units", 8}, {"net.stack", 6},
-          {"remember", "3-5"},    {"ppo.learning_rate", 5e-3}};
-}
-
 TEST(Trainer, ReplayMatchesOnImagesWhoseStacksReachBeforeTheRollout) {
   for (const char* kind : {"none", "stack", "full", "manual", "linear", "attention"}) {
     SCOPED_TRACE(kind);
@@ -137,12 +71,6 @@ TEST(Trainer, ReplayMatchesOnImagesWhoseStacksReachBeforeTheRollout) {
     // Four environments, and each frame once.
     EXPECT_EQ(trainer->rollout().frames.values().size(),
               4 * 64 * (std::string(kind) == "stack" ? 37 : 32));
-  }
-}
-
-TEST(Learning, EveryMemoryRecallsWhatAnImageShowed) {
-  for (const char* kind : {"stack", "full", "manual", "attention"}) {
-    EXPECT_GT(score(fleeting_dot(), on_images(kind), 160), 0.9) << kind;
   }
 }
 
@@ -158,25 +86,6 @@ TEST(Trainer, TheNormalizerStandsStillFromRolloutToUpdate) {
   EXPECT_NE(trainer->policy().normalizer().scales()[0], 1);
   EXPECT_LT(trainer->progress().update.losses.approximate_kl, 1e-7);
   EXPECT_EQ(trainer->progress().update.losses.clip_fraction, 0);
-}
-
-TEST(Trainer, RewardOneAStepUnderATimeLimitIsWorthOneOverOneLessGamma) {
-  const auto first_value = [](bool terminal) {
-    const Task task =
-        scripted({.observation = [](int) { return 0.0F; },
-                  .outcome = [=](int step,
-                                 Action) { return Outcome{1, terminal && step == 1, step == 3}; }});
-    return trained(task,
-                   {{"memory", "none"},
-                    {"ppo.gamma", 0.8},
-                    {"ppo.normalize_rewards", false},
-                    {"ppo.learning_rate", 0.05}},
-                   80)
-        ->rollout()
-        .values[0];
-  };
-  EXPECT_NEAR(first_value(false), 5, 0.05);
-  EXPECT_NEAR(first_value(true), 1, 0.05);
 }
 
 TEST(Trainer, ATimeLimitBootstrapsFromTheLastObservationWithTheMemoryCarried) {
@@ -313,37 +222,6 @@ TEST(Trainer, TheDummyStepOfNextStepModeIsNeitherTrainedOnNorRemembered) {
   EXPECT_EQ(delayed->progress().mean_return, plain->progress().mean_return);
   EXPECT_THAT(delayed->policy().weights().values(),
               testing::Pointwise(testing::FloatNear(1e-4), plain->policy().weights().values()));
-}
-
-TEST(Learning, EveryMemorySolvesTheMazeAndNoneCannot) {
-  const Task task = builtin("tmaze");
-  for (const char* kind : {"stack", "full", "manual", "linear"}) {
-    EXPECT_EQ(score(task, {{"memory", kind}, {"task.length", 3}}, 30), 1) << kind;
-  }
-  EXPECT_EQ(score(task, {{"net.cell", "gru"}, {"task.length", 3}}, 30), 1);
-  EXPECT_LT(score(task, {{"memory", "none"}, {"task.length", 3}}, 30), 0.4);
-}
-
-TEST(Learning, Bf16SolvesTheMaze) {
-  if (!nn::supports(nn::Precision::kBf16)) GTEST_SKIP() << "this processor has no bf16";
-  EXPECT_EQ(score(builtin("tmaze"), {{"net.precision", "bf16"}, {"task.length", 3}}, 30), 1);
-}
-
-TEST(Learning, EveryActionSpaceFindsItsBestAction) {
-  const auto distance_from = [](const Part& space, const std::vector<float>& best) {
-    return -score(one_step(space,
-                           [=](Action action) {
-                             float distance = 0;
-                             for (std::size_t i = 0; i < best.size(); ++i)
-                               distance += std::abs(action[i] - best[i]);
-                             return -distance;
-                           }),
-                  {}, 40);
-  };
-  EXPECT_EQ(distance_from(Part::discrete(4, -7), {-5}), 0);
-  EXPECT_EQ(distance_from(Part::multi_discrete({3, 4}, {1, -2}), {3, -1}), 0);
-  EXPECT_EQ(distance_from(Part::multi_binary(3), {1, 0, 1}), 0);
-  EXPECT_LT(distance_from(Part::box({10, -1}, {20, 1}), {17, -0.5}), 0.3);
 }
 
 TEST(Evaluation, EachEnvPlaysItsShareAndAnEndlessEpisodeIsAnError) {

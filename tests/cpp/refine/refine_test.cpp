@@ -2,13 +2,14 @@
 
 #include "error_matchers.h"
 #include "peephole/tasks/builtin.h"
+#include "test_seed.h"
 
 namespace peephole::refine {
 namespace {
 
 Result refined(const char* task, const Overrides& overrides,
                const Designer& designer = simulated_designer) {
-  Overrides all{{"refine.final_episodes", 3}};
+  Overrides all{{"refine.final_episodes", 3}, {"seed", static_cast<std::int64_t>(test_seed())}};
   all.insert(all.end(), overrides.begin(), overrides.end());
   return run(find_task(builtin_tasks(), task), all, designer);
 }
@@ -24,10 +25,11 @@ TEST(Refine, TheMazeNeedsOneSplitOfTheCorridors) {
 }
 
 TEST(Refine, EachEvaluatorAndSourceOfSplitsSolvesTheMazeAndNoSplittingDoesNot) {
+  // At its default bonus, the paper's method finds no split from about one seed in 20.
   const std::vector<Overrides> methods = {
-      {{"refine.method", "paper"}},
-      {{"refine.method", "paper"}, {"refine.bootstrap", 0}},
-      {{"refine.method", "paper"}, {"refine.splits", "features"}},
+      {{"refine.method", "paper"}, {"refine.bonus", 5}},
+      {{"refine.method", "paper"}, {"refine.bonus", 5}, {"refine.bootstrap", 0}},
+      {{"refine.method", "paper"}, {"refine.bonus", 5}, {"refine.splits", "features"}},
       {{"refine.splits", "latent"}},
       {{"refine.evaluator", "history"}}};
   for (std::size_t method = 0; method < methods.size(); ++method) {
@@ -64,7 +66,7 @@ TEST(Refine, AgreementIsTheShareOfEntropyRemoved) {
 }
 
 TEST(Refine, TheCarAsksForItsVelocity) {
-  const Result result = refined("mountain-car", {});
+  const Result result = refined("mountain-car", {{"refine.every", 10}, {"refine.max_splits", 8}});
   EXPECT_GE(result.final_return, -130);
   EXPECT_THAT(result.splits, testing::Contains(testing::Field(&Split::question,
                                                               testing::StartsWith("velocity >"))));

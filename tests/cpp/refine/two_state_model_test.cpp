@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "test_seed.h"
+
 namespace peephole::refine {
 namespace {
 
@@ -22,7 +24,7 @@ double agreement(const Log& log, const std::vector<Label>& labels) {
 }
 
 TEST(TwoStateModel, RecoversAPersistentContextFromRealValuedRewardsInLongEpisodes) {
-  Random random(1);
+  Random random(1 + test_seed());
   Log log(2);
   for (int episode = 0; episode < 2; ++episode) {
     std::uint32_t context = 0;
@@ -47,7 +49,7 @@ TEST(TwoStateModel, ReachesTheLikelihoodOfTheTrueModel) {
     log.add(episode % 2, 0, episode % 8 < 2 ? 1 : 0);
     log.end(2 + (episode % 2), false);
   }
-  Random random(1);
+  Random random(1 + test_seed());
   TwoStateModel model(log, {3, {0, 0, 1, 2}}, 0);
   // All that is left to chance is a reward with a probability of a quarter.
   EXPECT_NEAR(model.fit(Start::kRandom, 2, 30, random),
@@ -61,7 +63,7 @@ TEST(TwoStateModel, LeftToRightTellsTheWayInFromTheWayOut) {
     for (std::uint32_t step = 0; step < 20; ++step) log.add(step / 10, 0, -1);
     log.end(2, false);
   }
-  Random random(1);
+  Random random(1 + test_seed());
   TwoStateModel model(log, {2, {0, 0, 1}}, 0);
   model.fit(Start::kLeftToRight, 1, 30, random);
   const std::vector<float> probabilities = model.posterior();

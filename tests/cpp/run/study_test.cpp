@@ -5,6 +5,7 @@
 #include "peephole/study/comparison.h"
 #include "peephole/study/decoder.h"
 #include "peephole/study/episode_trace.h"
+#include "test_seed.h"
 
 namespace peephole::study {
 namespace {
@@ -65,7 +66,7 @@ TEST(Decoder, LearnsAPictureThatItsInputDecides) {
     shades[row][row % 2] = 1;
     shades[row][2] = row % 4 < 2 ? 1 : 0;  // which the input says nothing of
   }
-  Decoder decoder(activations, shades, 1, [] {});
+  Decoder decoder(activations, shades, 1 + test_seed(), [] {});
   const auto near = [](float shade) { return testing::FloatNear(shade, 0.1F); };
   EXPECT_THAT(decoder.predict(activations)[1], ElementsAre(near(0), near(1), near(0.5)));
   EXPECT_NEAR(excess_cross_entropy(1, 0.5), std::log(2), 1e-4);

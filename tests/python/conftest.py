@@ -36,6 +36,18 @@ def small_flags():
 
 
 @pytest.fixture
+def seed():
+    """For tests that learn. Rounding differs between processors and acts as another seed, so
+    `make test-seeds` checks that each test with this fixture passes from ten."""
+    return int(os.environ.get("PEEPHOLE_TEST_SEED", "0"))
+
+
+def pytest_itemcollected(item):
+    if "seed" in item.fixturenames:
+        item.add_marker("seeded")
+
+
+@pytest.fixture
 def data():
     folder = Path(os.environ.get("PEEPHOLE_TEST_DATA", "/nonexistent"))
     if not folder.is_dir():

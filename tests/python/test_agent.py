@@ -1,4 +1,7 @@
+import functools
 import json
+import re
+import runpy
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -16,14 +19,14 @@ from toy_tasks import Scripted, Walk
 import peephole
 
 
-def test_it_learns_a_maze_that_needs_the_state_of_predict():
-    agent = peephole.Agent("tmaze", task_length=3, threads=1).learn(30_000)
+def test_it_learns_a_maze_that_needs_the_state_of_predict(seed):
+    agent = peephole.Agent("tmaze", task_length=3, threads=1, seed=seed).learn(30_000)
     env = gymnasium.make("peephole/TMaze-v0", length=3)
 
     def score(forgetful):
         total = 0
-        for seed in range(30):
-            (observation, _), state, ended = env.reset(seed=seed), None, False
+        for episode in range(30):
+            (observation, _), state, ended = env.reset(seed=episode), None, False
             while not ended:
                 action, state = agent.predict(observation, state, forgetful, deterministic=True)
                 observation, reward, ended, _, _ = env.step(action)
@@ -215,6 +218,10 @@ def test_the_example_audits_its_data_frame():
     assert subprocess.check_output([sys.executable, example], text=True).startswith("Add weekend")
 
 
-def test_the_example_learns_its_task():
+def test_the_example_learns_its_task(capsys, monkeypatch, seed):
     example = Path(__file__).parents[2] / "examples" / "custom_task.py"
-    assert "Mean return 1.00" in subprocess.check_output([sys.executable, example], text=True)
+    monkeypatch.setattr(peephole, "Agent", functools.partial(peephole.Agent, seed=seed))
+    runpy.run_path(str(example))
+    printed = capsys.readouterr().out
+    assert "Mean return 1.00" in printed
+    assert re.search(r"showed door (\d), and the agent opened door \1", printed)

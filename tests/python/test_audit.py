@@ -12,9 +12,9 @@ import peephole
 RECORDED = {role: role for role in ("action", "reward", "episode", "propensity", "terminal")}
 
 
-def test_record_then_audit_then_the_printed_command_solves_the_maze(run, tmp_path):
+def test_record_then_audit_then_the_printed_command_solves_the_maze(run, tmp_path, seed):
     log, report = tmp_path / "maze.csv", tmp_path / "maze.html"
-    sizes = ("--set=task.length=3", "--set=task.noise=8", "--episodes=1000")
+    sizes = ("--set=task.length=3", "--set=task.noise=8", "--episodes=1000", f"--seed={seed}")
     audit = json.loads(run("record", "tmaze", *sizes, "--out", log, "--json").stdout)["command"]
     answer = json.loads(run(*shlex.split(audit)[1:], "--out", report, "--json").stdout)
     assert answer["verdict"] == "remember"
@@ -24,7 +24,13 @@ def test_record_then_audit_then_the_printed_command_solves_the_maze(run, tmp_pat
     ]
     assert "--memory manual --remember 0 " in answer["command"]
     assert answer["command"] in report.read_text()
-    run(*shlex.split(answer["command"])[1:], "--out", tmp_path / "run", "--steps=40k")
+    run(
+        *shlex.split(answer["command"])[1:],
+        "--out",
+        tmp_path / "run",
+        "--steps=40k",
+        f"--seed={seed}",
+    )
     assert json.loads(run("eval", tmp_path / "run", "--json").stdout)["mean_return"] == 1
 
 
@@ -58,9 +64,12 @@ def test_a_stored_note_of_format_1_gives_its_command():
     )
 
 
-def test_a_trained_agents_log_has_its_propensities_and_the_hidden_values(tmp_path):
-    small_agent("cartpole-novel", ppo_learning_rate=0.03).learn(640).save(tmp_path / "run")
-    peephole.record(tmp_path / "run", tmp_path / "log.parquet", episodes=300)
+def test_a_trained_agents_log_has_its_propensities_and_the_hidden_values(tmp_path, seed):
+    agent = small_agent(
+        "cartpole-novel", ppo_learning_rate=0.01, ppo_envs=8, ppo_epochs=4, seed=seed
+    )
+    agent.learn(8192).save(tmp_path / "run")
+    peephole.record(tmp_path / "run", tmp_path / "log.parquet", episodes=300, seed=seed)
     log = pd.read_parquet(tmp_path / "log.parquet")
     going_on = log[log.terminal == 0]
     moved = log.position.shift(-1)[going_on.index] - going_on.position

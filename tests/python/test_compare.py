@@ -10,13 +10,14 @@ import peephole
 MAZE = {"task.length": 3, "ppo.horizon": 32, "ppo.sequence": 8, "ppo.minibatch": 128}
 
 
-def test_memory_is_told_from_none_and_the_better_rate_is_kept(tmp_path):
+def test_memory_is_told_from_none_and_the_better_rate_is_kept(tmp_path, seed):
     tune = {"ppo.learning_rate": [0, 0.005]}
     result = peephole.compare(
         "tmaze",
         "none,manual",
         out=tmp_path,
         seeds=3,
+        seed=3 * seed,
         steps=15_000,
         tune=tune,
         jobs=1,
@@ -40,7 +41,9 @@ def test_an_interrupted_comparison_repeats_no_finished_run(start, run, tmp_path)
     for name in ("cut", "whole"):
         run(*words, "--out", tmp_path / name, "--jobs=1")
     assert finished == {path: path.stat().st_mtime_ns for path in finished}
-    for policy in tmp_path.glob("whole/*/*/policy.safetensors"):
+    policies = list(tmp_path.glob("whole/*/*/policy.safetensors"))
+    assert len(policies) == 4
+    for policy in policies:
         assert (
             policy.read_bytes()
             == (tmp_path / "cut" / policy.relative_to(tmp_path / "whole")).read_bytes()

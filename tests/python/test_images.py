@@ -65,13 +65,13 @@ class Colour(gymnasium.Env):
 @pytest.mark.parametrize(
     ("layout", "memory"), [("last", None), ("first", "full"), ("grey", "stack"), ("dict", None)]
 )
-def test_an_agent_remembers_an_image_in_any_layout(layout, memory, tmp_path):
-    agent = peephole.Agent(lambda: Colour(layout), memory=memory, **SMALL).learn(3000)
+def test_an_agent_remembers_an_image_in_any_layout(layout, memory, tmp_path, seed):
+    agent = peephole.Agent(lambda: Colour(layout), memory=memory, seed=seed, **SMALL).learn(3000)
     assert agent.settings["memory"] == (memory or "attention")
     agent.save(tmp_path)
     loaded, env = peephole.Agent.load(tmp_path), Colour(layout)
-    for seed in range(6):
-        _, state = loaded.predict(env.reset(seed=seed)[0], deterministic=True)
+    for episode in range(6):
+        _, state = loaded.predict(env.reset(seed=episode)[0], deterministic=True)
         assert loaded.predict(env.step(0)[0], state, deterministic=True)[0] == env.blue
 
 
@@ -82,11 +82,16 @@ def test_channels_first_and_last_train_the_same_weights(tmp_path):
     np.testing.assert_equal(first, last)
 
 
-def test_shared_patches_give_the_dense_gradient_on_pong(tmp_path):
+def test_shared_patches_give_the_dense_gradient_on_pong(tmp_path, seed):
     gradients = []
     for share in (True, False):
         agent = peephole.Agent(
-            "ALE/Pong-v5", preset="paper-atari", net_share_patches=share, threads=2, **ONE_ROLLOUT
+            "ALE/Pong-v5",
+            preset="paper-atari",
+            net_share_patches=share,
+            threads=2,
+            seed=seed,
+            **ONE_ROLLOUT,
         )
         agent.learn(1).save(tmp_path)
         # After one step, Adam's mean is a tenth of the gradient.
@@ -160,10 +165,10 @@ def test_the_junctions_images_pass_the_checker(keywords, side):
         check_env(env.unwrapped, skip_render_check=True)
 
 
-def test_a_gymnasium_task_flickers_too():
+def test_a_gymnasium_task_flickers_too(seed):
     def score(flicker):
         return agent.evaluate(400, task_flicker=flicker).mean_return
 
-    agent = peephole.Agent(Colour, **SMALL).learn(3000)
+    agent = peephole.Agent(Colour, seed=seed, **SMALL).learn(3000)
     assert score(0) == 1
     assert score(0.5) == pytest.approx(0.75, abs=0.09)  # a guess half of the time; four deviations

@@ -34,8 +34,8 @@ class Doors(gymnasium.Env):
         return np.array([True, True, False])
 
 
-def test_the_command_prints_rules_and_writes_a_result_and_a_report(run, tmp_path):
-    printed = run("refine", "cheese-maze", "--out", tmp_path).stdout
+def test_the_command_prints_rules_and_writes_a_result_and_a_report(run, tmp_path, seed):
+    printed = run("refine", "cheese-maze", f"--seed={seed}", "--out", tmp_path).stdout
     assert "walls = left+right and column = 0: up" in printed
     assert str(peephole.Refinement.load(tmp_path)).replace("\n", "\n  ") in printed
     report = (tmp_path / "report.html").read_text()
@@ -43,26 +43,30 @@ def test_the_command_prints_rules_and_writes_a_result_and_a_report(run, tmp_path
     assert "already holds" in run("refine", "cheese-maze", "--out", tmp_path, status=2).stderr
 
 
-def test_json_has_the_designed_keys(run):
-    result = json.loads(run("refine", "cheese-maze", "--episodes=60", "--seed=2", "--json").stdout)
+def test_json_has_the_designed_keys(run, seed):
+    result = json.loads(
+        run("refine", "cheese-maze", "--episodes=60", f"--seed={2 + seed}", "--json").stdout
+    )
     assert len(result["returns"]) == 60
     assert result["final_return"] == 13
     assert "walls = left+right" in [split["observation"] for split in result["splits"]]
 
 
-def test_a_function_is_the_designer():
+def test_a_function_is_the_designer(seed):
     proposals = []
+
+    def is_corridor(proposal):  # on little evidence, a proposal may name a wall for one side
+        return proposal.observation == "walls = left+right" and proposal.actions == ("up", "down")
 
     def designer(proposal):
         proposals.append(proposal)
-        return "column = 2" if proposal.observation == "walls = left+right" else None
+        return "column = 2" if is_corridor(proposal) else None
 
-    result = peephole.refine("cheese-maze", designer)
+    result = peephole.refine("cheese-maze", designer, seed=seed)
     assert [split["question"] for split in result.splits] == ["column = 2"]
     assert result.final_return == 13
     assert result.proposals == len(proposals)
-    corridor = next(p for p in proposals if p.observation == "walls = left+right")
-    assert set(corridor.actions) == {"up", "down"}
+    corridor = next(filter(is_corridor, proposals))
     assert {state["row"] for state, _ in corridor.examples} == {"1"}
 
 
@@ -85,8 +89,8 @@ def test_a_designers_fault_is_passed_on(designer, raised, message):
         peephole.refine("cheese-maze", designer)
 
 
-def test_a_gymnasium_tasks_parts_are_the_features_and_its_names_stay_text(tmp_path):
-    result = peephole.refine(Doors, episodes=600, refine_bins=2, seed=1, out=tmp_path)
+def test_a_gymnasium_tasks_parts_are_the_features_and_its_names_stay_text(tmp_path, seed):
+    result = peephole.refine(Doors, episodes=600, refine_bins=2, seed=1 + seed, out=tmp_path)
     assert result.final_return == 1
     assert {split["question"][:6] for split in result.splits} == {"<b>$x$"}
     loaded = peephole.Refinement.load(tmp_path / "refinement.json")
@@ -96,19 +100,19 @@ def test_a_gymnasium_tasks_parts_are_the_features_and_its_names_stay_text(tmp_pa
     assert "&lt;b&gt;$x$" in report
 
 
-def test_splits_fitted_to_noise_are_merged_back():
+def test_splits_fitted_to_noise_are_merged_back(seed):
     class Coin(Doors):
         def step(self, action):
             return self.shown, float(self.np_random.integers(2)), True, False, {}
 
-    results = [peephole.refine(Coin, seed=seed, refine_bins=2) for seed in range(5)]
+    results = [peephole.refine(Coin, seed=5 * seed + run, refine_bins=2) for run in range(5)]
     merged = sum(len(result.data["merged"]) for result in results)
     assert sum(len(result.splits) for result in results) < merged / 3
 
 
-def test_frozen_lake_is_solved_from_one_observation():
+def test_frozen_lake_is_solved_from_one_observation(seed):
     settings = {"task.is_slippery": False, "refine.max_splits": 20, "refine.every": 5}
-    assert peephole.refine("FrozenLake-v1", settings=settings).final_return == 1
+    assert peephole.refine("FrozenLake-v1", seed=seed, settings=settings).final_return == 1
 
 
 def test_ctrl_c_stops_it(start):
@@ -119,13 +123,19 @@ def test_ctrl_c_stops_it(start):
     assert process.returncode == 130
 
 
-def test_a_model_is_refined_to_its_state_visible_value(run):
+def test_a_model_is_refined_to_its_state_visible_value(run, seed):
     # Run while sound and repair when worn: V = 1.44 + 0.9 (0.9 V + 0.1 (-1 + 0.9 V)).
     value = 1.35 / 0.109
     [facts] = json.loads(run("tasks", MACHINE, "--json").stdout)["tasks"]
     assert facts["state_visible_value"] == pytest.approx(value)
     result = peephole.refine(
-        MACHINE, episodes=2000, refine_min_gain=0.01, refine_final_episodes=4000
+        MACHINE,
+        episodes=1000,
+        seed=seed,
+        refine_min_gain=0.01,
+        refine_every=100,
+        refine_pseudo_count=1,
+        refine_final_episodes=4000,
     )
     assert result.final_return == pytest.approx(value, abs=0.3)
 

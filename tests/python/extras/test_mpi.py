@@ -16,7 +16,8 @@ TOGETHER = """
 import sys, peephole
 from mpi4py import MPI
 world = MPI.COMM_WORLD
-agent = peephole.Agent("cartpole-novel", ranks=world, out=sys.argv[1], eval_every=10_000)
+out, seed = sys.argv[1], int(sys.argv[2])
+agent = peephole.Agent("cartpole-novel", ranks=world, out=out, seed=seed, eval_every=10_000)
 agent.learn("1M", lambda metrics: world.rank == 0 or metrics["updates"] < 20)
 acts = agent.predict([0.1, 0.05])[1].tolist()
 everyone = world.gather((acts, agent._current_policy().weights.tobytes(), agent.metrics["steps"]))
@@ -40,8 +41,8 @@ def mpirun(*words, status=0):
     return done
 
 
-def test_ranks_learn_one_policy_and_stop_when_one_asks(tmp_path):
-    steps, mean_return = mpirun("-c", TOGETHER, tmp_path).stdout.split()
+def test_ranks_learn_one_policy_and_stop_when_one_asks(tmp_path, seed):
+    steps, mean_return = mpirun("-c", TOGETHER, tmp_path, seed).stdout.split()
     assert int(steps) == 20 * 2 * 16 * 128
     assert float(mean_return) > 60  # random play gets 22
 

@@ -38,9 +38,11 @@ def test_gradients_match_the_native_engines(case, device, tmp_path):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_what_pytorch_learns_the_native_engine_plays_and_trains_on(device, tmp_path):
+def test_what_pytorch_learns_the_native_engine_plays_and_trains_on(device, tmp_path, seed):
     settings = {"task.length": 3, "ppo.horizon": 32, "ppo.sequence": 8, "ppo.learning_rate": 0.005}
-    with peephole.Agent("tmaze", device=device, out=tmp_path, settings=settings) as agent:
+    with peephole.Agent(
+        "tmaze", device=device, seed=seed, threads=1, out=tmp_path, settings=settings
+    ) as agent:
         agent.learn(15_000)
     assert peephole.Agent.load(tmp_path).evaluate().mean_return == 1
     with peephole.Agent("tmaze", device="cpu", out=tmp_path, resume=True) as agent:

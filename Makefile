@@ -10,7 +10,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
 # Lets clones in different folders share compiled objects.
 export CCACHE_BASEDIR := $(CURDIR)
 
-.PHONY: setup demo test test-all extras wheel test-packages test-libraries lint sanitize bench results fuzz format
+.PHONY: setup demo test test-all test-seeds extras wheel test-packages test-libraries lint sanitize bench results fuzz format
 
 setup:
 	scripts/install-packages.sh build
@@ -36,6 +36,12 @@ test: setup
 # Also PyTorch, MPI and Ray, which are several gigabytes to download.
 test-all: test extras
 	$(BIN)/pytest tests/python/extras
+
+# The tests that learn, from ten seeds, at AVX2 and at the machine's best. Too long for CI.
+test-seeds: EXTRAS := [dev]
+test-seeds: TESTS := ON
+test-seeds: setup extras
+	scripts/test-seeds.sh
 
 extras: | setup
 	scripts/install-packages.sh extras

@@ -5,8 +5,9 @@ train=$1
 runs=$(mktemp -d)
 trap 'rm -rf "$runs"' EXIT
 
-"$train" "$2" "$runs/maze" threads=1 steps=30k "seed=${PEEPHOLE_TEST_SEED:-0}" |
-  grep '"mean_return": 1,'
+# Larger and more frequent steps make up for stopping well short of the file's budget.
+"$train" "$2" "$runs/maze" threads=1 steps=30k ppo.learning_rate=0.005 ppo.minibatch=256 \
+  "seed=${PEEPHOLE_TEST_SEED:-0}" | grep '"mean_return": 1,'
 for file in config.toml metrics.jsonl policy.safetensors checkpoint.safetensors; do
   test -s "$runs/maze/$file"
 done

@@ -11,7 +11,7 @@ MAZE = {"task.length": 3, "ppo.horizon": 32, "ppo.sequence": 8, "ppo.minibatch":
 
 
 def test_memory_is_told_from_none_and_the_better_rate_is_kept(tmp_path, seed):
-    tune = {"ppo.learning_rate": [0, 0.005]}
+    tune = {"ppo.learning_rate": [0, 0.002]}
     result = peephole.compare(
         "tmaze",
         "none,manual",
@@ -23,7 +23,7 @@ def test_memory_is_told_from_none_and_the_better_rate_is_kept(tmp_path, seed):
         jobs=1,
         settings=MAZE,
     )
-    assert result.kinds["manual"]["tuned"] == {"ppo.learning_rate": 0.005}
+    assert result.kinds["manual"]["tuned"] == {"ppo.learning_rate": 0.002}
     assert result.kinds["manual"]["returns"] == [1, 1, 1]
     assert abs(result.kinds["none"]["mean"]) < 0.3
     assert "clearly above none" in result.sentence

@@ -20,9 +20,16 @@
 namespace peephole {
 namespace {
 
-/// Longer than the usual gap between two parallel parts of an update. Waking a thread that sleeps
-/// takes about 50 microseconds, which is more than some of those parts.
-constexpr std::chrono::microseconds kLongestSpin(1000);
+using PoolClock = std::chrono::steady_clock;
+
+/// Longer than the usual gap between two parallel parts of an update, or two updates. Waking a
+/// thread that sleeps takes 50 microseconds or more, which is more than some of those parts.
+constexpr std::chrono::milliseconds kLongestSpin(5);
+/// A yield that takes this long has let another thread run: the core is wanted.
+constexpr std::chrono::microseconds kContendedYield(100);
+/// How long a pool thread then stays away, doubling while the core is still wanted on its return.
+constexpr std::chrono::milliseconds kShortestAbsence(1);
+constexpr std::chrono::milliseconds kLongestAbsence(64);
 
 /// Whether this thread is running a worker's part of a job.
 thread_local bool inside_job = false;
@@ -76,16 +83,30 @@ class alignas(64) PoolThread {
 
   /// Waits for the part, and returns what it threw.
   std::exception_ptr finish() {
-    wait_until([this] { return state_ == State::kIdle; });
+    const auto idle = [this] { return state_ == State::kIdle; };
+    if (spin_until(idle) != Spin::kDone) sleep_until(idle);
     return std::exchange(part_.failure, nullptr);
   }
 
  private:
   enum class State : std::uint8_t { kIdle, kOffered, kClaimed, kEnding };
 
+  enum class Spin : std::uint8_t { kDone, kTooLong, kContended };
+
+  /// On a busy machine it mostly stays away, and its owner runs the parts one after another.
   void serve() {
+    const auto wanted = [this] { return state_ == State::kOffered || state_ == State::kEnding; };
+    auto absence = kShortestAbsence;
+    PoolClock::time_point returned;
     while (state_ != State::kEnding) {
-      wait_until([this] { return state_ == State::kOffered || state_ == State::kEnding; });
+      const Spin spin = spin_until(wanted);
+      if (spin == Spin::kTooLong) sleep_until(wanted);
+      if (spin == Spin::kContended) {
+        const bool again = PoolClock::now() < returned + (2 * kLongestSpin);
+        absence = again ? std::min(2 * absence, kLongestAbsence) : kShortestAbsence;
+        std::this_thread::sleep_for(absence);
+        returned = PoolClock::now();
+      }
       run_if_unclaimed();
     }
   }
@@ -100,18 +121,23 @@ class alignas(64) PoolThread {
 
   /// Even while it spins, it gives its core to any thread that is ready to run there.
   template <typename Condition>
-  void wait_until(const Condition& holds) {
-    const auto began = std::chrono::steady_clock::now();
-    while (!holds()) {
-      if (std::chrono::steady_clock::now() < began + kLongestSpin) {
-        std::this_thread::yield();
-        continue;
-      }
-      std::unique_lock lock(mutex_);
-      ++sleepers_;
-      changed_.wait(lock, holds);
-      --sleepers_;
+  static Spin spin_until(const Condition& holds) {
+    const auto began = PoolClock::now();
+    for (auto before = began; !holds();) {
+      std::this_thread::yield();
+      const auto now = PoolClock::now();
+      if (now - std::exchange(before, now) > kContendedYield) return Spin::kContended;
+      if (now - began > kLongestSpin) return Spin::kTooLong;
     }
+    return Spin::kDone;
+  }
+
+  template <typename Condition>
+  void sleep_until(const Condition& holds) {
+    std::unique_lock lock(mutex_);
+    ++sleepers_;
+    changed_.wait(lock, holds);
+    --sleepers_;
   }
 
   std::atomic<State> state_ = State::kIdle;

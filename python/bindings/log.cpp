@@ -38,13 +38,14 @@ void bind_series(nb::module_& module) {
       .def_static(
           "of_times",
           [](std::string name, const CellArray<std::int64_t>& ticks,
-             std::int64_t ticks_per_second) {
+             std::int64_t ticks_per_second, const CellArray<double>& seconds) {
             return Series{.name = std::move(name),
                           .type = Series::Type::kTime,
-                          .integers = {ticks.data(), ticks.data() + ticks.size()},
+ .reals = {seconds.data(), seconds.data() + seconds.size()},
+ .integers = {ticks.data(), ticks.data() + ticks.size()},
                           .ticks_per_second = ticks_per_second};
           },
-          "name"_a, "ticks"_a, "ticks_per_second"_a, "A missing time is the least integer.")
+          "name"_a, "ticks"_a, "ticks_per_second"_a, "seconds"_a, "A missing time is the least integer.")
       .def_ro("name", &Series::name)
       .def_ro("type", &Series::type)
       .def_ro("labels", &Series::labels)

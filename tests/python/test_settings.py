@@ -124,3 +124,10 @@ def test_a_setting_of_audit_is_a_flag_a_keyword_or_a_key(run):
 def test_a_bad_setting_of_audit_is_refused_before_the_log_is_read(given, cause):
     with pytest.raises(peephole.Error, match=cause):
         peephole.audit("absent.csv", **ROLES, **given)
+
+
+def test_answers_on_a_log_with_microsecond_times_and_durations_replay(tmp_path):
+    """Their checksum, from release 0.1, holds the last bit of each time's seconds."""
+    folder = shutil.copytree(HERE.parent / "stored/1/review-times", tmp_path / "review")
+    roles = ROLES | {"time": "at", "answers": folder / "answers.json"}
+    assert peephole.audit(folder / "trial.csv", **roles).verdict == "too_little_data"

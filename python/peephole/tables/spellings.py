@@ -40,18 +40,18 @@ def nanoseconds(column: str) -> str:
     return f"rpad({digits}, 3, '0')::BIGINT * {sign}"
 
 
-def dates(column: str, date_format: str | None) -> list[str]:
-    """Each way to read a text as microseconds since 1970. It gives NULL where it does not fit."""
+def dates(column: str, date_format: str | None, epoch: str = "epoch_us") -> list[str]:
+    """Each way to read a text as `epoch`'s units since 1970, or NULL where it does not fit."""
     year_first = f"regexp_matches({column}, '^\\d{{4}}(\\D|\\d{{4}}T)')"
-    ways = [f"epoch_us(CASE WHEN {year_first} THEN {_timestamp(column)} END)"]
+    ways = [f"CASE WHEN {year_first} THEN {_timestamp(column)} END"]
     ways.append(_duration(column))
     families = [
         [day + time for day in days for time in _TIMES]
         for days in (_PLAIN_DATES, ("%d/%m/%Y", "%d-%m-%Y"), ("%m/%d/%Y", "%m-%d-%Y"))
     ]
     for formats in families if date_format is None else [[date_format]]:
-        ways.append(f"epoch_us(try_strptime({column}, [{', '.join(map(literal, formats))}]))")
-    return ways
+        ways.append(f"try_strptime({column}, [{', '.join(map(literal, formats))}])")
+    return [f"{epoch}({way})" for way in ways]
 
 
 def _timestamp(column: str) -> str:
@@ -75,4 +75,4 @@ def _duration(column: str) -> str:
     """Or a time of day, as DuckDB, Python and pandas write one: -1 days +23:00:00."""
     fits = rf"regexp_full_match({column}, '(-?\d+ days?,? *\+?)?(-?\d+:\d\d[:.\d]*)?')"
     plain = f"replace(replace({column}, '+', ''), ',', '')"
-    return f"epoch_us(CASE WHEN {fits} THEN try_cast({plain} AS INTERVAL) END)"
+    return f"CASE WHEN {fits} THEN try_cast({plain} AS INTERVAL) END"

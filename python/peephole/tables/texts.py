@@ -76,7 +76,8 @@ class Texts:
                     f"{self._cited(twofold)} could have the day or the month first. "
                     "Pass --date-format, as in '%d/%m/%Y' or '%m/%d/%Y %H:%M'."
                 )
-        return self._times(connection, fitting[0])
+        in_seconds = spellings.dates("t", date_format, "epoch")[ways.index(fitting[0])]
+        return self._times(connection, fitting[0], in_seconds)
 
     def as_labels(self, *, exact: bool) -> _core.Series:
         """Sorted, so that the order of the rows does not matter."""
@@ -93,13 +94,15 @@ class Texts:
             labels.append(min(self._texts[place] for place in places))
         return _core.Series.of_names(self.name, by_text[self._codes], labels)
 
-    def _times(self, connection: duckdb.DuckDBPyConnection, way: str) -> _core.Series:
-        query = f"SELECT {way} AS micro, {spellings.nanoseconds('t')} AS nano FROM texts"
+    def _times(self, connection: duckdb.DuckDBPyConnection, in_micro: str, in_seconds: str) -> _core.Series:
+        nano = spellings.nanoseconds("t")
+        query = f"SELECT {in_micro} AS micro, {nano} AS nano, {in_seconds} AS seconds FROM texts"
         parts = connection.execute(query).fetchnumpy()
         ticks, per_second = np.asarray(parts["micro"], np.int64), 10**6
         if np.abs(ticks).max() < 2**63 // 1000:
             ticks, per_second = ticks * 1000 + np.asarray(parts["nano"], np.int64), 10**9
-        return _core.Series.of_times(self.name, np.append(ticks, _NO_TIME)[self._codes], per_second)
+        seconds = np.append(np.asarray(parts["seconds"], np.float64), np.nan)[self._codes]
+        return _core.Series.of_times(self.name, np.append(ticks, _NO_TIME)[self._codes], per_second, seconds)
 
     def _first(self, condition: Callable[[str], bool]) -> int | None:
         return next((place for place, text in enumerate(self._texts) if condition(text)), None)

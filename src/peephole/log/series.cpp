@@ -12,7 +12,6 @@ std::int64_t floor_divided(std::int64_t value, std::int64_t divisor) {
   return (value / divisor) - (value % divisor < 0 ? 1 : 0);
 }
 
-/// The checksum in saved answers depends on how this rounds.
 double seconds_of(std::int64_t ticks, std::int64_t ticks_per_second) {
   const std::int64_t micro = floor_divided(ticks, ticks_per_second / Series::kMicroseconds);
   const std::int64_t milli = floor_divided(micro, 1000);
@@ -44,7 +43,8 @@ double Series::number(std::size_t row) const {
   if (type == Type::kReal) return reals[row];
   const std::int64_t value = key(row);
   if (value == kMissing) return std::numeric_limits<double>::quiet_NaN();
-  return type == Type::kTime ? seconds_of(value, ticks_per_second) : static_cast<double>(value);
+  if (type != Type::kTime) return static_cast<double>(value);
+  return reals.empty() ? seconds_of(value, ticks_per_second) : reals[row];
 }
 
 std::string Series::text_of(std::int64_t key) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -24,6 +25,8 @@ struct Series {
 
   std::string name;
   Type type = Type::kReal;
+  /// A time may have these too: its seconds as the reader rounded them. The checksum in a
+  /// designer's saved answers depends on their last bit.
   std::vector<double> reals;
   /// Integers, or times in ticks since 1970.
   std::vector<std::int64_t> integers;
@@ -34,7 +37,7 @@ struct Series {
   /// Microseconds are for a column that goes outside the years 1678 to 2261, as 9999-12-31 does.
   std::int64_t ticks_per_second = kNanoseconds;
 
-  [[nodiscard]] std::size_t size() const { return reals.size() + integers.size() + codes.size(); }
+  [[nodiscard]] std::size_t size() const { return std::max({reals.size(), integers.size(), codes.size()}); }
   [[nodiscard]] bool numeric() const { return type == Type::kReal || type == Type::kInteger; }
   [[nodiscard]] bool missing(std::size_t row) const { return key(row) == kMissing; }
 

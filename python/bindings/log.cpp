@@ -37,15 +37,16 @@ void bind_series(nb::module_& module) {
           "name"_a, "codes"_a, "labels"_a, "A missing name has the code -1.")
       .def_static(
           "of_times",
-          [](std::string name, const CellArray<std::int64_t>& ticks,
-             std::int64_t ticks_per_second, const CellArray<double>& seconds) {
+          [](std::string name, const CellArray<std::int64_t>& ticks, std::int64_t ticks_per_second,
+             const CellArray<double>& seconds) {
             return Series{.name = std::move(name),
                           .type = Series::Type::kTime,
- .reals = {seconds.data(), seconds.data() + seconds.size()},
- .integers = {ticks.data(), ticks.data() + ticks.size()},
+                          .reals = {seconds.data(), seconds.data() + seconds.size()},
+                          .integers = {ticks.data(), ticks.data() + ticks.size()},
                           .ticks_per_second = ticks_per_second};
           },
-          "name"_a, "ticks"_a, "ticks_per_second"_a, "seconds"_a, "A missing time is the least integer.")
+          "name"_a, "ticks"_a, "ticks_per_second"_a, "seconds"_a,
+          "A missing time is the least integer.")
       .def_ro("name", &Series::name)
       .def_ro("type", &Series::type)
       .def_ro("labels", &Series::labels)

@@ -1,5 +1,6 @@
 import re
 
+import gymnasium
 import pytest
 from conftest import small_agent
 from gymnasium.vector import SyncVectorEnv
@@ -79,3 +80,21 @@ def test_an_interrupt_inside_a_task_saves_and_comes_back_as_itself(tmp_path):
 def test_a_task_that_cannot_work_is_refused_at_the_start(task, keywords, message):
     with pytest.raises(peephole.Error, match=message):
         small_agent(task, **keywords)
+
+
+class WalksOffTheEnd(gymnasium.Env):
+    observation_space, action_space = gymnasium.spaces.Discrete(3), gymnasium.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        self.place = 0
+        return self.place, {}
+
+    def step(self, action):
+        self.place += 1
+        return self.place, 1.0, self.place == 3, False, {}
+
+
+def test_record_does_not_judge_the_last_observation_which_it_never_writes(tmp_path):
+    peephole.record(WalksOffTheEnd, tmp_path / "log.csv", episodes=2)
+    rows = (tmp_path / "log.csv").read_text().splitlines()[1:]
+    assert [row.split(",")[2] for row in rows] == ["0", "1", "2"] * 2

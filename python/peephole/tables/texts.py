@@ -94,7 +94,9 @@ class Texts:
             labels.append(min(self._texts[place] for place in places))
         return _core.Series.of_names(self.name, by_text[self._codes], labels)
 
-    def _times(self, connection: duckdb.DuckDBPyConnection, in_micro: str, in_seconds: str) -> _core.Series:
+    def _times(
+        self, connection: duckdb.DuckDBPyConnection, in_micro: str, in_seconds: str
+    ) -> _core.Series:
         nano = spellings.nanoseconds("t")
         query = f"SELECT {in_micro} AS micro, {nano} AS nano, {in_seconds} AS seconds FROM texts"
         parts = connection.execute(query).fetchnumpy()
@@ -102,7 +104,9 @@ class Texts:
         if np.abs(ticks).max() < 2**63 // 1000:
             ticks, per_second = ticks * 1000 + np.asarray(parts["nano"], np.int64), 10**9
         seconds = np.append(np.asarray(parts["seconds"], np.float64), np.nan)[self._codes]
-        return _core.Series.of_times(self.name, np.append(ticks, _NO_TIME)[self._codes], per_second, seconds)
+        return _core.Series.of_times(
+            self.name, np.append(ticks, _NO_TIME)[self._codes], per_second, seconds
+        )
 
     def _first(self, condition: Callable[[str], bool]) -> int | None:
         return next((place for place, text in enumerate(self._texts) if condition(text)), None)

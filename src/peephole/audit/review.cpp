@@ -39,7 +39,7 @@ Cut find_cut(const Entry& entry, std::string_view condition) {
   fail("\"{}\" is not among the cuts of {}", condition, entry.variable.name);
 }
 
-/// `place` gives the row of the column for a row of the inquiry's table.
+/// `place` gives the row of the column for a row of the auditor's table.
 Series sensor_of(const Auditor& auditor, const Entry& entry, Cut cut, std::size_t rows,
                  const std::function<std::size_t(std::size_t)>& place) {
   Series sensor{.name = fmt::format("({})", condition_of(entry.variable, cut)),

@@ -70,7 +70,7 @@ class Review {
   DataFrame frame_;
   Options options_;
   std::function<void()> check_interrupt_;
-  /// What the inquiry reads in place of the frame, if it leaves rows out.
+  /// What the auditor reads in place of the frame, if it leaves rows out.
   std::unique_ptr<DataFrame> narrowed_;
   std::unique_ptr<Auditor> auditor_;
   std::unique_ptr<Worksheet> worksheet_;

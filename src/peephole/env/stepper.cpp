@@ -47,11 +47,11 @@ void Stepper::step(Matrix<const float> actions) {
     }
     starts_[env_id] = batch_.ended(env_id) ? 1 : 0;
     if (batch_.ended(env_id)) {
-      require_sound(env_id, spaces_->fault_in_observation(batch_.final_observations[env_id]));
+      if (checks_last_) require_sound(env_id, spaces_->fault_in_observation(reached(env_id)));
       idle_[env_id] = env_->resets_on_next_step() ? 1 : 0;
     }
     if (idle(env_id)) std::ranges::fill(batch_.masks[env_id], 1);
-    check_next(env_id);
+    if (checks_last_ || !idle(env_id)) check_next(env_id);
   }
 }
 

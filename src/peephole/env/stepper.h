@@ -24,6 +24,10 @@ class Stepper {
   [[nodiscard]] std::size_t first() const { return first_; }
   [[nodiscard]] std::size_t num_envs() const { return starts_.size(); }
 
+  /// For a caller that never reads an episode's last observation, which is then not checked. Many
+  /// tasks end on one that lies outside their space.
+  void ignore_last_observations() { checks_last_ = false; }
+
   /// Both throw, naming the environment and the step, if the task returns something unusable.
   void reset(std::span<const std::uint64_t> seeds);
   void step(Matrix<const float> actions);
@@ -58,6 +62,7 @@ class Stepper {
   std::unique_ptr<Env> env_;
   const Spaces* spaces_;
   std::size_t first_;
+  bool checks_last_ = true;
   Buffer<std::uint8_t> starts_, idle_;
   Batch batch_;
   Buffer<double> returns_;

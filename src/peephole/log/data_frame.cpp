@@ -47,7 +47,8 @@ void DataFrame::validate() const {
     const std::size_t other =
         each.type == Series::Type::kName ? each.codes.size() : each.integers.size();
     const std::size_t own = each.type == Series::Type::kReal ? each.reals.size() : other;
-    if (own != length || each.size() != length)
+    if (own != length || each.size() != length ||
+        (!each.reals.empty() && each.reals.size() != length))
       fail("the column {} differs in length from the rest", each.name);
     if (each.ticks_per_second != Series::kNanoseconds &&
         each.ticks_per_second != Series::kMicroseconds)

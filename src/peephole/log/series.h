@@ -37,7 +37,9 @@ struct Series {
   /// Microseconds are for a column that goes outside the years 1678 to 2261, as 9999-12-31 does.
   std::int64_t ticks_per_second = kNanoseconds;
 
-  [[nodiscard]] std::size_t size() const { return std::max({reals.size(), integers.size(), codes.size()}); }
+  [[nodiscard]] std::size_t size() const {
+    return std::max({reals.size(), integers.size(), codes.size()});
+  }
   [[nodiscard]] bool numeric() const { return type == Type::kReal || type == Type::kInteger; }
   [[nodiscard]] bool missing(std::size_t row) const { return key(row) == kMissing; }
 

@@ -76,6 +76,7 @@ class Recorder {
       settings.set("task.reveal", true);
       stepper_ = Stepper(task.make(settings, 1));
     }
+    stepper_.ignore_last_observations();
     name_columns(task.features ? task.features(settings) : std::vector<Feature>(), steady);
     name_outcomes(task.actions);
   }

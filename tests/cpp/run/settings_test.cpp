@@ -135,6 +135,11 @@ net.strides = [2, 1]
   }
 }
 
+TEST(PaperPresets, ShowTheJunctionAsAnImage) {
+  const Task junction{.parameters = {{.key = "task.view", .initial = "cells"}}};
+  EXPECT_EQ(configure(junction, {{"preset", "paper-traffic"}}).text("task.view"), "image");
+}
+
 /// The maze as a later release might have it: with a new parameter, and another default.
 Task later_maze() {
   Task task = find_task(builtin_tasks(), "tmaze");

@@ -249,7 +249,7 @@ class Series:
         """A missing name has the code -1."""
 
     @staticmethod
-    def of_times(name: str, ticks: Annotated[NDArray[numpy.int64], dict(shape=(None,), order='C', writable=False)], ticks_per_second: int) -> Series:
+    def of_times(name: str, ticks: Annotated[NDArray[numpy.int64], dict(shape=(None,), order='C', writable=False)], ticks_per_second: int, seconds: Annotated[NDArray[numpy.float64], dict(shape=(None,), order='C', writable=False)]) -> Series:
         """A missing time is the least integer."""
 
     @property

@@ -26,17 +26,19 @@ peephole_library(core PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json
                  tomlplusplus::tomlplusplus Threads::Threads ZLIB::ZLIB)
 # The forwarding headers and aliases of released names.
 target_include_directories(peephole_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/compat>)
+peephole_library(history PUBLIC peephole::core)
 peephole_library(env PUBLIC peephole::core)
 peephole_library(tasks SUBFOLDERS pomdp PUBLIC peephole::env)
 peephole_library(nn SUBFOLDERS kernels cores PUBLIC peephole::core
                  PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)
-peephole_library(policy PUBLIC peephole::nn PRIVATE nlohmann_json::nlohmann_json)
+peephole_library(policy PUBLIC peephole::nn peephole::history
+                 PRIVATE nlohmann_json::nlohmann_json)
 peephole_library(ppo PUBLIC peephole::policy peephole::env PRIVATE Boost::headers)
 peephole_library(log PUBLIC peephole::core)
 peephole_library(run PUBLIC peephole::ppo peephole::log)
 peephole_library(study PUBLIC peephole::run)
 peephole_library(refine PUBLIC peephole::log peephole::env PRIVATE nlohmann_json::nlohmann_json)
-peephole_library(audit PUBLIC peephole::log PRIVATE peephole::refine Boost::headers
+peephole_library(audit PUBLIC peephole::log peephole::history PRIVATE peephole::refine Boost::headers
   nlohmann_json::nlohmann_json)
 
 if(PEEPHOLE_SUMO)

@@ -33,7 +33,7 @@ peephole_library(nn SUBFOLDERS kernels cores PUBLIC peephole::core
                  PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)
 peephole_library(policy PUBLIC peephole::nn peephole::history
                  PRIVATE nlohmann_json::nlohmann_json)
-peephole_library(ppo PUBLIC peephole::policy peephole::env PRIVATE Boost::headers)
+peephole_library(ppo SUBFOLDERS found PUBLIC peephole::policy peephole::env PRIVATE Boost::headers)
 peephole_library(log PUBLIC peephole::core)
 peephole_library(run PUBLIC peephole::ppo peephole::log)
 peephole_library(study PUBLIC peephole::run)

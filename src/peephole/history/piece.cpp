@@ -47,6 +47,15 @@ std::string_view piece_name(Piece::Kind kind) {
   return kPieceNames.at(static_cast<std::size_t>(kind));
 }
 
+Piece::Kind piece_kind(std::string_view name) {
+  const auto* const known = std::ranges::find(kPieceNames, name);
+  if (known == kPieceNames.end()) {
+    fail("\"{:.200}\" is no piece of the past. The pieces are {}, as in lag(4,23) or first(cue).",
+         name, fmt::join(kPieceNames, ", "));
+  }
+  return static_cast<Piece::Kind>(known - kPieceNames.begin());
+}
+
 std::string Piece::text() const {
   std::ostringstream name;
   // Square brackets may stay bare around an element's number, as in x[2].
@@ -98,12 +107,8 @@ Piece parse_piece(std::string_view text) {
   std::string name(trimmed(text.substr(0, open)));
   for (char& letter : name)
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  const auto* const known = std::ranges::find(kPieceNames, name);
-  if (known == kPieceNames.end() || !text.ends_with(')')) {
-    fail("{:.200} is no piece of the past. The pieces are {}, as in lag(4,23) or first(cue).", text,
-         fmt::join(kPieceNames, ", "));
-  }
-  const auto kind = static_cast<Piece::Kind>(known - kPieceNames.begin());
+  const Piece::Kind kind = piece_kind(name);
+  if (!text.ends_with(')')) fail("{:.200} must end at its closing bracket", text);
   const std::vector<std::string> arguments =
       split_pieces(text.substr(open + 1, text.size() - open - 2));
   if (kind == Piece::Kind::kLag) {

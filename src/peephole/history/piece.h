@@ -38,6 +38,8 @@ struct Piece {
 
 /// "cell", "lag", "first", "last", "since" or "sum".
 [[nodiscard]] std::string_view piece_name(Piece::Kind kind);
+/// Throws for any other name.
+[[nodiscard]] Piece::Kind piece_kind(std::string_view name);
 
 /// The items of a list such as "0-3, lag(4,23), first(cue)", each without the spaces around it.
 [[nodiscard]] std::vector<std::string> split_pieces(std::string_view list);

@@ -71,6 +71,11 @@ double Adam::step(Weights& weights, double learning_rate, double max_norm) {
   return norm;
 }
 
+void Adam::forget(const Slot& weights) {
+  for (Buffer<float>* averages : {&means_, &squares_})
+    std::ranges::fill(weights.values(std::span(*averages)), 0.0F);
+}
+
 void Adam::save(TensorFile& file) const {
   file.append("adam.means", std::span(means_));
   file.append("adam.squares", std::span(squares_));

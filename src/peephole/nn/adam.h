@@ -27,6 +27,9 @@ class Adam {
   /// nothing. A `max_norm` of 0 turns clipping off.
   double step(Weights& weights, double learning_rate, double max_norm);
 
+  /// Forgets the averages of these weights, which start anew.
+  void forget(const Slot& weights);
+
   void save(TensorFile& file) const;
   void restore(const TensorFile& file);
 

@@ -9,7 +9,8 @@
 
 namespace peephole::nn {
 
-/// A weight matrix of `inputs` rows and `outputs` columns, and the three products that use it.
+/// A weight matrix of `inputs` rows and `outputs` columns, and the three products that use it. An
+/// input may lack its last columns, which then count as 0 and cost nothing.
 class Linear {
  public:
   /// What `weight_gradient` does to its slot: a layer that works in blocks adds them up.
@@ -27,18 +28,19 @@ class Linear {
   [[nodiscard]] std::size_t outputs() const { return slot_.columns; }
 
   void forward(const Weights& weights, Matrix<const float> input, Matrix<float> output) {
-    forward_(input, slot_.matrix(weights.values()), output, weights.version());
+    forward_(input, slot_.matrix(weights.values()).slice_rows(0, input.columns()), output, weights.version());
   }
   void input_gradient(const Weights& weights, Matrix<const float> output_gradient,
                       Matrix<float> result) {
-    to_input_(output_gradient, slot_.matrix(weights.values()), result, weights.version());
+    to_input_(output_gradient, slot_.matrix(weights.values()).slice_rows(0, result.columns()), result, weights.version());
   }
   void clear_gradient(std::span<float> gradients) const {
     std::ranges::fill(slot_.values(gradients), 0.0F);
   }
   void weight_gradient(Matrix<const float> input, Matrix<const float> output_gradient,
                        std::span<float> gradients) {
-    to_weights_(input, output_gradient, slot_.matrix(gradients));
+    to_weights_(input, output_gradient, slot_.matrix(gradients).slice_rows(0, input.columns()));
+    std::ranges::fill(slot_.values(gradients).subspan(input.columns() * outputs()), 0.0F);
   }
 
  private:

@@ -56,7 +56,7 @@ Matrix<float> Mlp::backward(const Weights& weights, Matrix<float> output_gradien
     }
     layer.linear.weight_gradient(layer.input, output_gradient, gradients);
     if (index == 0 && wanted == InputGradient::kSkip) return {};
-    layer.input_gradient.reshape(output_gradient.rows(), layer.linear.inputs());
+    layer.input_gradient.reshape(output_gradient.rows(), layer.input.columns());
     layer.linear.input_gradient(weights, output_gradient, layer.input_gradient);
     output_gradient = layer.input_gradient;
   }

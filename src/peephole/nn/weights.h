@@ -42,9 +42,12 @@ class Layout {
     std::string name;
     Slot slot;
     Initializer initializer;
+    /// Its last rows, which read inputs that may come later. They start as 0.
+    std::size_t spare_rows = 0;
   };
 
   Slot add(std::string name, std::size_t rows, std::size_t columns, Initializer initializer);
+  void set_spare_rows(std::size_t entry, std::size_t rows) { entries_.at(entry).spare_rows = rows; }
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   /// With the padding that starts each slot on a cache line.
   [[nodiscard]] std::size_t size() const { return size_; }

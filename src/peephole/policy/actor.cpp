@@ -70,7 +70,7 @@ void Actor::check(const StepInput& step_input, Matrix<const float> state,
         state[row].subspan(backend_->state_width(), frames_.history_width());
     if (!all_finite(state[row]) ||
         !std::ranges::all_of(history, [](float pixel) { return pixel >= 0 && pixel <= 255; }) ||
-        (input.previous_action && !within(spaces.action, last_action))) {
+        ((input.previous_action || input.slots > 0) && !within(spaces.action, last_action))) {
       fail(
           "environment {}: the state is not one that this policy gave. Mark the first step of an "
           "episode as a start.",
@@ -84,9 +84,13 @@ Backend::Outputs Actor::forward(const StepInput& step_input, Matrix<float> state
   const std::size_t history = frames_.history_width();
   frames_.take(step_input.observations, step_input.starts, state.slice_columns(memory, history),
                policy_->blank());
+  const Slots& slots = policy_->slots();
+  const std::size_t actions = policy_->spaces().action.width();
+  pieces_.reshape(state.rows(), slots.used());
   const Inputs inputs{frames_.values(), step_input.starts,
-                      state.slice_columns(memory + history, policy_->spaces().action.width()),
-                      step_input.rewards, frames_.pixels()};
+                      state.slice_columns(state.columns() - actions, actions),
+                      step_input.rewards, frames_.pixels(), pieces_};
+  if (slots.used() > 0) slots.advance(inputs, policy_->normalizer(), registers(state), pieces_);
   return backend_->forward(policy_->weights(), policy_->normalizer(), inputs,
                            state.slice_columns(0, memory));
 }
@@ -124,7 +128,7 @@ Actor::Decision Actor::act_unchecked(const StepInput& step_input, Matrix<float> 
   }
   copy_rows(actions_, state.slice_columns(state.columns() - width, width));
   return {actions_,           choices_,         log_probabilities_, outputs.values,
-          outputs.parameters, frames_.values(), frames_.pixels(),   outputs.insides};
+          outputs.parameters, frames_.values(), frames_.pixels(),   outputs.insides, pieces_};
 }
 
 std::span<const float> Actor::values(const StepInput& step_input, Matrix<const float> state) {

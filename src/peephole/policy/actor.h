@@ -42,14 +42,22 @@ class Actor : public old_names::OfActor<Actor> {
     Matrix<const float> observations;
     Matrix<const std::uint8_t> pixels;
     Activations insides;
+    /// What the network read of the past, as in Inputs.
+    Matrix<const float> pieces;
   };
 
   explicit Actor(const Policy& policy);
 
-  /// What each environment carries from step to step: its memory, any stacked pixels, and then
-  /// its last action.
+  /// What each environment carries from step to step: its memory, any stacked pixels, any
+  /// registers, and then its last action.
   [[nodiscard]] std::size_t state_width() const {
-    return backend_->state_width() + frames_.history_width() + policy_->spaces().action.width();
+    return backend_->state_width() + frames_.history_width() + policy_->slots().state_width() +
+           policy_->spaces().action.width();
+  }
+  /// The part of a state that the policy's Slots lay out.
+  [[nodiscard]] Matrix<float> registers(Matrix<float> state) const {
+    return state.slice_columns(backend_->state_width() + frames_.history_width(),
+                               policy_->slots().state_width());
   }
 
   /// Advances `state`. With a generator for each row it samples, and with none it takes the
@@ -75,7 +83,7 @@ class Actor : public old_names::OfActor<Actor> {
   std::unique_ptr<Distribution> distribution_;
   std::optional<ObservedMask> observed_mask_;
   Table<std::uint8_t> masks_;
-  Table<float> choices_, actions_, spare_state_;
+  Table<float> choices_, actions_, spare_state_, pieces_;
   Buffer<float> log_probabilities_;
 };
 

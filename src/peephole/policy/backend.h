@@ -17,7 +17,7 @@ namespace peephole {
 struct Activations {
   /// The encoder's.
   Matrix<const float> features;
-  /// What the policy head reads: the last cell's output, then the branch's.
+  /// What the policy head reads: the last cell's output, then the branch's, then any slots.
   Matrix<const float> summary;
   /// Each head's weight at each position. Empty without attention.
   Matrix<const float> attention;

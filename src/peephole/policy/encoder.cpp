@@ -27,9 +27,6 @@ void write_one_hot(const Part& part, std::span<const float> values, std::span<fl
   }
 }
 
-/// Keeps small values as they are and large ones within a few units, with no statistics to learn.
-float compress(float value) { return std::copysign(std::log1p(std::abs(value)), value); }
-
 using CnnShape = std::optional<nn::Convolutions::Shape>;
 
 CnnShape no_convolutions(const Spaces& /*spaces*/, const NetworkConfig& /*config*/) { return {}; }
@@ -46,6 +43,8 @@ CnnShape plain_convolutions(const Spaces& spaces, const NetworkConfig& config) {
 }
 
 }  // namespace
+
+float compress(float value) { return std::copysign(std::log1p(std::abs(value)), value); }
 
 CnnShape cnn_shape(const Spaces& spaces, const NetworkConfig& config) {
   static const std::map<std::string, decltype(&cnn_shape)> encoders = {{"flatten", no_convolutions},

@@ -28,7 +28,12 @@ struct Inputs {
   std::span<const float> previous_rewards;
   /// The frames of each row, oldest first. No columns without an image.
   Matrix<const std::uint8_t> pixels;
+  /// What the Slots give: the first of the spec's `slots`. The rest count as 0.
+  Matrix<const float> pieces;
 };
+
+/// Keeps small values as they are and large ones within a few units, with no statistics to learn.
+[[nodiscard]] float compress(float value);
 
 /// The convolutions of the spec's encoder, if it has any. Throws for an encoder that is not native.
 [[nodiscard]] std::optional<nn::Convolutions::Shape> cnn_shape(const Spaces& spaces,

@@ -42,11 +42,15 @@ Network::Network(const Spaces& spaces, const NetworkConfig& config)
   }
   const std::size_t outputs =
       make_distribution(spaces.action)->parameter_width() - log_deviations_.size();
+  const std::size_t policy_reader = layout_.entries().size();
   add_layers(policy_head_, layout_, config.spec.policy_head);
   // A small last layer starts the policy out nearly uniform.
   policy_head_.add(layout_, outputs, nn::Activation::kIdentity, 0.01);
+  const std::size_t value_reader = layout_.entries().size();
   add_layers(value_head_, layout_, config.spec.value_head);
   value_head_.add(layout_, 1, nn::Activation::kIdentity);
+  for (const std::size_t reader : {policy_reader, value_reader})
+    layout_.set_spare_rows(reader, config.spec.input.slots);
 }
 
 std::size_t Network::state_width() const {

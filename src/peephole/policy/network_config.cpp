@@ -3,6 +3,16 @@
 namespace peephole {
 namespace {
 
+/// All of a narrow observation, or the values that the user listed of a wide one.
+Block found_selector(const Settings& settings, const Spaces& spaces) {
+  std::size_t inputs = 0;
+  for (const Part& part : spaces.observation) {
+    for (std::size_t i = 0; i < part.width(); ++i) inputs += part.is_categorical() ? part.count(i) : 1;
+  }
+  return Block::from_settings(Block::Role::kSelector,
+                              inputs <= settings.size("net.narrow") ? "all" : "manual", settings);
+}
+
 /// The one place where a kind of memory becomes blocks. Files of format 1 store no spec and get
 /// theirs from here, so a setting's meaning must not change.
 NetworkSpec spec_of(const Settings& settings, const Spaces& spaces, MemoryKind kind) {
@@ -22,10 +32,17 @@ NetworkSpec spec_of(const Settings& settings, const Spaces& spaces, MemoryKind k
   const char* built_in = spaces.pixel_width() > 0 ? "cnn" : "flatten";
   spec.encoder = block(kEncoder, settings.text("net.encoder").empty() ? built_in : "module");
   if (remembers && kind != MemoryKind::kStack) {
-    spec.selector = block(kSelector, kind == MemoryKind::kFull ? "all" : memory_name(kind));
+    spec.selector = kind == MemoryKind::kFound
+                        ? found_selector(settings, spaces)
+                        : block(kSelector, kind == MemoryKind::kFull ? "all" : memory_name(kind));
     spec.cores.assign(settings.size("net.layers"), block(kCore, settings.text("net.cell")));
   }
-  if (kind != MemoryKind::kFull) spec.branch = block(kBranch, "mlp");
+  if (kind == MemoryKind::kFound ||
+      (kind == MemoryKind::kManual && !settings.text("net.pieces").empty())) {
+    spec.input.slots = settings.size("net.slots");
+    spec.input.lags = settings.size("net.lags");
+  }
+  if (kind != MemoryKind::kFull && kind != MemoryKind::kFound) spec.branch = block(kBranch, "mlp");
   spec.policy_head = spec.value_head = block(kHead, "mlp");
   spec.separate_critic = settings.flag("net.separate_critic");
   spec.open_bounds = settings.flag("net.open_bounds");

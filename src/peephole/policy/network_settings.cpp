@@ -11,7 +11,7 @@ constexpr double kWidest = 1 << 20;
 
 /// In the order of MemoryKind, then the one that chooses among them.
 std::vector<std::string> memory_names() {
-  return {"none", "stack", "full", "manual", "linear", "attention", "auto"};
+  return {"none", "stack", "full", "manual", "linear", "attention", "found", "auto"};
 }
 
 std::vector<std::string> core_names() {
@@ -42,8 +42,24 @@ std::vector<Setting> network_settings() {
        .choices = memory_names()},
       {"remember", Integers{},
        "The observation values that `manual` memory reads, counted from 0. With an image, the "
-       "patches of the CNN's last map come first, row by row, then the other values.",
+       "patches of the CNN's last map come first, row by row, then the other values. `found` "
+       "starts with them. Names and pieces of the past in this list go to `net.pieces`.",
        0},
+      Setting{"net.pieces", "",
+              "Pieces of the past that `manual` or `found` memory holds from the start, as in "
+              "`lag(4,23),first(cue)`."}
+          .formerly(""),
+      Setting{"net.slots", 64,
+              "The network's inputs for such pieces. A discrete variable takes one for each value.",
+              1, kMaxSlots}
+          .formerly(64),
+      Setting{"net.lags", 128, "The longest lag that is tested or may be named.", 1, kMaxLag}
+          .formerly(128),
+      Setting{"net.narrow", 128,
+              "Up to this many inputs, `found` memory's cell reads the whole observation. Of a "
+              "wider one it reads only what is admitted.",
+              0, kWidest}
+          .formerly(128),
       Setting{"device", "cpu",
               "`cpu` is the library's own backend. `cuda`, or `cuda:N`, is PyTorch on a GPU, and "
               "`torch` "
@@ -52,7 +68,7 @@ std::vector<Setting> network_settings() {
       {"net.encoder", "",
        "A PyTorch module of your own in place of the CNN and the flattening, as MODULE:CLASS."},
       Setting{"net.hidden", Integers{64},
-              "The widths of the feed-forward branch's layers. `full` memory has no such branch.",
+              "The widths of the feed-forward branch's layers. `full` and `found` have no such branch.",
               1, kWidest}
           .tuned_on(kLog),
       Setting{"net.memory", 64, "The width of the recurrent cell.", 1, kWidest}.tuned_on(kLog),

@@ -12,8 +12,10 @@ namespace peephole {
 /// In a branch, a head or a CNN, and of cores.
 constexpr std::size_t kMaxLayers = 64;
 constexpr std::size_t kMaxFrames = 4096;
+constexpr std::size_t kMaxSlots = 4096;
+constexpr std::size_t kMaxLag = 4096;
 
-enum class MemoryKind : std::uint8_t { kNone, kStack, kFull, kManual, kLinear, kAttention };
+enum class MemoryKind : std::uint8_t { kNone, kStack, kFull, kManual, kLinear, kAttention, kFound };
 
 /// As the `memory` setting spells it.
 [[nodiscard]] std::string memory_name(MemoryKind kind);

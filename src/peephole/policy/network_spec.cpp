@@ -83,6 +83,15 @@ void NetworkSpec::validate(const Spaces& spaces) const {
   if (input.frames < 1 || input.frames > kMaxFrames)
     fail("a network stacks 1 to {} frames, not {}", kMaxFrames, input.frames);
   validate_encoder(*this, spaces);
+  if (input.slots > 0 && (encoder.type != "flatten" || cores.empty())) {
+    fail(
+        "found memory and named pieces of the past need a recurrent cell, and observations with no "
+        "image and no net.encoder. The task has {}.", spaces.describe());
+  }
+  if (input.slots > kMaxSlots || input.lags > kMaxLag) {
+    fail("the network has {} slots and {} lags; the limits are {} and {}", input.slots, input.lags,
+         kMaxSlots, kMaxLag);
+  }
 
   const auto layers = [](const Block& block) { return block.parameters.sizes("widths").size(); };
   const std::size_t in_branch = branch ? layers(*branch) : 0;
@@ -94,7 +103,7 @@ void NetworkSpec::validate(const Spaces& spaces) const {
          kMaxLayers);
   }
   if (selector && selector->type == "manual" && selector->parameters.sizes("inputs").empty() &&
-      !input.previous_action && !input.previous_reward) {
+      !input.previous_action && !input.previous_reward && input.slots == 0) {
     fail("manual memory needs the observation values to read, as in --remember 0,3-5");
   }
 }
@@ -109,7 +118,9 @@ std::string NetworkSpec::to_json() const {
                 {"previous_action", input.previous_action},
                 {"previous_reward", input.previous_reward},
                 {"robust", input.robust},
-                {"observed_mask", input.observed_mask}}},
+                {"observed_mask", input.observed_mask},
+{"slots", input.slots},
+{"lags", input.lags}}},
               {"encoder", block_json(encoder)},
               {"selector", selector ? block_json(*selector) : Json()},
               {"cores", listed},
@@ -141,7 +152,9 @@ NetworkSpec NetworkSpec::from_json(std::string_view text) {
                   input.at("previous_action"),
                   input.at("previous_reward"),
                   input.value("robust", false),
-                  input.value("observed_mask", false)};
+                  input.value("observed_mask", false),
+input.value("slots", std::size_t{0}),
+input.value("lags", std::size_t{0})};
     spec.encoder = json_block(kEncoder, json.at("encoder"));
     spec.selector = optional_block(kSelector, "selector");
     if (const std::size_t count = json.at("cores").size(); count > kMaxLayers)

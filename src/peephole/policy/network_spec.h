@@ -31,6 +31,10 @@ struct NetworkSpec {
     bool robust = false;
     /// Whether an action mask among the observation's parts is obeyed.
     bool observed_mask = false;
+    /// How many inputs the first core and the heads have, last of all, for pieces of the past.
+    std::size_t slots = 0;
+    /// How many steps back such a piece may lie.
+    std::size_t lags = 0;
   };
 
   Input input;

@@ -52,7 +52,8 @@ Policy::Policy(Spaces spaces, const Settings& settings, const std::optional<Netw
       foreign_(std::move(foreign)),
       layout_(checked_layout(spaces_, config_, foreign_)),
       weights_(layout_, Random(seed)),
-      normalizer_(spaces_.value_width(), config_.spec.input.robust) {
+      normalizer_(spaces_.value_width(), config_.spec.input.robust),
+ slots_(spaces_, config_.spec) {
   for (const Setting& setting : network_settings()) {
     if (setting.key == "device") continue;
     settings_.emplace_back(setting.key, setting.key == "memory" ? memory_name(config_.kind)
@@ -101,6 +102,7 @@ void Policy::save_arrays(TensorFile& file) const {
     file.append(entry.name, entry.slot.values(weights_.values()), entry.slot.columns);
   }
   normalizer_.save(file, "observations");
+  if (spec().input.slots > 0) file.set_text("remembered", slots_.to_json());
   if (!spec().input.robust || !spec().input.previous_reward) return;
   const RewardUnits units = normalizer_.reward_units();
   const std::array<double, 2> stored{units.origin, units.factor};
@@ -117,6 +119,14 @@ void Policy::restore_arrays(const TensorFile& file) {
     }
   }
   normalizer_.restore(file, "observations");
+  if (spec().input.slots > 0) {
+    const std::string& remembered = file.text("remembered");
+    try {
+      slots_.assign_json(remembered);
+    } catch (const Error& error) {
+      fail("{}: {}", file.source(), error.what());
+    }
+  }
   if (!spec().input.robust || !spec().input.previous_reward) return;
   std::array<double, 2> stored{};
   file.read("previous_reward.units", std::span(stored));

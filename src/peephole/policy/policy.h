@@ -14,6 +14,7 @@
 #include "peephole/policy/network_config.h"
 #include "peephole/policy/normalizer.h"
 #include "peephole/policy/observed_mask.h"
+#include "peephole/policy/slots.h"
 
 namespace peephole {
 
@@ -61,6 +62,9 @@ class Policy : public old_names::OfPolicy<Policy> {
   [[nodiscard]] nn::Weights& weights() { return weights_; }
   [[nodiscard]] const Normalizer& normalizer() const { return normalizer_; }
   [[nodiscard]] Normalizer& normalizer() { return normalizer_; }
+  /// The pieces of the past that it remembers.
+  [[nodiscard]] const Slots& slots() const { return slots_; }
+  [[nodiscard]] Slots& slots() { return slots_; }
   /// The shade that a frame takes if it is all black.
   [[nodiscard]] std::uint8_t blank() const {
     return spec().input.fill_black ? normalizer_.background() : 0;
@@ -82,6 +86,7 @@ class Policy : public old_names::OfPolicy<Policy> {
   nn::Layout layout_;
   nn::Weights weights_;
   Normalizer normalizer_;
+  Slots slots_;
 };
 
 }  // namespace peephole

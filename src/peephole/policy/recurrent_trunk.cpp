@@ -10,7 +10,8 @@ namespace {
 using nn::InputGradient;
 
 /// The first core reads attention's outputs, then the selector's, then the previous action and
-/// reward. The output is the last core's, then the branch's. The state is each core's in turn.
+/// reward, then the pieces of the past. The output is the last core's, then the branch's, then
+/// those pieces again. The state is each core's in turn.
 class RecurrentTrunk final : public Trunk {
  public:
   RecurrentTrunk(nn::Layout& layout, Encoder& encoder, const NetworkConfig& config,
@@ -19,8 +20,11 @@ class RecurrentTrunk final : public Trunk {
         selector_(make_selector(layout, encoder, config, prefix)),
         attention_(selector_->attention()),
         attended_(attention_ != nullptr ? attention_->outputs() : 0),
-        width_(attended_ + selector_->outputs() + encoder.feedback_width()) {
+        slots_(config.spec.input.slots),
+        width_(attended_ + selector_->outputs() + encoder.feedback_width() + slots_) {
+    const std::size_t reader = layout.entries().size();
     for (const Block& block : config.spec.cores) add_core(layout, block, config.precision, prefix);
+    layout.set_spare_rows(reader, slots_);
     if (!config.spec.branch) return;
     branch_.emplace(prefix + "branch", encoder.width() - encoder.map_width(), config.precision,
                     encoder.cnn());
@@ -28,7 +32,7 @@ class RecurrentTrunk final : public Trunk {
   }
 
   [[nodiscard]] std::size_t outputs() const override {
-    return width_ + (branch_ ? branch_->outputs() : 0);
+    return width_ + (branch_ ? branch_->outputs() : 0) + slots_;
   }
   [[nodiscard]] std::size_t state_width() const override { return state_width_; }
   [[nodiscard]] double extra_bytes_per_row() const override {
@@ -41,18 +45,24 @@ class RecurrentTrunk final : public Trunk {
 
   Matrix<const float> forward(const nn::Weights& weights, Matrix<const float> features,
                               const Inputs& inputs, Matrix<float> state) override {
-    Matrix<const float> memory = select(weights, features, inputs);
+    Matrix<const float> pieces = inputs.pieces;
+    if (ablates() && !pieces.empty()) {
+      overwrite_ablated(without_gaps(pieces, allowed_pieces_),
+                        features.columns() + encoder_->feedback_width());
+      pieces = allowed_pieces_;
+    }
+    Matrix<const float> memory = join_columns(select(weights, features, inputs), pieces, with_pieces_);
     std::size_t first = 0;
     for (const auto& core : cores_) {
       memory = core->forward(weights, memory, inputs.starts,
                              state.slice_columns(first, core->state_width()));
       first += core->state_width();
     }
-    if (!branch_) return memory;
+    if (!branch_) return join_columns(memory, pieces, summary_);
     if (const std::size_t map = encoder_->map_width(); map > 0) {
       features = without_gaps(features.slice_columns(map, features.columns() - map), values_);
     }
-    return join_columns(memory, branch_->forward(weights, features), output_);
+    return join_columns(join_columns(memory, branch_->forward(weights, features), output_), pieces, summary_);
   }
 
   void backward(const nn::Weights& weights, Matrix<float> output_gradient,
@@ -113,12 +123,14 @@ class RecurrentTrunk final : public Trunk {
   std::unique_ptr<Selector> selector_;
   nn::Attention* attention_;
   std::size_t attended_;
+  std::size_t slots_;
   /// Of the last core's output.
   std::size_t width_;
   std::size_t state_width_ = 0;
   std::vector<std::unique_ptr<nn::Core>> cores_;
   std::optional<nn::Mlp> branch_;
   Table<float> allowed_, core_input_, values_, output_, branch_gradient_;
+  Table<float> allowed_pieces_, with_pieces_, summary_;
 };
 
 }  // namespace

@@ -44,6 +44,9 @@ class Recorder {
       std::ranges::copy(made.choices[env_id], rollout_->choices[row(env_id)].begin());
       rollout_->log_probabilities[row(env_id)] = made.log_probabilities[env_id];
       rollout_->values[row(env_id)] = made.values[env_id];
+      keep(made.pieces, rollout_->pieces, env_id);
+      keep(made.parameters, rollout_->parameters, env_id);
+      keep(made.insides.summary, rollout_->memories, env_id);
     }
   }
 
@@ -73,6 +76,11 @@ class Recorder {
   }
 
  private:
+  /// As many of the first columns as the rollout wants, which is often none.
+  void keep(Matrix<const float> from, Table<float>& to, std::size_t env_id) const {
+    if (to.columns() > 0) std::copy_n(from[env_id].begin(), to.columns(), to[row(env_id)].begin());
+  }
+
   /// For a task whose first mask comes late. Until then, every action was legal.
   void begin_masks(std::size_t width) const {
     if (runner_->num_envs() * rollout_->horizon != rollout_->valid.size())
@@ -134,6 +142,12 @@ std::span<const Episode> Collector::fill(Rollout& rollout, std::uint64_t steps_b
   std::ranges::sort(ended_, {},
                     [](const Episode& episode) { return std::tie(episode.step, episode.env); });
   return ended_;
+}
+
+std::span<float> Collector::registers(std::size_t env) {
+  EnvRunner& runner = **std::ranges::find_if(
+      runners_, [&](const auto& own) { return env < own->first() + own->num_envs(); });
+  return runner.registers()[env - runner.first()];
 }
 
 void Collector::save(TensorFile& file) const {

@@ -32,6 +32,9 @@ class Collector {
   /// `steps_before` is for messages.
   std::span<const Episode> fill(Rollout& rollout, std::uint64_t steps_before);
 
+  /// The registers in an environment's state.
+  [[nodiscard]] std::span<float> registers(std::size_t env);
+
   [[nodiscard]] bool savable() const { return runners_.front()->savable(); }
   void save(TensorFile& file) const;
   void restore(const TensorFile& file);

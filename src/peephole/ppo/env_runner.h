@@ -31,6 +31,7 @@ class alignas(64) EnvRunner : public old_names::OfEnvRunner<EnvRunner> {
   }
   /// The Actor's state, which goes with the step input.
   [[nodiscard]] Matrix<const float> state() const { return state_; }
+  [[nodiscard]] Matrix<float> registers() { return actor_.registers(state_); }
   /// Whether the coming step is a dummy for this environment.
   [[nodiscard]] bool idle(std::size_t env_id) const { return stepper_.idle(env_id); }
 

@@ -19,6 +19,7 @@ Transitions::Transitions(const Spaces& spaces, std::size_t rows)
     : observations(rows, spaces.value_width()),
       previous_actions(rows, spaces.action.width()),
       choices(rows, spaces.action.width()),
+      pieces(rows, 0),
       masks(rows, spaces.mask_width()),
       starts(rows),
       valid(rows),
@@ -46,7 +47,9 @@ Rollout::Rollout(const Spaces& spaces, const PpoConfig& config, std::size_t stat
       bootstraps(starts.size()),
       states(config.sequences_per_rollout(), state_width),
       history(stack - 1),
-      frames(config.envs * (horizon + history), spaces.pixel_width()) {}
+      frames(config.envs * (horizon + history), spaces.pixel_width()),
+ parameters(starts.size(), 0),
+ memories(starts.size(), 0) {}
 
 Minibatch::Minibatch(const Spaces& spaces, const Rollout& rollout, std::size_t sequences)
     : Transitions(spaces, sequences * rollout.sequence),
@@ -55,6 +58,7 @@ Minibatch::Minibatch(const Spaces& spaces, const Rollout& rollout, std::size_t s
 
 void Minibatch::gather(const Rollout& rollout, std::span<const std::size_t> sequences) {
   masks.reshape(starts.size(), rollout.masks.columns());
+  pieces.reshape(starts.size(), rollout.pieces.columns());
   for (std::size_t place = 0; place < sequences.size(); ++place) {
     std::ranges::copy(rollout.states[sequences[place]], states[place].begin());
     for (std::size_t step = 0; step < rollout.sequence; ++step) {
@@ -63,6 +67,7 @@ void Minibatch::gather(const Rollout& rollout, std::span<const std::size_t> sequ
       std::ranges::copy(rollout.observations[from], observations[to].begin());
       std::ranges::copy(rollout.previous_actions[from], previous_actions[to].begin());
       std::ranges::copy(rollout.choices[from], choices[to].begin());
+      std::ranges::copy(rollout.pieces[from], pieces[to].begin());
       std::ranges::copy(rollout.masks[from], masks[to].begin());
       if (pixels.columns() > 0) copy_stack(rollout, from, pixels[to]);
       starts[to] = rollout.starts[from];

@@ -18,6 +18,8 @@ struct Transitions {
 
   /// `observations` has the values that are not pixels.
   Table<float> observations, previous_actions, choices;
+  /// As in Inputs. Its width follows the slots in use.
+  Table<float> pieces;
   Table<std::uint8_t> masks;
   Buffer<std::uint8_t> starts;
   /// 0 at the dummy steps of next-step autoreset, which count for nothing.
@@ -57,6 +59,14 @@ struct Rollout : Transitions {
   /// Each frame once, as bytes. An environment's start with the `history` from before the rollout.
   std::size_t history;
   Table<std::uint8_t> frames;
+  /// For the Finder, which gives them their widths: the parameters of each step's Distribution, and
+  /// the last core's output.
+  Table<float> parameters, memories;
+
+  /// With rows in the rollout's order.
+  [[nodiscard]] Inputs inputs() const {
+    return {observations, starts, previous_actions, previous_rewards, {}, pieces};
+  }
 
  private:
   [[nodiscard]] std::size_t first_frame(std::size_t row) const {
@@ -70,7 +80,7 @@ struct Minibatch : Transitions {
 
   void gather(const Rollout& rollout, std::span<const std::size_t> sequences);
   [[nodiscard]] Inputs inputs() const {
-    return {observations, starts, previous_actions, previous_rewards, pixels};
+    return {observations, starts, previous_actions, previous_rewards, pixels, pieces};
   }
 
   Table<float> states;

@@ -6,6 +6,7 @@
 #include "peephole/core/memory.h"
 #include "peephole/core/threads.h"
 #include "peephole/ppo/action_notices.h"
+#include "peephole/ppo/found/finder.h"
 #include "peephole/ppo/moments.h"
 
 namespace peephole {
@@ -76,10 +77,10 @@ double mean_of_first(const std::vector<double>& values, std::uint64_t count) {
 
 Trainer::Trainer(const Task& task, const Settings& settings, std::uint64_t seed,
                  std::size_t threads, const Runtime& runtime)
-    : Trainer(make_envs(task, settings, threads, runtime.foreign), settings, seed, threads,
+    : Trainer(task, make_envs(task, settings, threads, runtime.foreign), settings, seed, threads,
               runtime) {}
 
-Trainer::Trainer(std::vector<std::unique_ptr<Env>> envs, const Settings& settings,
+Trainer::Trainer(const Task& task, std::vector<std::unique_ptr<Env>> envs, const Settings& settings,
                  std::uint64_t seed, std::size_t threads, const Runtime& runtime)
     : communicator_(runtime.peers),
       config_(settings),
@@ -93,13 +94,19 @@ Trainer::Trainer(std::vector<std::unique_ptr<Env>> envs, const Settings& setting
       learner_(policy_, config_, rollout_, threads, *communicator_),
       random_(for_rank(Random(seed, 1), communicator_->rank())),
       recent_returns_(kRecentEpisodes),
-      recent_lengths_(kRecentEpisodes) {}
+      recent_lengths_(kRecentEpisodes) {
+  if (policy_.spec().input.slots == 0) return;
+  finder_ = std::make_unique<found::Finder>(policy_, learner_.optimizer(), task, settings, seed, threads);
+}
+
+Trainer::~Trainer() = default;
 
 void Trainer::iterate(double done) {
   if (!std::exchange(under_way_, false)) {
     collector_.restart(random_.next());
     reward_scaler_.forget_episodes();
   }
+  if (finder_) finder_->prepare(rollout_);
   const std::span<const Episode> episodes = collector_.fill(rollout_, progress_.steps);
   under_way_ = true;
 
@@ -126,6 +133,14 @@ void Trainer::iterate(double done) {
     progress_.steps += steps;
     count(episodes);
   }
+  if (finder_) revise_memory();
+}
+
+/// Only between updates, like the statistics, so that a replay equals its rollout.
+void Trainer::revise_memory() {
+  if (!finder_->revise(rollout_, progress_.steps, *communicator_, notices_)) return;
+  for (std::size_t env = 0; env < config_.envs; ++env)
+    finder_->fill_registers(env, collector_.registers(env));
 }
 
 bool Trainer::screens_rewards() const {
@@ -213,6 +228,7 @@ void Trainer::save(TensorFile& file) const {
   reward_scaler_.save(file);
   const bool with_episodes = under_way_ && collector_.savable() && communicator_->size() == 1;
   if (with_episodes) collector_.save(file);
+  if (finder_) finder_->save(file, with_episodes);
   const std::array<std::uint64_t, 4> counts{progress_.steps, progress_.updates, progress_.episodes,
                                             with_episodes ? 1U : 0U};
   Random random = random_;
@@ -238,6 +254,7 @@ void Trainer::restore(const TensorFile& file) {
   random_ = for_rank(random_, communicator_->rank());
   under_way_ = counts[3] != 0 && communicator_->size() == 1;
   if (under_way_) collector_.restore(file);
+  if (finder_) finder_->restore(file, under_way_);
 }
 
 }  // namespace peephole

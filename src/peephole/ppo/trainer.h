@@ -17,6 +17,10 @@
 
 namespace peephole {
 
+namespace found {
+class Finder;
+}
+
 /// Where training stands.
 struct Progress {
   /// Transitions, over all environments.
@@ -46,6 +50,7 @@ class Trainer {
   /// allocates if the sizes need more memory than there is.
   Trainer(const Task& task, const Settings& settings, std::uint64_t seed, std::size_t threads,
           const Runtime& runtime = {});
+  ~Trainer();
 
   /// Collects one rollout and learns from it. `done`, from 0 to 1, drives the schedules. If the
   /// task throws, the weights are as they were, and the next call starts new episodes.
@@ -70,8 +75,9 @@ class Trainer {
   [[nodiscard]] bool episodes_under_way() const { return under_way_; }
 
  private:
-  Trainer(std::vector<std::unique_ptr<Env>> envs, const Settings& settings, std::uint64_t seed,
+  Trainer(const Task& task, std::vector<std::unique_ptr<Env>> envs, const Settings& settings, std::uint64_t seed,
           std::size_t threads, const Runtime& runtime);
+  void revise_memory();
   [[nodiscard]] bool screens_rewards() const;
   void inspect_rollout();
   void prepare_rewards();
@@ -90,6 +96,8 @@ class Trainer {
   RewardScreen reward_screen_;
   RewardScaler reward_scaler_;
   Learner learner_;
+  /// Null unless the policy has slots.
+  std::unique_ptr<found::Finder> finder_;
   Random random_;
   bool under_way_ = false;
   Progress progress_;

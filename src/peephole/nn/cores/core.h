@@ -13,7 +13,8 @@
 namespace peephole::nn {
 
 /// A recurrent layer over a batch of sequences, whose state is blanked in place wherever an
-/// episode starts. Rows are ordered by time step, then by sequence.
+/// episode starts. Rows are ordered by time step, then by sequence. The first weights that it adds
+/// to a layout are the Linear that reads its input.
 class Core {
  public:
   struct Shape {

@@ -118,7 +118,7 @@ Matrix<float> GatedCore::backward(const Weights& weights, Matrix<const float> ou
   const Matrix<float> recurrent = type_.has_recurrent_gradient ? recurrent_gradient_ : gates_;
 
   if (attention_ != nullptr || wanted == InputGradient::kCompute)
-    input_gradient_.reshape(rows, shape_.inputs);
+    input_gradient_.reshape(rows, input_.columns());
   if (attention_ != nullptr) attention_->begin_backward(gradients);
 
   for (std::size_t first = rows; first > 0;) {

@@ -2,7 +2,7 @@
 #include "errors.h"
 #include "gymnasium.h"
 #include "peephole/core/error.h"
-#include "peephole/env/flicker.h"
+#include "peephole/env/wrappers.h"
 #include "peephole/tasks/builtin.h"
 #include "peephole/tasks/pomdp/model_task.h"
 #include "peephole/tasks/pomdp/parser.h"
@@ -106,7 +106,7 @@ void bind_env(nb::module_& module) {
       .def(
           "make",
           [](const Task& task, const Settings& settings, std::size_t num_envs) {
-            return with_flicker(task).make(settings, num_envs);
+            return with_wrappers(task).make(settings, num_envs);
           },
           "settings"_a, "num_envs"_a);
   module.def("builtin_tasks", &builtin_tasks);

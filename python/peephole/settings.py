@@ -66,7 +66,7 @@ def task_keywords(settings: _core.Settings) -> dict[str, Any]:
             toml_value(value) if isinstance(value, str) and value.startswith(("[", "{")) else value
         )
         for key, value in settings.values
-        if key.startswith("task.") and key not in ("task.id", "task.flicker")
+        if key.startswith("task.") and key not in ("task.id", "task.flicker", "task.distractors")
     }
 
 

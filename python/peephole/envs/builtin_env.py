@@ -20,6 +20,8 @@ GYMNASIUM_IDS = {
     "pendulum-novel": "peephole/PendulumNoVel-v0",
     "cheese-maze": "peephole/CheeseMaze-v0",
     "mountain-car": "peephole/MountainCar-v0",
+    "dead-time": "peephole/DeadTime-v0",
+    "inventory": "peephole/Inventory-v0",
 }
 
 

@@ -93,11 +93,4 @@ std::unique_ptr<Env> flickering(std::unique_ptr<Env> env, double probability) {
   return std::make_unique<Flickering>(std::move(env), probability);
 }
 
-Task with_flicker(Task task) {
-  task.make = [make = std::move(task.make)](const Settings& settings, std::size_t num_envs) {
-    return flickering(make(settings, num_envs), settings.real("task.flicker"));
-  };
-  return task;
-}
-
 }  // namespace peephole

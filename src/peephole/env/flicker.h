@@ -3,7 +3,8 @@
 #include <cstddef>
 #include <memory>
 
-#include "peephole/env/task.h"
+#include "peephole/core/settings.h"
+#include "peephole/env/env.h"
 
 namespace peephole {
 
@@ -13,8 +14,5 @@ namespace peephole {
 /// Blanks each observation of `env` with this probability. Pixels, real and binary values become 0.
 /// A discrete value has no 0 that means nothing, so its space gains one value, the last, for blank.
 [[nodiscard]] std::unique_ptr<Env> flickering(std::unique_ptr<Env> env, double probability);
-
-/// The same task, whose environments flicker as `task.flicker` says.
-[[nodiscard]] Task with_flicker(Task task);
 
 }  // namespace peephole

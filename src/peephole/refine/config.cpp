@@ -82,12 +82,14 @@ std::vector<Setting> declared_settings(const Task& task) {
 Settings configure(const Task& task, const Overrides& overrides) {
   Settings asked(declared_settings(task), task.open_parameters ? "task." : "");
   Settings settings = asked;
-  asked.set(overrides);
   const auto given = [&](std::string_view key) {
     return std::ranges::count(overrides, key, &Overrides::value_type::first) > 0;
   };
   if (given("task.flicker"))
     fail("refine takes no task.flicker, which would blank the known features");
+  if (given("task.distractors"))
+    fail("refine takes no task.distractors, as it tabulates the states of the known features");
+  asked.set(overrides);
   for (const auto& [key, value] : task.defaults) {
     if (key.starts_with("refine.")) settings.set(key, value);
   }

@@ -9,7 +9,7 @@
 #include "peephole/core/error.h"
 #include "peephole/core/toml.h"
 #include "peephole/core/transaction.h"
-#include "peephole/env/flicker.h"
+#include "peephole/env/wrappers.h"
 #include "peephole/run/configuration.h"
 #include "peephole/run/task_file.h"
 
@@ -79,7 +79,7 @@ Agent::Agent(Task task, const Overrides& overrides, const Runtime& runtime)
       task_checksum_(TaskFile::of(task_.id).checksum),
       communicator_(runtime.peers),
       settings_(configure(task_, among(*communicator_, overrides))),
-      trainer_(std::make_unique<Trainer>(with_flicker(task_), settings_, settings_.size("seed"),
+      trainer_(std::make_unique<Trainer>(with_wrappers(task_), settings_, settings_.size("seed"),
                                          settings_.size("threads"), runtime)) {
   settings_.set("memory", memory_name(policy().config().kind));
   // Given with another kind of memory, the list would be ignored in silence.
@@ -375,7 +375,7 @@ Evaluation evaluate(const Policy& policy, const Task& task, const Settings& sett
   options.max_steps = settings.size("eval.max_steps");
   const std::size_t num_envs =
       std::clamp<std::size_t>(options.episodes, 1, settings.size("ppo.envs"));
-  return evaluate(policy, with_flicker(task).make(settings, num_envs), options);
+  return evaluate(policy, with_wrappers(task).make(settings, num_envs), options);
 }
 
 }  // namespace peephole

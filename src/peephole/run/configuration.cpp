@@ -5,7 +5,7 @@
 #include "peephole/core/error.h"
 #include "peephole/core/threads.h"
 #include "peephole/core/toml.h"
-#include "peephole/env/flicker.h"
+#include "peephole/env/wrappers.h"
 #include "peephole/policy/network_config.h"
 #include "peephole/ppo/ppo_config.h"
 #include "peephole/run/presets.h"
@@ -60,7 +60,6 @@ std::vector<Setting> declared_settings(const Task& task) {
               "0 takes one for each core, as far as the minibatch gives each 128 steps.", 0, 256}
           .changes_on_resume(),
       {"task.id", task.id, "The task."},
-      flicker_setting(),
   };
   const std::vector<Setting> schedule = {
       Setting{"checkpoint.every", 200'000,
@@ -79,7 +78,7 @@ std::vector<Setting> declared_settings(const Task& task) {
           .changes_on_resume()
           .changes_in_evaluation(),
   };
-  for (const auto& group : {task.parameters, network_settings(), ppo_settings(), schedule}) {
+  for (const auto& group : {wrapper_settings(), task.parameters, network_settings(), ppo_settings(), schedule}) {
     settings.insert(settings.end(), group.begin(), group.end());
   }
   for (Setting& setting : settings) setting.in_evaluation |= setting.key.starts_with("task.");

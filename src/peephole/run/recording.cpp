@@ -7,7 +7,7 @@
 
 #include "peephole/core/error.h"
 #include "peephole/core/memory.h"
-#include "peephole/env/flicker.h"
+#include "peephole/env/wrappers.h"
 #include "peephole/env/stepper.h"
 #include "peephole/policy/action_scale.h"
 #include "peephole/policy/actor.h"
@@ -60,8 +60,10 @@ void append_to(Series& column, Number value) {
 class Recorder {
  public:
   Recorder(const Task& task, Settings settings, const Policy* policy)
-      : stepper_(with_flicker(task).make(settings, 1)),
+      : stepper_(with_wrappers(task).make(settings, 1)),
         seen_(stepper_.spaces()),
+        own_seen_(seen_.observation_width() - settings.size("task.distractors")),
+        inputs_(1, seen_.observation_width()),
         max_steps_(settings.size("eval.max_steps")),
         random_(settings.size("seed")) {
     if (stepper_.num_envs() != 1)
@@ -74,10 +76,10 @@ class Recorder {
     const bool steady = settings.real("task.flicker") == 0;
     if (steady && std::ranges::count(task.parameters, "task.reveal", &Setting::key) > 0) {
       settings.set("task.reveal", true);
-      stepper_ = Stepper(task.make(settings, 1));
+      stepper_ = Stepper(with_wrappers(task).make(settings, 1));
     }
     stepper_.ignore_last_observations();
-    name_columns(task.features ? task.features(settings) : std::vector<Feature>(), steady);
+    name_columns(task, settings, steady);
     name_outcomes(task.actions);
   }
 
@@ -117,9 +119,14 @@ class Recorder {
     column.labels = labels;
   }
 
-  void name_columns(const std::vector<Feature>& features, bool labelled) {
+  void name_columns(const Task& task, const Settings& settings, bool labelled) {
     // `audit` bins a candidate that has more different numbers.
     constexpr std::size_t kMaxUnbinned = 8;
+    const std::vector<Feature> features =
+        task.features ? task.features(settings) : std::vector<Feature>();
+    const std::vector<std::string> names = observation_names(task, settings, stepper_.spaces());
+    const std::size_t revealed = names.size() - seen_.observation_width();
+    const std::size_t own_width = own_seen_ + revealed;
     add_column("episode", true);
     add_column("step", true);
     std::set<std::string> taken{"episode", "step", "action", "reward", "terminal", "propensity"};
@@ -127,8 +134,8 @@ class Recorder {
     for (const Part& part : stepper_.spaces().observation) {
       for (std::size_t element = 0; element < part.width(); ++element, ++place) {
         if (part.kind == Part::Kind::kImage) continue;
-        const Feature* feature = features.empty() ? nullptr : &features.at(place);
-        std::string name = feature == nullptr ? value_name(part, element) : feature->name;
+        const Feature* feature = features.empty() || place >= own_width ? nullptr : &features.at(place);
+        std::string name = names[place];
         while (!is_plain(name) || name.starts_with("action[") || !taken.insert(name).second)
           name.insert(0, "x_");
         const bool unordered = feature == nullptr ? part.is_categorical() : !feature->ordered();
@@ -138,8 +145,8 @@ class Recorder {
         const bool named = labelled && unordered && feature != nullptr && feature->first == 0;
         add_column(std::move(name), part.kind != Part::Kind::kBox,
                    named ? feature->labels : std::vector<std::string>());
-        if (place < seen_.observation_width() && seen_.pixel_width() == 0)
-          recording_.inputs.back() = place;
+        if (place < own_seen_ && seen_.pixel_width() == 0) recording_.inputs.back() = place;
+        if (place >= own_width) recording_.inputs.back() = place - revealed;
         places_.push_back(place);
       }
     }
@@ -163,10 +170,11 @@ class Recorder {
   double decide(Table<float>& state, Table<float>& action) {
     const Batch& batch = stepper_.batch();
     if (!actor_) return random_action(seen_.action, batch.masks[0], action[0], random_);
-    const Matrix<const float> seen =
-        batch.observations.view().slice_columns(0, seen_.observation_width());
+    const std::span<const float> all = batch.observations[0];
+    std::ranges::copy(all.first(own_seen_), inputs_[0].begin());
+    std::ranges::copy(all.last(inputs_.columns() - own_seen_), inputs_[0].subspan(own_seen_).begin());
     const Actor::Decision decision =
-        actor_->act({seen, stepper_.starts(), batch.masks, batch.rewards}, state, {&random_, 1});
+        actor_->act({inputs_, stepper_.starts(), batch.masks, batch.rewards}, state, {&random_, 1});
     copy_rows(decision.actions, action);
     return std::min(1.0F, std::exp(decision.log_probabilities[0]));
   }
@@ -182,6 +190,11 @@ class Recorder {
   Stepper stepper_;
   /// Without what is revealed.
   Spaces seen_;
+  /// How many of those values are the task's own. What is revealed follows them, and then the
+  /// distractors.
+  std::size_t own_seen_;
+  /// The policy's observation.
+  Table<float> inputs_;
   std::size_t max_steps_;
   Random random_;
   std::unique_ptr<Actor> actor_;

@@ -23,14 +23,7 @@ class Ablator {
         encoder_(layout_, subject.policy.spaces(), config_),
         means_(encoder_.width()),
         options_(subject.episodes(subject.settings.size("eval.episodes"), 10)) {
-    const std::vector<Feature> features =
-        subject.task.features ? subject.task.features(subject.settings) : std::vector<Feature>();
-    for (const Part& part : subject.policy.spaces().observation) {
-      for (std::size_t element = 0; element < part.width(); ++element) {
-        names_.push_back(names_.size() < features.size() ? features[names_.size()].name
-                                                         : value_name(part, element));
-      }
-    }
+    names_ = observation_names(subject.task, subject.settings, subject.policy.spaces());
   }
 
   Ablation run() && {

@@ -20,6 +20,7 @@ from peephole.cli.options import (
 )
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
+from peephole.envs.builtin import names_a_junction
 from peephole.envs.tasks import find_task
 from peephole.errors import Error
 from peephole.run.evaluation import Evaluation
@@ -50,14 +51,13 @@ def evaluate(
         agent = Agent.load(
             policy_of(folder, best=best), name, device=device, encoder=named_encoder(folder)
         )
-        baselines = task.baselines
         if episodes is None:
-            episodes = 8 if baselines else 100
+            episodes = 8 if names_a_junction(name) else 100
         results = {
             name: agent.evaluate(
                 episodes, seed, sample=sample, progress=True, settings=changes | dict(own)
             )
-            for name, own in [("agent", []), *baselines]
+            for name, own in [("agent", []), *task.baselines]
         }
     table = _table(results)
     result = results.pop("agent")
@@ -72,7 +72,13 @@ def evaluate(
 
 
 def _table(results: dict[str, Evaluation]) -> str:
-    """The task's own measures, with a column for each policy. Empty if it has none."""
+    """The task's own measures, with a column for each policy, or else each baseline's return."""
+    if not results["agent"].statistics:
+        return "".join(
+            f"\nThe {name} controller gets {result.mean_return:.4g} on the same episodes"
+            for name, result in results.items()
+            if name != "agent"
+        )
     rows = [["", *results]]
     for key in results["agent"].statistics:
         rows.append([key.replace("_", " ")])
@@ -80,4 +86,4 @@ def _table(results: dict[str, Evaluation]) -> str:
             half = measure.interval[1] - measure.mean
             rows[-1].append(f"{measure.mean:,.1f}" + ("" if math.isnan(half) else f" ± {half:.1f}"))
     lines = [f"\n{row[0]:16}" + "".join(f"{cell:>18}" for cell in row[1:]) for row in rows]
-    return "".join(lines) if len(rows) > 1 else ""
+    return "".join(lines)

@@ -45,8 +45,10 @@ class BuiltinEnv(gymnasium.Env[Any, Any]):
         self._env: _core.Env | None = env
         self._batch = _core.Batch(env.spaces, 1)
         self._under_way = self._next_is_ready = False
-        [observation] = env.spaces.observation
-        self.observation_space = to_gymnasium(observation)
+        parts = env.spaces.observation
+        spaces = [(".".join(part.path), to_gymnasium(part)) for part in parts]
+        # Distractors are a second part. As a list, the keys keep the order of the values.
+        self.observation_space = spaces[0][1] if len(parts) == 1 else gymnasium.spaces.Dict(spaces)
         self.action_space = to_gymnasium(env.spaces.action)
 
     def reset(
@@ -100,4 +102,11 @@ class BuiltinEnv(gymnasium.Env[Any, Any]):
 
     def _observation(self, rows: NDArray[np.float32]) -> Any:
         space = self.observation_space
-        return rows.reshape(space.shape).astype(space.dtype)[()]
+        if not isinstance(space, gymnasium.spaces.Dict):
+            return _value(space, rows)
+        ends = np.cumsum([np.prod(part.shape or (), dtype=int) for part in space.values()])
+        return dict(zip(space, map(_value, space.values(), np.split(rows[0], ends)), strict=True))
+
+
+def _value(space: gymnasium.Space[Any], values: NDArray[np.float32]) -> Any:
+    return values.reshape(space.shape or ()).astype(space.dtype)[()]

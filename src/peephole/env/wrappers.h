@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <vector>
 
@@ -7,8 +8,12 @@
 
 namespace peephole {
 
-/// The settings that every task takes: `task.flicker` and `task.distractors`.
-[[nodiscard]] std::vector<Setting> wrapper_settings();
+/// The settings that every task takes: `task.flicker` and `task.distractors`. A task that declares
+/// a `task.distractors` of its own keeps it, and gains none.
+[[nodiscard]] std::vector<Setting> wrapper_settings(const Task& task);
+
+/// How many values `with_wrappers` adds at the end of the observation.
+[[nodiscard]] std::size_t distractor_count(const Task& task, const Settings& settings);
 
 /// The same task, whose environments are wrapped as those settings say. A flicker blanks the
 /// distractors too. `features` still lists the task's own values: see `observation_names`.

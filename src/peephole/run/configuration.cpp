@@ -78,7 +78,8 @@ std::vector<Setting> declared_settings(const Task& task) {
           .changes_on_resume()
           .changes_in_evaluation(),
   };
-  for (const auto& group : {wrapper_settings(), task.parameters, network_settings(), ppo_settings(), schedule}) {
+  for (const auto& group :
+       {wrapper_settings(task), task.parameters, network_settings(), ppo_settings(), schedule}) {
     settings.insert(settings.end(), group.begin(), group.end());
   }
   for (Setting& setting : settings) setting.in_evaluation |= setting.key.starts_with("task.");

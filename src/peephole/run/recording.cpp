@@ -7,8 +7,8 @@
 
 #include "peephole/core/error.h"
 #include "peephole/core/memory.h"
-#include "peephole/env/wrappers.h"
 #include "peephole/env/stepper.h"
+#include "peephole/env/wrappers.h"
 #include "peephole/policy/action_scale.h"
 #include "peephole/policy/actor.h"
 
@@ -62,7 +62,7 @@ class Recorder {
   Recorder(const Task& task, Settings settings, const Policy* policy)
       : stepper_(with_wrappers(task).make(settings, 1)),
         seen_(stepper_.spaces()),
-        own_seen_(seen_.observation_width() - settings.size("task.distractors")),
+        own_seen_(seen_.observation_width() - distractor_count(task, settings)),
         inputs_(1, seen_.observation_width()),
         max_steps_(settings.size("eval.max_steps")),
         random_(settings.size("seed")) {
@@ -134,7 +134,8 @@ class Recorder {
     for (const Part& part : stepper_.spaces().observation) {
       for (std::size_t element = 0; element < part.width(); ++element, ++place) {
         if (part.kind == Part::Kind::kImage) continue;
-        const Feature* feature = features.empty() || place >= own_width ? nullptr : &features.at(place);
+        const Feature* feature =
+            features.empty() || place >= own_width ? nullptr : &features.at(place);
         std::string name = names[place];
         while (!is_plain(name) || name.starts_with("action[") || !taken.insert(name).second)
           name.insert(0, "x_");
@@ -172,7 +173,8 @@ class Recorder {
     if (!actor_) return random_action(seen_.action, batch.masks[0], action[0], random_);
     const std::span<const float> all = batch.observations[0];
     std::ranges::copy(all.first(own_seen_), inputs_[0].begin());
-    std::ranges::copy(all.last(inputs_.columns() - own_seen_), inputs_[0].subspan(own_seen_).begin());
+    std::ranges::copy(all.last(inputs_.columns() - own_seen_),
+                      inputs_[0].subspan(own_seen_).begin());
     const Actor::Decision decision =
         actor_->act({inputs_, stepper_.starts(), batch.masks, batch.rewards}, state, {&random_, 1});
     copy_rows(decision.actions, action);

@@ -12,8 +12,8 @@
 namespace peephole {
 
 std::vector<Task> builtin_tasks() {
-  return {warehouse_task(), tmaze_task(),       cartpole_task(),
-          pendulum_task(),  cheese_maze_task(), mountain_car_task(), dead_time_task(), inventory_task()};
+  return {warehouse_task(),   tmaze_task(),        cartpole_task(),  pendulum_task(),
+          cheese_maze_task(), mountain_car_task(), dead_time_task(), inventory_task()};
 }
 
 }  // namespace peephole

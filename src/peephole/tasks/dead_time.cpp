@@ -139,22 +139,21 @@ class DeadTime {
 }  // namespace
 
 Task dead_time_task() {
-  return {.id = "dead-time",
-          .summary = "Hold a process at its setpoint through a dead time, among idle sensors",
-          .parameters = {{"task.delay", 30, "Steps before an action starts to take effect", 0, 200},
-                         sensors_setting(),
-                         {.key = "task.controller",
-                          .initial = "agent",
-                          .help = "Who sets the valve. With any but the agent, actions are ignored",
-                          .choices = {"agent", "smith"}},
-                         reveal_setting("the disturbance, and the response to past actions")},
-          .threaded = true,
-          .baselines = {{"smith", {{"task.controller", "smith"}}}},
-          .features =
-              [](const Settings& settings) { return dead_time_sensors(settings).features(); },
-          .make = [](const Settings& settings, std::size_t num_envs) {
-            return make_vector_env(DeadTime(settings), num_envs);
-          }};
+  return {
+      .id = "dead-time",
+      .summary = "Hold a process at its setpoint through a dead time, among idle sensors",
+      .parameters = {{"task.delay", 30, "Steps before an action starts to take effect", 0, 200},
+                     sensors_setting(),
+                     {.key = "task.controller",
+                      .initial = "agent",
+                      .help = "Who sets the valve. With any but the agent, actions are ignored",
+                      .choices = {"agent", "smith"}},
+                     reveal_setting("the disturbance, and the response to past actions")},
+      .threaded = true,
+      .baselines = {{"smith", {{"task.controller", "smith"}}}},
+      .features = [](const Settings& settings) { return dead_time_sensors(settings).features(); },
+      .make = [](const Settings& settings,
+                 std::size_t num_envs) { return make_vector_env(DeadTime(settings), num_envs); }};
 }
 
 }  // namespace peephole

@@ -160,23 +160,22 @@ class Inventory {
 }  // namespace
 
 Task inventory_task() {
-  return {.id = "inventory",
-          .summary = "Order stock that arrives after a lead time, unseen, among idle sensors",
-          .parameters = {{"task.lead", 10, "Steps from an order to its arrival", 1, 100},
-                         sensors_setting(),
-                         {.key = "task.controller",
-                          .initial = "agent",
-                          .help = "Who orders. With any but the agent, actions are ignored",
-                          .choices = {"agent", "base-stock"}},
-                         reveal_setting("the units on order")},
-          .threaded = true,
-          .baselines = {{"base-stock", {{"task.controller", "base-stock"}}}},
-          .features =
-              [](const Settings& settings) { return inventory_sensors(settings).features(); },
-          .actions = {"order nothing", "order 1 case", "order 2 cases"},
-          .make = [](const Settings& settings, std::size_t num_envs) {
-            return make_vector_env(Inventory(settings), num_envs);
-          }};
+  return {
+      .id = "inventory",
+      .summary = "Order stock that arrives after a lead time, unseen, among idle sensors",
+      .parameters = {{"task.lead", 10, "Steps from an order to its arrival", 1, 100},
+                     sensors_setting(),
+                     {.key = "task.controller",
+                      .initial = "agent",
+                      .help = "Who orders. With any but the agent, actions are ignored",
+                      .choices = {"agent", "base-stock"}},
+                     reveal_setting("the units on order")},
+      .threaded = true,
+      .baselines = {{"base-stock", {{"task.controller", "base-stock"}}}},
+      .features = [](const Settings& settings) { return inventory_sensors(settings).features(); },
+      .actions = {"order nothing", "order 1 case", "order 2 cases"},
+      .make = [](const Settings& settings,
+                 std::size_t num_envs) { return make_vector_env(Inventory(settings), num_envs); }};
 }
 
 }  // namespace peephole

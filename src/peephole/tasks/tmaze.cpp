@@ -116,7 +116,9 @@ Task tmaze_task() {
                           .help = "Irrelevant inputs, each -1 or +1 at random at every step",
                           .low = 0,
                           .high = 10'000},
-                         Setting{"task.xor", false, "Whether the right turn is the cue XOR a probe shown at the junction"}.formerly(false),
+                         Setting{"task.xor", false,
+                                 "Whether the turn is the cue XOR a probe at the junction"}
+                             .formerly(false),
                          reveal_setting("the goal, which the cue showed")},
           .threaded = true,
           .features = tmaze_features,

@@ -5,6 +5,7 @@
 
 #include "peephole/core/error.h"
 #include "peephole/core/threads.h"
+#include "peephole/env/wrappers.h"
 #include "peephole/ppo/env_runner.h"
 #include "peephole/ppo/moments.h"
 
@@ -22,9 +23,8 @@ class Ablator {
         config_(subject.policy.config()),
         encoder_(layout_, subject.policy.spaces(), config_),
         means_(encoder_.width()),
-        options_(subject.episodes(subject.settings.size("eval.episodes"), 10)) {
-    names_ = observation_names(subject.task, subject.settings, subject.policy.spaces());
-  }
+        options_(subject.episodes(subject.settings.size("eval.episodes"), 10)),
+        names_(observation_names(subject.task, subject.settings, subject.policy.spaces())) {}
 
   Ablation run() && {
     play_as_usual();

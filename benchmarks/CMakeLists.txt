@@ -17,6 +17,9 @@ target_link_libraries(calibration PRIVATE peephole::audit peephole::refine peeph
 add_executable(car_baselines car_baselines.cpp)
 target_link_libraries(car_baselines PRIVATE peephole::tasks)
 
+add_executable(sensor_baselines sensor_baselines.cpp)
+target_link_libraries(sensor_baselines PRIVATE peephole::tasks)
+
 if(TARGET peephole::sumo)
   add_executable(traffic_controller traffic_controller.cpp)
   target_link_libraries(traffic_controller PRIVATE peephole::sumo)

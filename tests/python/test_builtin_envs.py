@@ -18,6 +18,8 @@ import peephole
         "PendulumNoVel",
         "CheeseMaze",
         "MountainCar",
+        "DeadTime",
+        "Inventory",
     ],
 )
 def test_passes_gymnasiums_checker(name):
@@ -27,7 +29,9 @@ def test_passes_gymnasiums_checker(name):
         check_env(env.unwrapped)
 
 
-@pytest.mark.parametrize("name", ["Warehouse", "TMaze", "CartPoleNoVel", "PendulumNoVel"])
+@pytest.mark.parametrize(
+    "name", ["Warehouse", "TMaze", "CartPoleNoVel", "PendulumNoVel", "DeadTime", "Inventory"]
+)
 def test_renders_as_stable_baselines_asks_and_the_frame_follows_the_task(name):
     with gymnasium.make(f"peephole/{name}-v0", render_mode="rgb_array") as env:
         env.reset(seed=1)

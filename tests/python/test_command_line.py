@@ -63,6 +63,8 @@ def test_tasks_lists_every_built_in_task(run):
         "pendulum-novel",
         "cheese-maze",
         "mountain-car",
+        "dead-time",
+        "inventory",
     }
     assert tasks["warehouse"]["spaces"] == "MultiBinary(73) -> Discrete(4)"
 

@@ -63,6 +63,7 @@ TEST_F(Runs, KilledAndResumedEndWithTheSameWeights) {
       SCOPED_TRACE(task.id + " " + kind);
       const Overrides settings = tiny({{"memory", kind},
                                        {"task.flicker", kind == "stack" ? 0.5 : 0},
+                                       {"task.distractors", kind == "linear" ? 4 : 0},
                                        {"net.layers", kind == "full" ? 2 : 1},
                                        {"net.separate_critic", kind == "full"}});
       const fs::path whole = at(task.id + kind);

@@ -82,7 +82,7 @@ ByKey by_key(const Overrides& values) {
 ByKey first_release_with(const std::string& changes) {
   ByKey expected = by_key(parse_toml(kDefaultsOfFirstRelease, "defaults"));
   for (const Setting& setting : declared_settings({})) {
-    if (setting.legacy) expected.insert({setting.key, *setting.legacy});
+    if (setting.legacy) expected.merge(by_key({{setting.key, *setting.legacy}}));
   }
   for (const auto& [key, value] : parse_toml(changes, "changes")) expected[key] = value;
   return expected;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <numeric>
 #include <vector>
 
@@ -70,6 +71,17 @@ class Categoricals final : public Distribution {
 
   [[nodiscard]] float entropy(std::size_t row) const override {
     return std::accumulate(entropies_[row].begin(), entropies_[row].end(), 0.0F);
+  }
+
+  [[nodiscard]] float distance(std::size_t row, const Distribution& other) const override {
+    const std::span<const float> theirs = dynamic_cast<const Categoricals&>(other).probabilities_[row];
+    float largest = 0;
+    for (std::size_t element = 0; element < starts_.size(); ++element) {
+      float sum = 0;
+      for (std::size_t i = edges_[element]; i < edges_[element + 1]; ++i) sum += std::abs(probabilities_[row][i] - theirs[i]);
+      largest = std::max(largest, sum / 2);
+    }
+    return largest;
   }
 
   void backward(std::size_t row, std::span<const float> choice, Slopes slopes,
@@ -167,6 +179,14 @@ class Gaussian final : public Distribution {
     for (const float log_deviation : log_deviations_[row])
       sum += 0.5F + kLogRootTwoPi + log_deviation;
     return sum;
+  }
+
+  [[nodiscard]] float distance(std::size_t row, const Distribution& other) const override {
+    const std::span<const float> theirs = dynamic_cast<const Gaussian&>(other).means_[row];
+    float largest = 0;
+    for (std::size_t i = 0; i < theirs.size(); ++i)
+      largest = std::max(largest, std::abs(means_[row][i] - theirs[i]) * std::exp(-log_deviations_[row][i]));
+    return std::erf(largest / (2 * std::numbers::sqrt2_v<float>));
   }
 
   void backward(std::size_t row, std::span<const float> choice, Slopes slopes,

@@ -41,6 +41,9 @@ class Distribution {
   [[nodiscard]] virtual float log_probability(std::size_t row,
                                               std::span<const float> choice) const = 0;
   [[nodiscard]] virtual float entropy(std::size_t row) const = 0;
+  /// The total variation distance to the same row of another of its kind, at the element where that
+  /// is greatest. Gaussians are taken to have the same deviations.
+  [[nodiscard]] virtual float distance(std::size_t row, const Distribution& other) const = 0;
   /// Writes the loss's gradient with respect to the row's parameters.
   virtual void backward(std::size_t row, std::span<const float> choice, Slopes slopes,
                         std::span<float> gradient) const = 0;

@@ -3,14 +3,19 @@
 namespace peephole {
 namespace {
 
-/// All of a narrow observation, or the values that the user listed of a wide one.
+/// All of a narrow observation. Of a wide one, the values that the user listed, and the discrete
+/// ones that would fill too many of the slots.
 Block found_selector(const Settings& settings, const Spaces& spaces) {
-  std::size_t inputs = 0;
+  if (spaces.value_width() <= settings.size("net.narrow"))
+    return Block::from_settings(Block::Role::kSelector, "all", settings);
+  Integers listed = std::get<Integers>(settings.value("remember"));
+  std::int64_t index = 0;
   for (const Part& part : spaces.observation) {
-    for (std::size_t i = 0; i < part.width(); ++i) inputs += part.is_categorical() ? part.count(i) : 1;
+    for (std::size_t i = 0; i < part.width(); ++i, ++index) {
+      if (part.is_categorical() && 4 * part.count(i) > settings.size("net.slots")) listed.push_back(index);
+    }
   }
-  return Block::from_settings(Block::Role::kSelector,
-                              inputs <= settings.size("net.narrow") ? "all" : "manual", settings);
+  return Block::from_values(Block::Role::kSelector, "manual", {{"inputs", listed}});
 }
 
 /// The one place where a kind of memory becomes blocks. Files of format 1 store no spec and get

@@ -56,7 +56,7 @@ std::vector<Setting> network_settings() {
       Setting{"net.lags", 128, "The longest lag that is tested or may be named.", 1, kMaxLag}
           .formerly(128),
       Setting{"net.narrow", 128,
-              "Up to this many inputs, `found` memory's cell reads the whole observation. Of a "
+              "Up to this many values, `found` memory's cell reads the whole observation. Of a "
               "wider one it reads only what is admitted.",
               0, kWidest}
           .formerly(128),

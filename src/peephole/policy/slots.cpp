@@ -30,6 +30,8 @@ void Remembered::write(const InputVariable& input, const Register& kept,
   const std::optional<float> value = kept.read(state, piece.kind, delay(input));
   if (piece.kind == Piece::Kind::kSince) {
     features[0] = value ? scaled(std::sqrt(std::max(*value, 0.0F))) : 0;
+  } else if (input.levels == 0 && (piece.kind == Piece::Kind::kFirst || piece.kind == Piece::Kind::kLast)) {
+    features[0] = value ? scaled(*value) : 0;
   } else if (input.levels == 0) {
     features[0] = value ? input.feature(*value, normalizer) : 0;
   } else {
@@ -51,6 +53,8 @@ Slots::Slots(const Spaces& spaces, const NetworkSpec& spec)
     read_anyway_.push_back(variable.source == kObservation
                                ? selector.type == "all"
                                : variable.source == kReward || spec.input.previous_action);
+    const bool encoded = variable.source != kAction || spec.input.previous_action;
+    features_.push_back(features_.back() + (encoded ? variable.width() : 0));
   }
   if (selector.type == "manual") {
     for (const std::size_t listed : selector.parameters.sizes("inputs")) {

@@ -31,7 +31,7 @@ struct Remembered {
   /// As in its variable's Register.
   float usual = 0;
   float origin = 0;
-  /// A total, or the square root of the steps since, is read as (value - centre) * scale.
+  /// A real first or last value, a total, or the square root of the steps since, is read as (value - centre) * scale.
   float centre = 0;
   float scale = 1;
 
@@ -42,6 +42,7 @@ struct Remembered {
   [[nodiscard]] std::size_t delay(const InputVariable& input) const {
     return piece.lag - (piece.lag > 0 && input.delayed() ? 1 : 0);
   }
+  bool operator==(const Remembered&) const = default;
 };
 
 /// A fixed number of inputs to the network, and the pieces of the past that now fill them.
@@ -66,6 +67,10 @@ class Slots {
   [[nodiscard]] const Track& track_of(std::size_t variable) const;
   /// Whether the cell reads this variable with no slot.
   [[nodiscard]] bool read_anyway(std::size_t variable) const { return read_anyway_[variable]; }
+  /// The first feature of such a variable, or the first slot of a piece, as an AblatedFeature
+  /// counts them.
+  [[nodiscard]] std::size_t feature_of(std::size_t variable) const { return features_[variable]; }
+  [[nodiscard]] std::size_t feature_of(const Remembered& piece) const { return features_.back() + piece.first_slot; }
   /// The slots up to the last that is filled, and at least one if there are any. The network
   /// multiplies only these.
   [[nodiscard]] std::size_t used() const { return used_; }
@@ -90,6 +95,7 @@ class Slots {
 
   std::vector<InputVariable> variables_;
   std::vector<bool> read_anyway_;
+  std::vector<std::size_t> features_{0};
   std::size_t capacity_;
   std::size_t max_lag_;
   std::size_t state_width_;

@@ -46,7 +46,6 @@ class Recorder {
       rollout_->values[row(env_id)] = made.values[env_id];
       keep(made.pieces, rollout_->pieces, env_id);
       keep(made.parameters, rollout_->parameters, env_id);
-      keep(made.insides.summary, rollout_->memories, env_id);
     }
   }
 
@@ -76,7 +75,7 @@ class Recorder {
   }
 
  private:
-  /// As many of the first columns as the rollout wants, which is often none.
+  /// Most rollouts want no column of these.
   void keep(Matrix<const float> from, Table<float>& to, std::size_t env_id) const {
     if (to.columns() > 0) std::copy_n(from[env_id].begin(), to.columns(), to[row(env_id)].begin());
   }

@@ -19,6 +19,7 @@ class Notices {
     kRewardOffset,
     kHugeBound,
     kMissingBound,
+    kFullSlots,
   };
 
   void add(Topic topic, std::string text) {

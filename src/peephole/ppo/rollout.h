@@ -59,9 +59,8 @@ struct Rollout : Transitions {
   /// Each frame once, as bytes. An environment's start with the `history` from before the rollout.
   std::size_t history;
   Table<std::uint8_t> frames;
-  /// For the Finder, which gives them their widths: the parameters of each step's Distribution, and
-  /// the last core's output.
-  Table<float> parameters, memories;
+  /// Those of each step's Distribution. No columns unless a Finder wants them.
+  Table<float> parameters;
 
   /// With rows in the rollout's order.
   [[nodiscard]] Inputs inputs() const {

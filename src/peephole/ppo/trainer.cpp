@@ -36,12 +36,14 @@ void require_room(const Spaces& spaces, const Settings& settings, std::size_t th
       // Each environment's observations and stacked pixels as floats, and a checkpoint's copies.
       times(config.envs * (shape.spec.input.frames + 2),
             times(spaces.observation_width(), 4 * sizeof(float)));
+  const double search = found::Finder::bytes(spaces, shape, config.envs);
   require_memory(
-      weights + rollout + scratch, "training with these sizes",
+      weights + rollout + scratch + search, "training with these sizes",
       fmt::format("The network takes {:.1f} GB (net.hidden, net.memory, net.head, "
                   "net.layers, net.stack, threads), the rollout {:.1f} GB (ppo.envs, ppo.horizon) "
-                  "and the minibatch {:.1f} GB (ppo.minibatch).",
-                  weights / 1e9, rollout / 1e9, scratch / 1e9));
+                  "and the minibatch {:.1f} GB (ppo.minibatch).{}",
+                  weights / 1e9, rollout / 1e9, scratch / 1e9,
+search > 0 ? fmt::format(" The inputs' past takes {:.1f} GB (net.lags, ppo.envs).", search / 1e9) : ""));
 }
 
 std::vector<std::unique_ptr<Env>> make_envs(const Task& task, const Settings& settings,
@@ -96,7 +98,7 @@ Trainer::Trainer(const Task& task, std::vector<std::unique_ptr<Env>> envs, const
       recent_returns_(kRecentEpisodes),
       recent_lengths_(kRecentEpisodes) {
   if (policy_.spec().input.slots == 0) return;
-  finder_ = std::make_unique<found::Finder>(policy_, learner_.optimizer(), task, settings, seed, threads);
+  finder_ = std::make_unique<found::Finder>(policy_, learner_.optimizer(), task, settings, rollout_, seed, threads, *communicator_);
 }
 
 Trainer::~Trainer() = default;
@@ -138,7 +140,7 @@ void Trainer::iterate(double done) {
 
 /// Only between updates, like the statistics, so that a replay equals its rollout.
 void Trainer::revise_memory() {
-  if (!finder_->revise(rollout_, progress_.steps, *communicator_, notices_)) return;
+  if (!finder_->revise(rollout_, progress_.steps, notices_)) return;
   for (std::size_t env = 0; env < config_.envs; ++env)
     finder_->fill_registers(env, collector_.registers(env));
 }

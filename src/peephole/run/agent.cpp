@@ -86,8 +86,8 @@ Agent::Agent(Task task, const Overrides& overrides, const Runtime& runtime)
   const bool listed = std::ranges::count(overrides, "remember", &Overrides::value_type::first) > 0;
   const bool stored = std::ranges::count(overrides, "format", &Overrides::value_type::first) > 0;
   if (listed && !stored && !settings_.sizes("remember").empty() &&
-      policy().config().kind != MemoryKind::kManual) {
-    fail("--remember needs --memory manual; the memory is {}", settings_.text("memory"));
+      policy().spec().input.slots == 0 && policy().config().kind != MemoryKind::kManual) {
+    fail("--remember needs --memory found or manual; the memory is {}", settings_.text("memory"));
   }
 }
 

@@ -1,11 +1,14 @@
 #include "peephole/run/configuration.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "peephole/core/error.h"
 #include "peephole/core/threads.h"
 #include "peephole/core/toml.h"
 #include "peephole/env/wrappers.h"
+#include "peephole/history/piece.h"
 #include "peephole/policy/network_config.h"
 #include "peephole/ppo/ppo_config.h"
 #include "peephole/run/presets.h"
@@ -37,6 +40,21 @@ void apply(const Preset& preset, const Task& task, Settings& settings) {
   if (const auto own = preset.by_memory.find(settings.text("memory"));
       own != preset.by_memory.end())
     settings.set(own->second);
+}
+
+bool may_find(const Settings& settings) { return settings.text("memory") == "found"; }
+
+/// Plain numbers and ranges stay in `remember`, and names and pieces go to `net.pieces`.
+void set_remember(const std::string& list, Settings& settings) {
+  std::vector<std::string> numbers;
+  std::vector<std::string> pieces;
+  for (std::string& item : split_pieces(list)) {
+    const bool plain = item.find_first_not_of("0123456789+-.[], ") == std::string::npos;
+    if (!plain) item = parse_piece(item).text();
+    (plain ? numbers : pieces).push_back(std::move(item));
+  }
+  settings.set("remember", pieces.empty() ? list : fmt::format("{}", fmt::join(numbers, ",")));
+  if (!pieces.empty()) settings.set("net.pieces", fmt::format("{}", fmt::join(pieces, ",")));
 }
 
 /// With fewer than 128 steps each, threads spend their gain on exchanging gradients.
@@ -119,9 +137,18 @@ Settings configure(const Task& task, const Overrides& overrides) {
       if (setting.legacy) settings.set(setting.key, *setting.legacy);
     }
   }
+  const Value preset_answer = settings.value("remember");
+  settings.set("remember", Integers{});
   for (const auto& [key, value] : overrides) {
-    if (key != "format") settings.set(key, value);
+    if (key == "remember" && std::holds_alternative<std::string>(value)) {
+      set_remember(std::get<std::string>(value), settings);
+    } else if (key != "format") {
+      settings.set(key, value);
+    }
   }
+  // A preset's list holds the answer, which `found` is to find.
+  if (std::ranges::count(overrides, "remember", &Overrides::value_type::first) == 0 && !may_find(settings))
+    settings.set("remember", preset_answer);
   if (settings.text("task.id") != task.id) {
     fail("the settings are for the task {}, not {}", settings.text("task.id"), task.id);
   }

@@ -1,0 +1,221 @@
+#include "peephole/ppo/found/finder.h"
+
+#include <cmath>
+
+#include "peephole/core/error.h"
+#include "peephole/nn/kernels/denormals.h"
+#include "peephole/ppo/found/naming.h"
+#include "peephole/ppo/found/review.h"
+#include "peephole/ppo/found/screen.h"
+#include "peephole/ppo/found/slot_weights.h"
+#include "peephole/ppo/found/trials.h"
+#include "peephole/ppo/found/knob.h"
+
+namespace peephole::found {
+namespace {
+
+/// The trainer's own generator has stream 1.
+constexpr std::uint64_t kFirstStream = 2;
+/// Named pieces follow their statistics for this many rollouts, and are then fixed.
+constexpr std::uint64_t kCalibrations = 32;
+/// A rollout with less than this share of the usual signal has no reward in it to speak of.
+constexpr double kQuiet = 0.03;
+/// What a rollout of full worth leaves of the Screen's sums.
+#define kScreenDecay KNOB("DECAY", 0.93)
+/// A new piece's weights, against those of a new network.
+#define kNewWeights KNOB("INIT", 0.5)
+
+}  // namespace
+
+struct Finder::Search {
+  Search(const Policy& policy, const Histories& histories, const PpoConfig& config, const Rollout& rollout)
+      : signals(policy, config.gamma * config.lambda),
+        screen(policy, histories, signals.directions()),
+        trials(histories, config.envs),
+        review(policy, histories, rollout) {}
+
+  Signals signals;
+  Screen screen;
+  Trials trials;
+  Review review;
+  /// The strongest signal of the last few episodes.
+  double peak = 0;
+};
+
+Finder::Finder(Policy& policy, nn::Adam& optimizer, const Task& task, const Settings& settings,
+               const Rollout& rollout, std::uint64_t seed, std::size_t threads, const Communicator& communicator)
+    : policy_(&policy),
+      optimizer_(&optimizer),
+      communicator_(&communicator),
+      names_(variable_names(task, settings, policy)),
+      seed_(seed),
+      threads_(threads),
+      histories_(policy, settings.size("ppo.envs")) {
+  if (policy.config().kind == MemoryKind::kFound && communicator.rank() == 0)
+    search_ = std::make_unique<Search>(policy, histories_, PpoConfig(settings), rollout);
+  for (const Remembered& piece : named_pieces(settings, policy, names_)) {
+    if (!policy.slots().admit(piece)) {
+      fail("--remember {} does not fit beside the pieces before it. Raise net.slots, which is {}: a discrete variable takes one for each value, and a long lag takes more.",
+           piece.piece.text(), policy.spec().input.slots);
+    }
+    if (search_) search_->review.note_admission();
+  }
+  Random random(seed, kFirstStream);
+  for (const Remembered& piece : policy.slots().remembered()) connect(piece, 1, random, policy, optimizer);
+}
+
+Finder::~Finder() = default;
+
+double Finder::bytes(const Spaces& spaces, const NetworkConfig& config, std::size_t envs) {
+  if (config.spec.input.slots == 0) return 0;
+  double variables = 0;
+  double features = 0;
+  double screened = 0;
+  for (const InputVariable& input : input_variables(spaces, config.spec)) {
+    ++variables;
+    features += static_cast<double>(input.width());
+    if (input.width() <= config.spec.input.slots) screened += static_cast<double>(input.width());
+  }
+  const auto lags = static_cast<double>(config.spec.input.lags + 8);
+  const auto columns = static_cast<double>(Signals::kForms * Signals::directions_for(spaces.action));
+  // Each is there twice more while a checkpoint is written.
+  return 3 * sizeof(float) * ((static_cast<double>(envs) * ((variables * lags) + features)) + (2 * screened * lags * columns));
+}
+
+void Finder::prepare(Rollout& rollout) const {
+  rollout.pieces.reshape(rollout.starts.size(), policy_->slots().used());
+  if (search_) rollout.parameters.reshape(rollout.starts.size(), search_->signals.parameter_width());
+}
+
+bool Finder::watching() const {
+  return policy_->config().kind == MemoryKind::kFound || revisions_ < kCalibrations;
+}
+
+bool Finder::revise(const Rollout& rollout, std::uint64_t steps, Notices& notices) {
+  if (!watching()) return false;
+  const nn::FlushDenormals flush;
+  const std::vector<Remembered> before = policy_->slots().remembered();
+  Random random(seed_, kFirstStream + ++revisions_);
+  histories_.begin(rollout, *communicator_);
+  const std::vector<Candidate> passed = search_ ? test(rollout) : std::vector<Candidate>();
+  histories_.end(threads_);
+  if (search_) review(rollout, steps, random);
+  for (const Candidate& candidate : passed) admit(candidate, steps, random, notices);
+  if (revisions_ <= kCalibrations) calibrate_named();
+  if (communicator_->size() > 1) agree(before);
+  return policy_->slots().remembered() != before;
+}
+
+/// How much a rollout can tell, from 0 to 1. Where rewards are far apart, most tell nothing, and
+/// must neither age the evidence nor use up a trial's time.
+double Finder::worth(const Rollout& rollout) {
+  const double signal = search_->signals.read(rollout);
+  if (!std::isnormal(signal)) return 0;
+  const auto ended = static_cast<double>(std::ranges::count(rollout.ends, 1));
+  const auto envs = static_cast<double>(rollout.starts.size()) / static_cast<double>(rollout.horizon);
+  search_->peak = std::max(signal, search_->peak * std::clamp(std::exp2(-ended / envs), 0.5, 0.995));
+  return signal / search_->peak;
+}
+
+std::vector<Candidate> Finder::test(const Rollout& rollout) {
+  auto& [signals, screen, trials, review, peak] = *search_;
+  const double told = worth(rollout);
+  // The first rollout gives the means and scales that the tests need.
+  if (told < kQuiet || revisions_ == 1) {
+    trials.skip(rollout);
+    return {};
+  }
+  signals.adjust(rollout, histories_);
+  const Trials::Verdicts verdicts = trials.add(rollout, signals, told);
+  if (!verdicts.passed.empty()) {
+    screen.forget_all();  // their stand-ins have stood out too
+    return verdicts.passed;
+  }
+  for (const Candidate& candidate : verdicts.failed) screen.forget(candidate.variable);
+  screen.add(rollout, signals, static_cast<float>(std::pow(kScreenDecay, told)), threads_);
+  for (Candidate& candidate : screen.nominate(Trials::kMaxTrials)) trials.begin(std::move(candidate));
+  return {};
+}
+
+void Finder::review(const Rollout& rollout, std::uint64_t steps, Random& random) {
+  Slots& slots = policy_->slots();
+  const auto [idle, used] = search_->review.look(rollout, random);
+  if (idle) {
+    const Remembered& piece = slots.remembered()[*idle];
+    disconnect(piece, slot_means(piece, rollout), *policy_, *optimizer_);
+    slots.release(*idle);
+    search_->review.note_release(*idle);
+  }
+  if (used && slots.admit({.piece = {.variable = names_[*used]}, .variable = *used, .steps = steps}))
+    search_->review.note_admission();
+}
+
+void Finder::admit(const Candidate& candidate, std::uint64_t steps, Random& random, Notices& notices) {
+  Slots& slots = policy_->slots();
+  const bool late = candidate.kind == Piece::Kind::kLag && slots.variables()[candidate.variable].delayed();
+  Remembered piece{.piece = {candidate.kind, names_[candidate.variable], candidate.delay + (late ? 1 : 0)},
+                   .variable = candidate.variable, .steps = steps};
+  histories_.calibrate(piece);
+  if (!slots.admit(piece)) {
+    notices.add(Notices::Topic::kFullSlots,
+                fmt::format("The memory has no room for {}, which would help. Train with more than {} net.slots or, if most inputs matter, with --memory full.",
+                            piece.piece.text(), policy_->spec().input.slots));
+    return;
+  }
+  connect(slots.remembered().back(), kNewWeights, random, *policy_, *optimizer_);
+  search_->review.note_admission();
+}
+
+void Finder::calibrate_named() {
+  std::vector<Remembered> pieces = policy_->slots().remembered();
+  for (Remembered& piece : pieces) {
+    if (piece.named && piece.slots > 0) histories_.calibrate(piece);
+  }
+  policy_->slots().assign(std::move(pieces));
+}
+
+/// The other ranks take the first's pieces and weights.
+void Finder::agree(const std::vector<Remembered>& before) {
+  Slots& slots = policy_->slots();
+  slots.assign_json(communicator_->broadcast_text(slots.to_json()));
+  if (slots.remembered() == before) return;
+  if (communicator_->rank() > 0) {
+    const auto forget_missing = [&](const std::vector<Remembered>& from, const std::vector<Remembered>& among) {
+      for (const Remembered& piece : from) {
+        if (!piece.named && std::ranges::find(among, piece) == among.end())
+          disconnect(piece, std::vector<float>(piece.slots), *policy_, *optimizer_);
+      }
+    };
+    forget_missing(before, slots.remembered());
+    forget_missing(slots.remembered(), before);
+  }
+  communicator_->broadcast(std::as_writable_bytes(policy_->weights().change()));
+}
+
+void Finder::fill_registers(std::size_t env, std::span<float> registers) const {
+  std::ranges::fill(registers, 0.0F);
+  for (const auto& [variable, kept, offset] : policy_->slots().tracks())
+    histories_.fill(env, variable, kept, registers.subspan(offset));
+}
+
+void Finder::save(TensorFile& file, bool with_episodes) const {
+  file.append("found.revisions", std::span(&revisions_, 1));
+  if (watching()) histories_.save(file, with_episodes);
+  if (!search_) return;
+  file.append("found.peak", std::span(&search_->peak, 1));
+  search_->screen.save(file);
+  search_->trials.save(file);
+  search_->review.save(file);
+}
+
+void Finder::restore(const TensorFile& file, bool with_episodes) {
+  file.read("found.revisions", std::span(&revisions_, 1));
+  if (watching()) histories_.restore(file, with_episodes);
+  if (!search_) return;
+  file.read("found.peak", std::span(&search_->peak, 1));
+  search_->screen.restore(file);
+  search_->trials.restore(file, search_->signals.directions());
+  search_->review.restore(file);
+}
+
+}  // namespace peephole::found

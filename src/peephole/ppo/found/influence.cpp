@@ -1,0 +1,75 @@
+#include "peephole/ppo/found/influence.h"
+
+#include <cmath>
+
+#include "peephole/policy/network.h"
+
+namespace peephole::found {
+namespace {
+
+constexpr std::size_t kReplayedSteps = 512;
+
+}  // namespace
+
+void Effect::add(const Effect& other) {
+  steps += other.steps;
+  episodes += other.episodes;
+  squares += other.squares;
+  largest = std::max(largest, other.largest);
+}
+
+double Effect::typical() const { return steps > 0 ? std::sqrt(squares / steps) : 0; }
+
+Influence::Influence(const Policy& policy, const Rollout& rollout)
+    : policy_(&policy),
+      network_(std::make_unique<Network>(policy.spaces(), policy.config())),
+      firsts_(std::clamp<std::size_t>(kReplayedSteps / rollout.horizon, 1, rollout.starts.size() / rollout.horizon)),
+      parts_(std::max<std::size_t>(std::min(rollout.horizon, kReplayedSteps) / rollout.sequence, 1)),
+      batch_(policy.spaces(), rollout, firsts_.size()),
+      whole_(make_distribution(policy.spaces().action)),
+      blanked_(make_distribution(policy.spaces().action)) {
+  parameters_.reshape(parts_ * batch_.starts.size(), whole_->parameter_width());
+}
+
+template <typename Visit>
+void Influence::replay(const Rollout& rollout, const Visit& visit) {
+  std::vector<std::size_t> sequences = firsts_;
+  for (std::size_t part = 0; part < parts_; ++part) {
+    batch_.gather(rollout, sequences);
+    if (part == 0) state_ = batch_.states;
+    const Matrix<const float> parameters = network_->forward(policy_->weights(), policy_->normalizer(), batch_.inputs(), state_).parameters;
+    visit(parameters_.view().slice_rows(part * parameters.rows(), parameters.rows()), parameters, sequences);
+    for (std::size_t& sequence : sequences) ++sequence;
+  }
+}
+
+void Influence::choose(const Rollout& rollout, Random& random) {
+  const std::size_t envs = rollout.starts.size() / rollout.horizon;
+  const std::size_t each = rollout.horizon / rollout.sequence;
+  std::size_t env = random.below(envs);
+  for (std::size_t& first : firsts_) {
+    // Windows are clipped at both ends of the rollout, so that its first and last steps get their turn.
+    const std::size_t last = std::clamp(random.below(each + parts_ - 1), parts_ - 1, each - 1);
+    first = (env++ % envs * each) + last + 1 - parts_;
+  }
+  network_->ablate({});
+  replay(rollout, [](Matrix<float> kept, Matrix<const float> parameters, std::span<const std::size_t>) { copy_rows(parameters, kept); });
+}
+
+Effect Influence::of(const Rollout& rollout, std::vector<AblatedFeature> blanked) {
+  network_->ablate(std::move(blanked));
+  Effect effect;
+  replay(rollout, [&](Matrix<const float> kept, Matrix<const float> parameters, std::span<const std::size_t> sequences) {
+    whole_->set(kept, batch_.masks);
+    blanked_->set(parameters, batch_.masks);
+    for (std::size_t row = 0; row < parameters.rows(); ++row) {
+      if (batch_.valid[row] == 0) continue;
+      const double distance = whole_->distance(row, *blanked_);
+      const std::size_t source = (sequences[row % sequences.size()] * rollout.sequence) + (row / sequences.size());
+      effect.add({1, static_cast<double>(rollout.ends[source]), distance * distance, distance});
+    }
+  });
+  return effect;
+}
+
+}  // namespace peephole::found

@@ -22,6 +22,8 @@ struct Candidate {
   float trace = 0;
   /// Which of the Signals it answered.
   std::size_t form = 0;
+  /// For the critic: whether it is the value's distance from its mean that matters.
+  bool magnitude = false;
   /// How far it stood out in the Screen, in standard deviations.
   double score = 0;
   /// The way in which it answered: a weight for each of its features and the signal's directions.

@@ -77,7 +77,7 @@ double Finder::bytes(const Spaces& spaces, const NetworkConfig& config, std::siz
     if (input.width() <= config.spec.input.slots) screened += static_cast<double>(input.width());
   }
   const auto lags = static_cast<double>(config.spec.input.lags + 8);
-  const auto columns = static_cast<double>(Signals::kForms * Signals::directions_for(spaces.action));
+  const auto columns = static_cast<double>(Signals::kPolicyForms * Signals::directions_for(spaces.action));
   // Each is there twice more while a checkpoint is written.
   return 3 * sizeof(float) * ((static_cast<double>(envs) * ((variables * lags) + features)) + (2 * screened * lags * columns));
 }
@@ -214,7 +214,7 @@ void Finder::restore(const TensorFile& file, bool with_episodes) {
   if (!search_) return;
   file.read("found.peak", std::span(&search_->peak, 1));
   search_->screen.restore(file);
-  search_->trials.restore(file, search_->signals.directions());
+  search_->trials.restore(file, search_->signals);
   search_->review.restore(file);
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "peephole/policy/network.h"
+#include "peephole/ppo/moments.h"
 
 namespace peephole::found {
 namespace {
@@ -16,6 +17,8 @@ void Effect::add(const Effect& other) {
   episodes += other.episodes;
   squares += other.squares;
   largest = std::max(largest, other.largest);
+  value_squares += other.value_squares;
+  return_squares += other.return_squares;
 }
 
 double Effect::typical() const { return steps > 0 ? std::sqrt(squares / steps) : 0; }
@@ -29,6 +32,7 @@ Influence::Influence(const Policy& policy, const Rollout& rollout)
       whole_(make_distribution(policy.spaces().action)),
       blanked_(make_distribution(policy.spaces().action)) {
   parameters_.reshape(parts_ * batch_.starts.size(), whole_->parameter_width());
+  values_.resize(parameters_.rows());
 }
 
 template <typename Visit>
@@ -37,8 +41,7 @@ void Influence::replay(const Rollout& rollout, const Visit& visit) {
   for (std::size_t part = 0; part < parts_; ++part) {
     batch_.gather(rollout, sequences);
     if (part == 0) state_ = batch_.states;
-    const Matrix<const float> parameters = network_->forward(policy_->weights(), policy_->normalizer(), batch_.inputs(), state_).parameters;
-    visit(parameters_.view().slice_rows(part * parameters.rows(), parameters.rows()), parameters, sequences);
+    visit(part * batch_.starts.size(), network_->forward(policy_->weights(), policy_->normalizer(), batch_.inputs(), state_), sequences);
     for (std::size_t& sequence : sequences) ++sequence;
   }
 }
@@ -53,22 +56,29 @@ void Influence::choose(const Rollout& rollout, Random& random) {
     first = (env++ % envs * each) + last + 1 - parts_;
   }
   network_->ablate({});
-  replay(rollout, [](Matrix<float> kept, Matrix<const float> parameters, std::span<const std::size_t>) { copy_rows(parameters, kept); });
+  replay(rollout, [&](std::size_t first, const Backend::Outputs& outputs, std::span<const std::size_t>) {
+    copy_rows(outputs.parameters, parameters_.view().slice_rows(first, outputs.values.size()));
+    std::ranges::copy(outputs.values, &values_[first]);
+  });
 }
 
 Effect Influence::of(const Rollout& rollout, std::vector<AblatedFeature> blanked) {
   network_->ablate(std::move(blanked));
   Effect effect;
-  replay(rollout, [&](Matrix<const float> kept, Matrix<const float> parameters, std::span<const std::size_t> sequences) {
-    whole_->set(kept, batch_.masks);
-    blanked_->set(parameters, batch_.masks);
-    for (std::size_t row = 0; row < parameters.rows(); ++row) {
+  Moments returns;
+  replay(rollout, [&](std::size_t first, const Backend::Outputs& outputs, std::span<const std::size_t> sequences) {
+    whole_->set(parameters_.view().slice_rows(first, outputs.values.size()), batch_.masks);
+    blanked_->set(outputs.parameters, batch_.masks);
+    for (std::size_t row = 0; row < outputs.values.size(); ++row) {
       if (batch_.valid[row] == 0) continue;
       const double distance = whole_->distance(row, *blanked_);
+      const double change = outputs.values[row] - values_[first + row];
       const std::size_t source = (sequences[row % sequences.size()] * rollout.sequence) + (row / sequences.size());
-      effect.add({1, static_cast<double>(rollout.ends[source]), distance * distance, distance});
+      effect.add({1, static_cast<double>(rollout.ends[source]), distance * distance, distance, change * change});
+      returns.add(batch_.returns[row]);
     }
   });
+  effect.return_squares = returns.variance() * returns.count();
   return effect;
 }
 

@@ -19,6 +19,9 @@ struct Effect {
   double episodes = 0;
   double squares = 0;
   double largest = 0;
+  /// The squares of the critic's changes, and of the returns' deviations from their mean.
+  double value_squares = 0;
+  double return_squares = 0;
 
   void add(const Effect& other);
   /// The root mean square.
@@ -37,7 +40,7 @@ class Influence {
   [[nodiscard]] Effect of(const Rollout& rollout, std::vector<AblatedFeature> blanked);
 
  private:
-  /// Calls `visit(part, parameters)` for each sequence of the chosen environments in turn.
+  /// Calls `visit(first_row, outputs, sequences)` for each sequence of the chosen environments in turn.
   template <typename Visit>
   void replay(const Rollout& rollout, const Visit& visit);
 
@@ -47,7 +50,10 @@ class Influence {
   std::vector<std::size_t> firsts_;
   std::size_t parts_;
   Minibatch batch_;
-  Table<float> state_, parameters_;
+  Table<float> state_;
+  /// With nothing blanked.
+  Table<float> parameters_;
+  Buffer<float> values_;
   std::unique_ptr<Distribution> whole_, blanked_;
 };
 

@@ -9,6 +9,8 @@ namespace {
 /// than the first, and never by the second: a decision may come once in a long episode.
 #define kIdleTypical KNOB("IDLE", 0.05)
 #define kIdleLargest KNOB("IDLEMAX", 0.35)
+/// A `cell` also stays if it moves the critic by this share of the returns' variance.
+#define kCriticShare KNOB("CRITIC", 0.05)
 /// A variable is in use above this. The gap keeps one from coming and going.
 #define kUsedTypical KNOB("USED", 0.1)
 /// A new piece has this many reviews in which to be learned.
@@ -79,8 +81,10 @@ Review::Findings Review::look(const Rollout& rollout, Random& random) {
   Effect& effect = records_[*place].effect;
   effect.add(influence_.of(rollout, blanks(policy_->slots().remembered()[*place], rollout)));
   if (!enough_for_verdict(effect)) return findings;
-  if (KNOB("EFFECTS", 0) > 0) fmt::print("    {} typical {:.3f} largest {:.2f}\n", policy_->slots().remembered()[*place].piece.text(), effect.typical(), effect.largest);
-  if (effect.typical() < kIdleTypical && effect.largest < kIdleLargest) findings.idle = place;
+  if (KNOB("EFFECTS", 0) > 0) fmt::print("    {} typical {:.3f} largest {:.2f} value {:.3f}\n", policy_->slots().remembered()[*place].piece.text(), effect.typical(), effect.largest, effect.value_squares/effect.return_squares);
+  const bool for_critic = policy_->slots().remembered()[*place].piece.kind == Piece::Kind::kCell &&
+                          effect.value_squares > kCriticShare * effect.return_squares;
+  if (effect.typical() < kIdleTypical && effect.largest < kIdleLargest && !for_critic) findings.idle = place;
   effect = {};
   return findings;
 }
@@ -88,7 +92,7 @@ Review::Findings Review::look(const Rollout& rollout, Random& random) {
 void Review::save(TensorFile& file) const {
   file.append("found.turns", std::span(turns_));
   for (const auto& [effect, looks] : records_) {
-    const std::array own{effect.steps, effect.episodes, effect.squares, effect.largest, looks};
+    const std::array own{effect.steps, effect.episodes, effect.squares, effect.largest, effect.value_squares, effect.return_squares, looks};
     file.append("found.effects", std::span(own));
   }
 }
@@ -97,9 +101,9 @@ void Review::restore(const TensorFile& file) {
   file.read("found.turns", std::span(turns_));
   records_.resize(policy_->slots().remembered().size());
   for (std::size_t i = 0; i < records_.size(); ++i) {
-    std::array<double, 5> own{};
+    std::array<double, 7> own{};
     file.read_part("found.effects", i * own.size(), std::span(own));
-    records_[i] = {{own[0], own[1], own[2], own[3]}, own[4]};
+    records_[i] = {{own[0], own[1], own[2], own[3], own[4], own[5]}, own[6]};
   }
 }
 

@@ -11,7 +11,11 @@
 namespace peephole::found {
 namespace {
 
-/// The tests of a variable, in order: kTotals, kTraces, and each delay from 0.
+/// A block's first rows test each present value and its magnitude for the critic.
+constexpr std::size_t kValueRows = 2;
+/// The mean magnitude of a standard normal value.
+constexpr float kUsualMagnitude = 0.8F;
+/// The policy's tests follow, in order: kTotals, kTraces, and each delay from 0.
 constexpr std::size_t kFirstTrace = kTotals.size();
 constexpr std::size_t kFirstDelay = kFirstTrace + kTraces.size();
 constexpr std::size_t kBlockFeatures = 256;
@@ -23,7 +27,7 @@ constexpr double kNominationBar = 2;
 /// What a piece must lead a simpler one by, in standard deviations. Lags are also the most numerous.
 double handicap(const Candidate& candidate) {
   using enum Piece::Kind;
-  if (candidate.kind == kCell) return candidate.trace == 0 ? 0 : 0.5;
+  if (candidate.kind == kCell) return candidate.trace == 0 && candidate.form != Signals::kValueForm ? 0 : 0.5;
   if (candidate.kind == kFirst) return 0.25;
   return candidate.kind == kLag ? KNOB("HLAG", 1.25) : 0.75;
 }
@@ -78,10 +82,11 @@ class Screen::Worker {
     read(block, stretch, before);
     shift(stretch, before, delays);
     const std::size_t columns = signals_.rows();
-    products_.reshape((kFirstDelay + delays) * columns, features_.columns());
+    products_.reshape(kValueRows + ((kFirstDelay + delays) * columns), features_.columns());
+    multiply_errors(features_.view().slice_rows(before, stretch.ages.size()), signals.adjusted(Signals::kValueForm).slice_rows(stretch.row, stretch.ages.size()).values());
     for (std::size_t total = 0; total < kTotals.size(); ++total)
-      multiply_(run_signals_, run_features_.at(total), products_.view().slice_rows(total * columns, columns));
-    multiply_(shifted_, features_, products_.view().slice_rows(kFirstTrace * columns, shifted_.rows()));
+      multiply_(run_signals_, run_features_.at(total), products_.view().slice_rows(kValueRows + (total * columns), columns));
+    multiply_(shifted_, features_, products_.view().slice_rows(kValueRows + (kFirstTrace * columns), shifted_.rows()));
     const std::span<const float> products = products_.values();
     const std::span<float> sums = block.sums.values();
     const std::span<float> squares = block.squares.values();
@@ -91,8 +96,22 @@ class Screen::Worker {
     }
   }
 
+  void multiply_errors(Matrix<const float> features, std::span<const float> errors) {
+    const std::span<float> plain = products_[0];
+    const std::span<float> magnitudes = products_[1];
+    std::fill_n(products_.values().begin(), kValueRows * plain.size(), 0.0F);
+    for (std::size_t t = 0; t < errors.size(); ++t) {
+      const float error = errors[t];
+      const std::span<const float> row = features[t];
+      for (std::size_t f = 0; f < row.size(); ++f) {
+        plain[f] += error * row[f];
+        magnitudes[f] += error * (std::abs(row[f]) - kUsualMagnitude);
+      }
+    }
+  }
+
   void transpose(const Stretch& stretch, const Signals& signals) {
-    signals_.reshape(Signals::kForms * signals.directions(), stretch.ages.size());
+    signals_.reshape(Signals::kPolicyForms * signals.directions(), stretch.ages.size());
     for (std::size_t column = 0; column < signals_.rows(); ++column) {
       const Matrix<const float> signal = signals.adjusted(column / signals.directions());
       const std::size_t direction = column % signals.directions();
@@ -202,7 +221,7 @@ Screen::Screen(const Policy& policy, const Histories& histories, std::size_t dir
   for (std::size_t first = 0, end = 1; first < inputs.size(); first = end++) {
     if (!fits(first)) continue;
     while (end < inputs.size() && fits(end) && histories.feature(end + 1) - histories.feature(first) <= kBlockFeatures) ++end;
-    const Table<float> zeros((kFirstDelay + histories.lags() + 1) * columns(), histories.feature(end) - histories.feature(first));
+    const Table<float> zeros(kValueRows + ((kFirstDelay + histories.lags() + 1) * columns()), histories.feature(end) - histories.feature(first));
     blocks_.push_back({first, end - first, zeros, zeros, {}});
   }
 }
@@ -237,15 +256,27 @@ void Screen::add(const Rollout& rollout, const Signals& signals, float decay, st
   });
 }
 
-Candidate Screen::candidate_at(std::size_t variable, std::size_t test) const {
-  if (test < kFirstTrace) return {variable, kTotals.at(test)};
-  if (test < kFirstDelay) return {.variable = variable, .trace = kTraces.at(test - kFirstTrace)};
-  return {variable, test == kFirstDelay ? Piece::Kind::kCell : Piece::Kind::kLag, test - kFirstDelay};
+std::size_t Screen::rows_at(std::size_t row) const { return row < kValueRows ? 1 : directions_; }
+
+Candidate Screen::candidate_at(std::size_t variable, std::size_t row) const {
+  if (row < kValueRows) return {.variable = variable, .form = Signals::kValueForm, .magnitude = row == 1};
+  const std::size_t test = (row - kValueRows) / columns();
+  Candidate candidate{.variable = variable, .form = (row - kValueRows) % columns() / directions_};
+  if (test < kFirstTrace) {
+    candidate.kind = kTotals.at(test);
+  } else if (test < kFirstDelay) {
+    candidate.trace = kTraces.at(test - kFirstTrace);
+  } else if (test > kFirstDelay) {
+    candidate.kind = Piece::Kind::kLag;
+    candidate.delay = test - kFirstDelay;
+  }
+  return candidate;
 }
 
 bool Screen::offered(const Candidate& candidate) const {
   const InputVariable& input = histories_->variables()[candidate.variable];
   if (candidate.kind == Piece::Kind::kCell && slots_->read_anyway(candidate.variable)) return false;
+  if (candidate.magnitude && (input.levels > 0 || histories_->sparse(candidate.variable))) return false;
   if (input.delayed() && candidate.delay == histories_->lags()) return false;
   return std::ranges::none_of(slots_->remembered(), [&](const Remembered& piece) {
     return candidate.same_piece({piece.variable, piece.piece.kind, piece.delay(input)});
@@ -260,9 +291,9 @@ void Screen::score(Block& block) const {
   block.best.assign(block.count, {.score = kNominationBar});
   std::vector<float> statistics(block.sums.columns());
   std::vector<std::size_t> best_rows(block.count);
-  for (std::size_t row = 0; row < (kFirstDelay + reach_ + 1) * columns(); row += directions_) {
+  for (std::size_t row = 0; row < kValueRows + ((kFirstDelay + reach_ + 1) * columns()); row += rows_at(row)) {
     std::ranges::fill(statistics, 0.0F);
-    for (std::size_t direction = 0; direction < directions_; ++direction) {
+    for (std::size_t direction = 0; direction < rows_at(row); ++direction) {
       const std::span<const float> sums = block.sums[row + direction];
       const std::span<const float> squares = block.squares[row + direction];
       for (std::size_t f = 0; f < sums.size(); ++f) {
@@ -275,13 +306,12 @@ void Screen::score(Block& block) const {
       const float* const own = &statistics[histories_->feature(variable) - origin];
       const double statistic = std::accumulate(own, own + width, 0.0F);
       if (statistic < 5) continue;  // below the bar at any degrees of freedom
-      Candidate candidate = candidate_at(variable, row / columns());
+      Candidate candidate = candidate_at(variable, row);
       // The levels of a discrete variable add up to 1, so they share a degree of freedom.
       const double levels = candidate.kind == Piece::Kind::kSince ? 1 : static_cast<double>(width);
       const double free = std::max(levels - 1, 1.0);
-      candidate.score = deviate(statistic * free / levels, free * static_cast<double>(directions_)) - handicap(candidate);
+      candidate.score = deviate(statistic * free / levels, free * static_cast<double>(rows_at(row))) - handicap(candidate);
       if (candidate.score <= block.best[variable - block.first].score || !offered(candidate)) continue;
-      candidate.form = row % columns() / directions_;
       block.best[variable - block.first] = candidate;
       best_rows[variable - block.first] = row;
     }
@@ -290,7 +320,7 @@ void Screen::score(Block& block) const {
     Candidate& best = block.best[i];
     if (best.score == kNominationBar) continue;
     for (std::size_t f = histories_->feature(best.variable); f < histories_->feature(best.variable + 1); ++f) {
-      for (std::size_t direction = 0; direction < directions_; ++direction)
+      for (std::size_t direction = 0; direction < rows_at(best_rows[i]); ++direction)
         best.direction.push_back(block.sums[best_rows[i] + direction][f - origin]);
     }
   }

@@ -38,9 +38,11 @@ class Screen {
   struct Block;
   class Worker;
 
-  [[nodiscard]] std::size_t columns() const { return Signals::kForms * directions_; }
+  [[nodiscard]] std::size_t columns() const { return Signals::kPolicyForms * directions_; }
   void score(Block& block) const;
-  [[nodiscard]] Candidate candidate_at(std::size_t variable, std::size_t test) const;
+  /// The test that starts at this row of a block's sums.
+  [[nodiscard]] Candidate candidate_at(std::size_t variable, std::size_t row) const;
+  [[nodiscard]] std::size_t rows_at(std::size_t row) const;
   [[nodiscard]] bool offered(const Candidate& candidate) const;
 
   const Slots* slots_;

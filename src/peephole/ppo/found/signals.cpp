@@ -65,14 +65,14 @@ double Signals::read(const Rollout& rollout) {
     const float advantage = rollout.advantages[row];
     return std::array{advantage, advantage - (cut ? 0 : decay_ * rollout.advantages[row + 1])};
   };
-  std::array<Moments, kForms> moments;
+  std::array<Moments, kPolicyForms> moments;
   for (std::size_t row = 0; row < rows; ++row) {
     if (rollout.valid[row] == 0) continue;
     const std::array errors = errors_at(row);
-    for (std::size_t form = 0; form < kForms; ++form) moments.at(form).add(errors.at(form));
+    for (std::size_t form = 0; form < kPolicyForms; ++form) moments.at(form).add(errors.at(form));
   }
   for (std::size_t form = 0; form < kForms; ++form) {
-    raw_.at(form).reshape(rows, directions());
+    raw_.at(form).reshape(rows, directions(form));
     weights_.at(form).resize(rows);
   }
   distribution_->set(rollout.parameters, rollout.masks);
@@ -83,17 +83,21 @@ double Signals::read(const Rollout& rollout) {
     mix(gradient, score);
     const float length = std::sqrt(std::inner_product(score.begin(), score.end(), score.begin(), 0.0F));
     const std::array errors = errors_at(row);
-    for (std::size_t form = 0; form < kForms; ++form) {
-      const float error = rollout.valid[row] != 0 ? errors.at(form) - static_cast<float>(moments.at(form).mean()) : 0;
+    float error = 0;
+    for (std::size_t form = 0; form < kPolicyForms; ++form) {
+      error = rollout.valid[row] != 0 ? errors.at(form) - static_cast<float>(moments.at(form).mean()) : 0;
       std::ranges::transform(score, raw_.at(form)[row].begin(), [&](float slope) { return error * slope; });
       weights_.at(form)[row] = std::abs(error) * length;
     }
+    raw_[kValueForm][row][0] = error;
+    weights_[kValueForm][row] = rollout.valid[row];
   }
-  return std::inner_product(weights_.back().begin(), weights_.back().end(), weights_.back().begin(), 0.0);
+  const Buffer<float>& lengths = weights_[kPolicyForms - 1];
+  return std::inner_product(lengths.begin(), lengths.end(), lengths.begin(), 0.0);
 }
 
 void Signals::write_known(const Rollout& rollout, const Histories& histories) {
-  constexpr std::size_t kTimes = 4;
+  constexpr std::size_t kTimes = 5;
   std::size_t read = 0;
   while (read < histories.variables().size() && slots_->read_anyway(read) &&
          histories.feature(read + 1) <= kMaxKnownFeatures)
@@ -106,7 +110,7 @@ void Signals::write_known(const Rollout& rollout, const Histories& histories) {
     std::span<float> rest = known_[row];
     const auto take = [&](std::size_t count) { return std::exchange(rest, rest.subspan(count)).first(count); };
     const auto age = static_cast<float>(histories.ages()[row]);
-    std::ranges::copy(std::array{1.0F, age / oldest, std::sqrt(age / oldest), 1 / (1 + age)}, take(kTimes).begin());
+    std::ranges::copy(std::array{1.0F, age / oldest, std::sqrt(age / oldest), 1 / (1 + age), age == 0 ? 1.0F : 0.0F}, take(kTimes).begin());
     mix(rollout.parameters[row], take(directions()));
     std::ranges::copy(rollout.pieces[row], take(slots).begin());
     histories.values(row / rollout.horizon, static_cast<std::ptrdiff_t>(row % rollout.horizon), 0, stored);

@@ -18,13 +18,17 @@ class Signals {
  public:
   /// PPO's own advantage, and the one-step error, which shows an immediate effect that the
   /// rewards to come would hide.
-  static constexpr std::size_t kForms = 2;
+  static constexpr std::size_t kPolicyForms = 2;
+  /// The one-step error alone, which pushes the critic. Some inputs show their worth to the
+  /// policy only once the critic has them.
+  static constexpr std::size_t kValueForm = kPolicyForms;
+  static constexpr std::size_t kForms = kPolicyForms + 1;
 
   /// `policy` must outlive it. `decay` is the product of gamma and lambda.
   Signals(const Policy& policy, float decay);
 
   /// How many columns a signal has: one for each free parameter, or for a random mixture of them.
-  [[nodiscard]] std::size_t directions() const { return mixture_.columns(); }
+  [[nodiscard]] std::size_t directions(std::size_t form = 0) const { return form == kValueForm ? 1 : mixture_.columns(); }
   [[nodiscard]] static std::size_t directions_for(const Part& action);
   [[nodiscard]] std::size_t parameter_width() const { return mixture_.rows(); }
 

@@ -38,7 +38,7 @@ void Trials::Trial::turn(std::size_t env, std::uint32_t age) {
 
 void Trials::begin(Candidate candidate) {
   const auto promise = [](const Trial& trial) { return trial.candidate.score + trial.statistic(); };
-  if (std::ranges::any_of(trials_, [&](const Trial& trial) { return trial.candidate.same_piece(candidate); })) return;
+  if (std::ranges::any_of(trials_, [&](const Trial& trial) { return trial.candidate.same_piece(candidate) && (trial.candidate.form == Signals::kValueForm) == (candidate.form == Signals::kValueForm); })) return;
   if (trials_.size() == kMaxTrials) {
     const auto weakest = std::ranges::min_element(trials_, {}, promise);
     if (candidate.score < promise(*weakest) + 1) return;
@@ -65,6 +65,7 @@ void Trials::respond(const Candidate& candidate, const Rollout& rollout, Matrix<
       histories_->values(env, static_cast<std::ptrdiff_t>(step), candidate.variable, {&value, 1});
       if (!start || !input.delayed()) kept.push(state, value);
       histories_->encode(candidate.variable, kept, state, candidate.kind, candidate.delay, features);
+      if (candidate.magnitude) features[0] = std::abs(features[0]);
       for (std::size_t k = 0; k < responses.columns(); ++k) {
         float response = start || step == 0 ? 0 : candidate.trace * responses[row - 1][k];
         for (std::size_t f = 0; f < features.size(); ++f)
@@ -94,8 +95,10 @@ void Trials::weigh(Trial& trial, const Rollout& rollout, const Signals& signals,
 
 bool Trials::alike(const Trial& one, const Trial& other, const Signals& signals) const {
   if (one.candidate.variable == other.candidate.variable) return true;
+  const std::size_t directions = signals.directions(one.candidate.form);
+  if (directions != signals.directions(other.candidate.form)) return false;
   const auto of = [&](const Trial& trial) {
-    return responses_.at(trial.candidate.form).view().slice_columns(trial.column, signals.directions());
+    return responses_.at(trial.candidate.form).view().slice_columns(trial.column, directions);
   };
   const Matrix<const float> left = of(one);
   const Matrix<const float> right = of(other);
@@ -115,14 +118,14 @@ Trials::Verdicts Trials::add(const Rollout& rollout, Signals& signals, double wo
   for (std::size_t form = 0; form < Signals::kForms; ++form) {
     std::size_t columns = 0;
     for (Trial& trial : trials_) {
-      if (trial.candidate.form == form) trial.column = std::exchange(columns, columns + signals.directions());
+      if (trial.candidate.form == form) trial.column = std::exchange(columns, columns + signals.directions(form));
     }
     if (columns == 0) continue;
     Table<float>& responses = responses_.at(form);
     responses.reshape(rollout.starts.size(), columns);
     for (const Trial& trial : trials_) {
       if (trial.candidate.form == form)
-        respond(trial.candidate, rollout, responses.view().slice_columns(trial.column, signals.directions()));
+        respond(trial.candidate, rollout, responses.view().slice_columns(trial.column, signals.directions(form)));
     }
     signals.regression(form).residualize(responses);
   }
@@ -163,7 +166,7 @@ void Trials::save(TensorFile& file) const {
   for (std::size_t i = 0; i < trials_.size(); ++i) {
     const auto& [candidate, looks, sum, squares, open, counted, column] = trials_[i];
     const std::string name = fmt::format("found.trial.{}.", i);
-    const std::array<std::uint64_t, 4> piece{candidate.variable, static_cast<std::uint64_t>(candidate.kind), candidate.delay, candidate.form};
+    const std::array<std::uint64_t, 5> piece{candidate.variable, static_cast<std::uint64_t>(candidate.kind), candidate.delay, candidate.form, candidate.magnitude ? 1U : 0U};
     const std::array<double, 5> numbers{candidate.trace, candidate.score, looks, sum, squares};
     file.append(name + "piece", std::span(piece));
     file.append(name + "numbers", std::span(numbers));
@@ -173,21 +176,21 @@ void Trials::save(TensorFile& file) const {
   }
 }
 
-void Trials::restore(const TensorFile& file, std::size_t directions) {
+void Trials::restore(const TensorFile& file, const Signals& signals) {
   std::uint64_t count = 0;
   file.read("found.trials", std::span(&count, 1));
   trials_.clear();
   for (std::size_t i = 0; i < std::min<std::uint64_t>(count, kMaxTrials); ++i) {
     const std::string name = fmt::format("found.trial.{}.", i);
-    std::array<std::uint64_t, 4> piece{};
+    std::array<std::uint64_t, 5> piece{};
     std::array<double, 5> numbers{};
     file.read(name + "piece", std::span(piece));
     file.read(name + "numbers", std::span(numbers));
-    const auto [variable, kind, delay, form] = piece;
+    const auto [variable, kind, delay, form, magnitude] = piece;
     if (variable >= histories_->variables().size() || kind > static_cast<std::uint64_t>(Piece::Kind::kSum) || delay > histories_->lags() || form >= Signals::kForms)
       fail("{} tests a piece of the past that the task does not have", file.source());
-    Trial trial{{variable, static_cast<Piece::Kind>(kind), delay, static_cast<float>(numbers[0]), form, numbers[1],
-                 std::vector<float>(histories_->variables()[variable].width() * directions)},
+    Trial trial{{variable, static_cast<Piece::Kind>(kind), delay, static_cast<float>(numbers[0]), form, magnitude != 0, numbers[1],
+                 std::vector<float>(histories_->variables()[variable].width() * signals.directions(form))},
                 numbers[2], numbers[3], numbers[4], std::vector<double>(envs_), std::vector<std::uint8_t>(envs_)};
     file.read(name + "direction", std::span(trial.candidate.direction));
     file.read(name + "open", std::span(trial.open));

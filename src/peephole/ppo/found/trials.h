@@ -38,7 +38,7 @@ class Trials {
   void skip(const Rollout& rollout);
 
   void save(TensorFile& file) const;
-  void restore(const TensorFile& file, std::size_t directions);
+  void restore(const TensorFile& file, const Signals& signals);
 
  private:
   struct Trial {

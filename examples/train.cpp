@@ -62,6 +62,7 @@ Settings train(const Task& task, const Overrides& settings, const std::string& f
   for (const std::string& notice : agent.notices()) say(notice);
   double shown_at = agent.report().seconds;
   const auto show = [&](const Report& report) {
+    for (const std::string& change : report.memory_changes) say(change);
     if (report.seconds >= shown_at + 5) {
       shown_at = report.seconds;
       say(fmt::format("{} steps, mean return {:.2f}", report.progress.steps,
@@ -72,6 +73,8 @@ Settings train(const Task& task, const Overrides& settings, const std::string& f
   };
   agent.set_check_interrupt(check_interrupt);
   agent.learn(show);
+  for (const RememberedPiece& piece : agent.remembers())
+    say(fmt::format("It remembers {}, {}.", piece.text, piece.meaning));
   return agent.settings();
 }
 

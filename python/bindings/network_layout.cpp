@@ -11,7 +11,7 @@ NetworkLayout::NetworkLayout(const Spaces& spaces, const NetworkConfig& config,
       state_width(backend.state_width()) {
   if (const auto cnn = cnn_shape(spaces, config))
     image = {cnn->image.planes, cnn->image.height, cnn->image.width};
-  for (const auto& [name, slot, initializer] : backend.layout().entries()) {
+  for (const auto& [name, slot, initializer, spare_rows] : backend.layout().entries()) {
     slots[name] = {slot.offset, slot.rows, slot.columns};
   }
   nn::Layout unused;

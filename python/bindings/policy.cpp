@@ -5,6 +5,7 @@
 #include "peephole/core/error.h"
 #include "peephole/policy/action_scale.h"
 #include "peephole/policy/actor.h"
+#include "peephole/run/remembers.h"
 #include "runtime.h"
 #include "values.h"
 
@@ -131,6 +132,7 @@ void bind_policy(nb::module_& module) {
           "path"_a, "device"_a = "cpu", "backends"_a.none() = nb::none())
       .def_prop_ro("encoder", [](const Policy& policy) { return policy.config().encoder; })
       .def_prop_ro("memory", [](const Policy& policy) { return memory_name(policy.config().kind); })
+      .def_prop_ro("remembers", &remembers)
       .def_prop_ro("layout",
                    [](const Policy& policy) {
                      return NetworkLayout(policy.spaces(), policy.config(),

@@ -57,6 +57,18 @@ std::unique_ptr<Agent> on_heap(const Task& task, const Overrides& overrides, con
   return std::make_unique<Agent>(open(task, overrides, folder, runtime));
 }
 
+void bind_remembered_piece(nb::module_& module) {
+  nb::class_<RememberedPiece>(module, "RememberedPiece")
+      .def_ro("variable", &RememberedPiece::variable)
+      .def_ro("index", &RememberedPiece::index)
+      .def_ro("piece", &RememberedPiece::piece)
+      .def_ro("lag", &RememberedPiece::lag)
+      .def_ro("steps", &RememberedPiece::steps)
+      .def_ro("text", &RememberedPiece::text)
+      .def_ro("meaning", &RememberedPiece::meaning);
+  module.def("split_pieces", &split_pieces, "text"_a);
+}
+
 void bind_agent(nb::module_& module) {
   nb::class_<Runtime>(module, "Runtime")
       .def(
@@ -83,6 +95,9 @@ void bind_agent(nb::module_& module) {
       .def("close", [](std::unique_ptr<Agent> /*destroyed*/) {})
       .def_prop_ro("settings", &Agent::settings, nb::rv_policy::copy)
       .def_prop_ro("notices", &Agent::notices)
+      .def_prop_ro("remembers", &Agent::remembers)
+      .def_prop_ro("memory_changes",
+                   [](const Agent& agent) { return agent.report().memory_changes; })
       .def_prop_ro("metrics", [](const Agent& agent) { return agent.report().metrics(); });
 }
 
@@ -106,6 +121,7 @@ void bind_recording(nb::module_& module) {
 
 void bind_run(nb::module_& module) {
   bind_recording(module);
+  bind_remembered_piece(module);
   bind_agent(module);
   nb::class_<Evaluation>(module, "Evaluation")
       .def_ro("returns", &Evaluation::returns)

@@ -75,7 +75,8 @@ void bind_explanation(nb::module_& module) {
   nb::class_<Ablation>(module, "Ablation")
       .def_ro("mean_return", &Ablation::mean_return)
       .def_ro("everything", &Ablation::everything)
-      .def_ro("each", &Ablation::each);
+      .def_ro("each", &Ablation::each)
+      .def_ro("pieces", &Ablation::pieces);
   nb::class_<Decoding::Sample>(module, "DecodedSample")
       .def_ro("truth", &Decoding::Sample::truth)
       .def_ro("with_memory", &Decoding::Sample::with_memory)

@@ -18,6 +18,7 @@ from peephole.run.fixed_settings import FixedSettings
 from peephole.run.guard import Guard, stoppable
 from peephole.run.mpi import Communicator
 from peephole.run.prediction import Prediction
+from peephole.run.remembers import PieceData, piece_data
 from peephole.run.saved import SavedRun, stored_task
 from peephole.run.training import Callback, train
 from peephole.settings import PathLike, Value, overrides
@@ -31,6 +32,9 @@ class Agent:
     (`{"ppo.gamma": 0.9}`); both win over the TOML file `config`. With `out`, that run folder is
     kept up to date and locked until `close`, and `resume` goes on with the run that is in it.
 
+    `remember` names what `manual` memory reads, or what `found` starts with: a list of indices,
+    names and pieces such as `[0, "cue", "lag(4,23)"]`, or one text with commas between them.
+
     `encoder` makes a PyTorch module from the observation space. `ranks` is an mpi4py communicator
     whose members all make the same calls, and train one policy.
     """
@@ -41,7 +45,7 @@ class Agent:
         task: TaskLike,
         *,
         memory: str | None = None,
-        remember: str | Sequence[int] | None = None,
+        remember: str | Sequence[int | str] | None = None,
         seed: int | None = None,
         threads: int | None = None,
         preset: str | None = None,
@@ -249,6 +253,17 @@ class Agent:
             if self._trainer is not None:
                 return dict(self._trainer.metrics)
             return {} if self._last is None else dict(self._last[1])
+
+    @property
+    def remembers(self) -> list[PieceData]:
+        """The pieces of the past that the policy holds, in the order of their admission.
+
+        Each has its `variable`, `piece`, `lag` (0 unless it is one) and the `steps` at which it was
+        admitted. Empty unless the memory is `found`, or `manual` with pieces.
+        """
+        with self._guard.use():
+            holder = self._current_policy() if self._trainer is None else self._trainer
+            return [piece_data(own) for own in holder.remembers]
 
     def _attach(self, trainer: _core.Agent) -> None:
         self._trainer = trainer

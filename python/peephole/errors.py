@@ -37,6 +37,11 @@ def printable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+def one_line(text: str) -> str:
+    """With escapes for what a terminal would obey, such as a line break in a variable's name."""
+    return "".join(own if own.isprintable() else repr(own)[1:-1] for own in text)
+
+
 @contextlib.contextmanager
 def blamed(place: str) -> Iterator[None]:
     """Runs a user's code. Whatever it raises, but for Ctrl-C, becomes an Error."""

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from peephole import _core, storage
 from peephole.envs.tasks import TaskLike, find_task
-from peephole.errors import Error
+from peephole.errors import Error, one_line
 from peephole.report.paths import check_report_path
-from peephole.results.explanation import Findings, explanation_data
+from peephole.results.explanation import Findings, PieceLossData, explanation_data
 from peephole.run.evaluation import evaluation_settings
 from peephole.run.guard import stoppable
 from peephole.run.metrics import read_metrics
@@ -29,7 +29,7 @@ class Explanation:
         self.data = explanation_data(findings, report)
 
     def __str__(self) -> str:
-        lines = []
+        lines = _piece_table(self.data.get("remembers", []))  # a pickle of 0.1 has no such key
         if ablation := self.data["withholding"]:
             needed = [loss["name"] for loss in ablation["each"] if loss["matters"]]
             lines.append(
@@ -43,7 +43,7 @@ class Explanation:
                 f"to decode what is hidden: an error of {decoder['with_memory']:.3g} with it, and "
                 f"{decoder['without_memory']:.3g} without."
             )
-        return "\n".join([*lines, f"The report is {self.data['report']}"])
+        return "\n".join([*map(one_line, lines), f"The report is {self.data['report']}"])
 
 
 @stoppable()
@@ -102,9 +102,25 @@ def explain(
     whole = dict(
         _core.configure(found, [*completed(found, stored).items(), ("task.id", found.id)]).values
     )
-    findings = Findings(whole, found, metrics, trace, episodes, ablation, decoding)
+    findings = Findings(
+        whole, found, metrics, trace, episodes, ablation, decoding, run.policy.remembers
+    )
     storage.write(report, storage.Kind.REPORT, explain_report(findings))
     return Explanation(findings, report)
+
+
+def _piece_table(pieces: list[PieceLossData]) -> list[str]:
+    if not pieces:
+        return []
+    measured = pieces[0]["loss"] is not None
+    width = max(len("remembers"), *(len(own["text"]) for own in pieces))
+    lines = [f"{'remembers':{width}}  {'from step':>11}"]
+    lines[0] += "  blanking it costs (95% interval)" if measured else ""
+    for own in pieces:
+        lines.append(f"{own['text']:{width}}  {own['steps']:11,}")
+        if interval := own["interval"]:
+            lines[-1] += f"  {own['loss']:.3g} ({interval[0]:.3g} to {interval[1]:.3g})"
+    return lines
 
 
 def _counter(say: Callable[..., None]) -> Callable[[int, int], None]:

@@ -91,6 +91,8 @@ def _value(key: str, value: object) -> Value:
             return printable(os.fsdecode(value))
         case list() | tuple() | range() if all(map(_is_int64, value)):
             return [int(item) for item in value]
+        case list() | tuple() if key == "remember":
+            return ",".join(map(_remember_item, value))
         case list() | tuple() | dict():
             # With this separator JSON is TOML, but for null, which the comparison finds.
             with contextlib.suppress(TypeError):
@@ -101,6 +103,15 @@ def _value(key: str, value: object) -> Value:
         f"{key} is {value!r:.100}, which config.toml cannot hold. To give a task such a value, "
         "pass a function that makes the task."
     )
+
+
+def _remember_item(item: object) -> str:
+    if not isinstance(item, str) and not _is_int64(item):
+        raise Error(
+            f'remember holds {item!r:.100}. It takes indices, names and pieces, as in [0, "cue", '
+            '"lag(4,23)"].'
+        )
+    return printable(str(item))
 
 
 def _is_int64(item: object) -> bool:

@@ -12,6 +12,8 @@ for file in config.toml metrics.jsonl policy.safetensors checkpoint.safetensors;
   test -s "$runs/maze/$file"
 done
 
+"$train" "$2" "$runs/named" threads=1 steps=1 'remember=first(0)' 2>&1 | grep 'It remembers first(cue)'
+
 tasks=(warehouse cartpole-novel pendulum-novel)
 if (($3)); then tasks+=(traffic); fi
 for task in "${tasks[@]}"; do

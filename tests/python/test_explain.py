@@ -59,10 +59,14 @@ class Lamp(gymnasium.Env):
         return np.full((2, 2, 3), 255 * self.on, np.uint8)
 
 
-@pytest.mark.parametrize("steps_seen", [1, 4])
-def test_the_decoder_needs_memory_for_just_what_is_out_of_sight(steps_seen, tmp_path, seed):
+CELL = {"memory": "full", "net_memory": 32, "net_timescale": 64}
+PIECE = {"memory": "found", "net_narrow": 0, "remember": "first(0)"}
+
+
+@pytest.mark.parametrize(("steps_seen", "memory"), [(1, CELL), (4, CELL), (1, PIECE)])
+def test_the_decoder_needs_memory_for_just_what_is_out_of_sight(steps_seen, memory, tmp_path, seed):
     task = functools.partial(Lamp, steps_seen)
-    with small_agent(task, out=tmp_path, seed=seed, net_memory=32, net_timescale=64) as agent:
+    with small_agent(task, out=tmp_path, seed=seed, **memory) as agent:
         agent.learn(32)  # a wide and slow cell keeps the lamp without being taught to
     found = peephole.explain(tmp_path, task=task, episodes=0, decoder_steps=8000, seed=seed)
     decoder, hidden_share = found.data["decoder"], 1 - steps_seen / 4

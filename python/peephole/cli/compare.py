@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from peephole import comparing
+from peephole import _core, comparing
 from peephole.cli.options import (
     Assignments,
     Config,
@@ -70,4 +70,7 @@ def _choices(text: str) -> tuple[str, list[str]]:
     key, equals, values = text.partition("=")
     if not equals:
         raise Error(f'--tune takes KEY=VALUE,VALUE, not "{printable(text)}"')
+    if key.strip() in ("remember", "net.pieces"):  # a piece has commas and brackets of its own
+        items = _core.split_pieces(printable(values))
+        return key.strip(), [own[1:-1] if own[0] + own[-1] == "[]" else own for own in items]
     return key.strip(), [own.strip("[] ") for own in re.findall(r"\s*\[.*?\]|[^,]+", values)]

@@ -26,7 +26,13 @@ AnswerFile = Annotated[
 Port = Annotated[int, typer.Option(metavar="N", help="The page's port. 0 takes a free one.")]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in TOML.")]
 Remember = Annotated[
-    str | None, typer.Option(metavar="LIST", help="What manual memory reads, as in 13,14,28-29.")
+    str | None,
+    typer.Option(
+        metavar="LIST",
+        help="What manual memory reads, or found starts with: indices, names and pieces of the "
+        "past, as in 13,28-29 or 'lag(4,23),first(cue)'. The pieces are cell, lag, first, last, "
+        "since and sum.",
+    ),
 ]
 Steps = Annotated[
     str | None, typer.Option(metavar="N", help="A run's total, as in 50000, 500k, 2M or 1e6.")

@@ -22,7 +22,7 @@ from peephole.cli.options import (
 )
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
-from peephole.errors import printable
+from peephole.errors import one_line, printable
 from peephole.run.events import require_tensorboard
 from peephole.run.mpi import launched_ranks
 
@@ -31,7 +31,8 @@ def train(
     task: TaskName,
     out: Annotated[Path, Option(metavar="DIR", help="The run folder.")],
     memory: Annotated[
-        str | None, Option(metavar="KIND", help="none, stack, full, manual, linear or attention.")
+        str | None,
+        Option(metavar="KIND", help="none, stack, full, found, manual, linear or attention."),
     ] = None,
     remember: Remember = None,
     steps: Steps = None,
@@ -78,10 +79,11 @@ def train(
         with stopping_with(f"Stopped and saved. To go on:\n  {again}" if leads else ""), agent:
             agent.learn(progress=leads, tensorboard=tensorboard and leads)
     if leads:
-        output.finish(agent.metrics, _summary(agent.metrics, out))
+        output.finish({**agent.metrics, "remembers": agent.remembers}, _summary(agent, out))
 
 
-def _summary(metrics: dict[str, float], out: Path) -> str:
+def _summary(agent: Agent, out: Path) -> str:
+    metrics = agent.metrics
     score = (
         "No episode has ended."
         if math.isnan(metrics["mean_return"])
@@ -89,5 +91,11 @@ def _summary(metrics: dict[str, float], out: Path) -> str:
     )
     return (
         f"Trained for {metrics['steps']:,} steps in {metrics['seconds']:.1f} s. {score}\n"
-        f"The run is in {printable(str(out))}"
+        f"{_memory_summary(agent)}The run is in {printable(str(out))}"
     )
+
+
+def _memory_summary(agent: Agent) -> str:
+    if pieces := agent.remembers:
+        return f"It remembers {one_line(', '.join(own['text'] for own in pieces))}.\n"
+    return "No piece of the past is remembered.\n" if agent.settings["memory"] == "found" else ""

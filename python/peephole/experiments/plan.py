@@ -20,6 +20,9 @@ from peephole.settings import Value, completed, overrides
 
 MAX_SEEDS = 1000
 MAX_TRIALS = 10_000
+# The settings that name what to remember, and the kinds of memory that take them.
+LISTS = ("remember", "net.pieces")
+LISTING_KINDS = ("manual", "found")
 
 Runner = Callable[[Sequence[Trial]], Generator[Trial, None, None]]
 
@@ -52,7 +55,9 @@ class Plan:
         self.grid: dict[str, dict[str, Value]] = {}
         for values in itertools.product(*tune.values()):
             own = overrides(found, dict(zip(tune, values, strict=True)), {})
-            typed = dict(_core.configure(found, [*self._given.items(), *own]).values)
+            typed = dict(_core.configure(found, [*(self._given | dict(own)).items()]).values)
+            if "remember" in tune and typed["net.pieces"]:
+                typed["remember"] = dict(own)["remember"]  # `configure` has split it in two
             label = ",".join(f"{key}={typed[key]}".replace(" ", "") for key in tune)
             self.grid[label] = {key: typed[key] for key in tune}
 
@@ -60,14 +65,14 @@ class Plan:
         """Finds what is wrong with any kind before the first is trained."""
         kinds: list[str] = []
         for name in memory.split(",") if isinstance(memory, str) else memory:
-            settings = self._settings(printable(name.strip()), next(iter(self.grid)), 0)
-            # Only a cluster's workers need have the GPU.
-            with Agent(self._task, settings=settings | {"device": "cpu"}) as agent:
-                kinds.append(str(agent.settings["memory"]))
+            kind = self._checked_kind(printable(name.strip()))
+            # The kind that `auto` stands for may take a list that `auto` was not given.
+            kinds.append(kind if kind == name.strip() else self._checked_kind(kind))
         if not kinds or len(set(kinds)) < len(kinds):
             raise Error(f"--memory must list each kind once, not {', '.join(kinds) or 'nothing'}")
-        if "remember" in self._given and "manual" not in kinds and "format" not in self._given:
-            raise Error("--remember needs manual among the kinds of memory")
+        listed = "remember" in self._given or self._given.get("net.pieces")
+        if listed and set(kinds).isdisjoint(LISTING_KINDS) and "format" not in self._given:
+            raise Error("--remember needs manual or found among the kinds of memory")
         if len(kinds) * (seeds + len(self.grid) * tune_seeds) > MAX_TRIALS:
             raise Error(f"that is more than the limit of {MAX_TRIALS:,} runs")
         return kinds
@@ -106,6 +111,12 @@ class Plan:
             for count, trial in enumerate(finished, len(trials) - len(waiting) + 1):
                 say("%d of %d: %s", count, len(trials), printable(str(trial.folder)))
 
+    def _checked_kind(self, name: str) -> str:
+        settings = self._settings(name, next(iter(self.grid)), 0)
+        # Only a cluster's workers need have the GPU.
+        with Agent(self._task, settings=settings | {"device": "cpu"}) as agent:
+            return str(agent.settings["memory"])
+
     def _trial(self, folder: Path, kind: str, label: str, seed: int, episodes: int = 0) -> Trial:
         settings = self._settings(kind, label, seed)
         return Trial(
@@ -115,7 +126,7 @@ class Plan:
     def _settings(self, kind: str, label: str, seed: int) -> dict[str, Value]:
         own: dict[str, Value] = {"memory": kind, "seed": self._first_seed + seed}
         settings = self._given | self.grid[label] | own
-        return {k: v for k, v in settings.items() if k != "remember" or kind == "manual"}
+        return {k: v for k, v in settings.items() if k not in LISTS or kind in LISTING_KINDS}
 
 
 def _legacy_settings(task: _core.Task, out: Path) -> dict[str, Value]:

@@ -1,6 +1,7 @@
 """The report of `explain`."""
 
 import functools
+import shlex
 from pathlib import PurePath
 
 from matplotlib.axes import Axes
@@ -21,6 +22,8 @@ CURVES = {
 
 def explain_report(findings: Findings) -> str:
     losses = findings.ablation.each[:MAX_LOSSES] if findings.ablation else []
+    pieces = findings.pieces()
+    needed = [piece.text for piece, loss in pieces if loss and loss.matters]
     return render(
         "explain.html",
         findings=findings,
@@ -33,6 +36,8 @@ def explain_report(findings: Findings) -> str:
         },
         trace=[(step, _action(findings.task, step), _panels(step)) for step in findings.trace],
         losses=losses and picture(functools.partial(_draw_losses, losses), 8, 1 + len(losses) / 4),
+        pieces=pieces,
+        needed_pieces=needed and shlex.quote(",".join(needed)),
         raster=raster,
     )
 

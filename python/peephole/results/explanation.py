@@ -7,6 +7,7 @@ from typing import TypedDict
 from peephole import _core
 from peephole.errors import printable
 from peephole.run.metrics import Metrics
+from peephole.run.remembers import PieceData, piece_data
 from peephole.settings import Value
 
 
@@ -21,6 +22,14 @@ class Findings:
     episodes: int
     ablation: _core.Ablation | None
     decoding: _core.Decoding | None
+    remembers: list[_core.RememberedPiece]
+
+    def pieces(self) -> list[tuple[_core.RememberedPiece, _core.Loss | None]]:
+        """Each with what blanking it costs, if that was measured. The costliest come first."""
+        if self.ablation is None:
+            return [(piece, None) for piece in self.remembers]
+        pairs = zip(self.remembers, self.ablation.pieces, strict=True)
+        return [*sorted(pairs, key=lambda pair: -pair[1].loss)]
 
 
 class LossData(TypedDict):
@@ -31,6 +40,14 @@ class LossData(TypedDict):
     loss: float
     interval: list[float]
     matters: bool
+
+
+class PieceLossData(PieceData):
+    """The fall in the return when this piece alone is blanked. None if no episodes were played."""
+
+    loss: float | None
+    interval: list[float] | None
+    matters: bool | None
 
 
 class AblationData(TypedDict):
@@ -50,6 +67,7 @@ class DecoderData(TypedDict):
 class ExplanationData(TypedDict):
     report: str
     memory: str
+    remembers: list[PieceLossData]
     withholding: AblationData | None
     """The ablation, under the key that it was released with."""
     d_set: list[int] | None
@@ -60,6 +78,7 @@ def explanation_data(findings: Findings, report: Path) -> ExplanationData:
     data = ExplanationData(
         report=printable(str(report)),
         memory=str(findings.settings["memory"]),
+        remembers=[_piece_loss(*pair) for pair in findings.pieces()],
         withholding=None,
         d_set=None,
         decoder=None,
@@ -80,6 +99,12 @@ def explanation_data(findings: Findings, report: Path) -> ExplanationData:
             memory_wins=decoding.memory_wins,
         )
     return data
+
+
+def _piece_loss(piece: _core.RememberedPiece, own: _core.Loss | None) -> PieceLossData:
+    if own is None:
+        return {**piece_data(piece), "loss": None, "interval": None, "matters": None}
+    return {**piece_data(piece), "loss": own.loss, "interval": own.interval, "matters": own.matters}
 
 
 def _loss(own: _core.Loss) -> LossData:

@@ -6,10 +6,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
+from peephole.errors import one_line
 from peephole.process.signals import silence_lost_output
 
 # Takes how much is done, and a function for the remark beside it. Cheap to call at any rate.
 Show = Callable[[int, Callable[[], str]], None]
+# Prints a line at once, which stays above any bar.
+Say = Callable[[str], None]
 
 SECONDS_BETWEEN_FRAMES = 0.2
 SECONDS_BETWEEN_LINES = 5
@@ -17,11 +20,19 @@ SECONDS_BETWEEN_LINES = 5
 
 @contextlib.contextmanager
 def progress_display(unit: str, done: int, total: int, *, shown: bool) -> Iterator[Show]:
+    with progress_with_lines(unit, done, total, shown=shown) as (show, _):
+        yield show
+
+
+@contextlib.contextmanager
+def progress_with_lines(
+    unit: str, done: int, total: int, *, shown: bool
+) -> Iterator[tuple[Show, Say]]:
     if not shown:
-        yield lambda *_: None
+        yield lambda *_: None, lambda _: None
     elif sys.stderr.isatty():
-        with _bar(unit, done, total) as draw, _paced(draw, SECONDS_BETWEEN_FRAMES) as show:
-            yield show
+        with _bar(unit, done, total) as (draw, say), _paced(draw, SECONDS_BETWEEN_FRAMES) as show:
+            yield show, _plainly(say)
     else:
 
         def line(count: int, remark: str) -> None:
@@ -29,7 +40,7 @@ def progress_display(unit: str, done: int, total: int, *, shown: bool) -> Iterat
             print(f"{count:,} of {end:,} {unit}  {remark}".rstrip(), file=sys.stderr)
 
         with _paced(line, SECONDS_BETWEEN_LINES) as show:
-            yield show
+            yield show, _plainly(lambda text: print(text, file=sys.stderr))
 
 
 def training_remark(metrics: dict[str, float]) -> str:
@@ -37,6 +48,14 @@ def training_remark(metrics: dict[str, float]) -> str:
     if math.isnan(metrics["mean_return"]):
         return speed
     return f"mean return {metrics['mean_return']:.4g}  {speed}"
+
+
+def _plainly(say: Say) -> Say:
+    def say_plainly(text: str) -> None:
+        silence_lost_output([2])
+        say(one_line(text))
+
+    return say_plainly
 
 
 @contextlib.contextmanager
@@ -60,7 +79,7 @@ def _paced(draw: Callable[[int, str], None], seconds: float) -> Iterator[Show]:
 
 
 @contextlib.contextmanager
-def _bar(unit: str, done: int, total: int) -> Iterator[Callable[[int, str], None]]:
+def _bar(unit: str, done: int, total: int) -> Iterator[tuple[Callable[[int, str], None], Say]]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -75,6 +94,8 @@ def _bar(unit: str, done: int, total: int) -> Iterator[Callable[[int, str], None
         redirect_stderr=False,
     ) as bar:
         row = bar.add_task("", total=total, completed=done)
-        yield lambda count, remark: bar.update(
-            row, completed=count, description=remark, refresh=True
-        )
+
+        def draw(count: int, remark: str) -> None:
+            bar.update(row, completed=count, description=remark, refresh=True)
+
+        yield draw, lambda text: bar.console.out(text, highlight=False)

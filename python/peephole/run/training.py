@@ -9,7 +9,7 @@ import numpy as np
 
 from peephole import _core
 from peephole.run.events import event_writer
-from peephole.run.progress import progress_display, training_remark
+from peephole.run.progress import progress_with_lines, training_remark
 
 Callback: TypeAlias = Callable[[dict[str, float]], object]
 
@@ -23,13 +23,15 @@ def train(
     progress: bool,
     events: Path | None,
 ) -> None:
-    """Until the run has `total` steps, or `callback` returns False. `after_update` comes first."""
+    """Until the run has `total` steps, or `callback` returns False. `after_update` precedes it."""
     done = int(dict(trainer.metrics)["steps"])
     with contextlib.ExitStack() as stack:
         record = None if events is None else stack.enter_context(event_writer(events, done))
-        show = stack.enter_context(progress_display("steps", done, total, shown=progress))
+        show, say = stack.enter_context(progress_with_lines("steps", done, total, shown=progress))
 
         def observe() -> bool:
+            for change in trainer.memory_changes:
+                say(change)
             after_update()
             metrics = dict(trainer.metrics)
             show(int(metrics["steps"]), lambda: training_remark(metrics))

@@ -17,6 +17,20 @@ constexpr std::size_t kMaxFile = 16U << 20U;
 /// toml++ recurses once for each part of a key, and sets no limit of its own.
 constexpr std::ptrdiff_t kMaxDotsInALine = 256;
 
+/// `remember = [0, "first(cue)"]` is the text "0,first(cue)". No other setting mixes the two.
+std::string joined_items(const toml::array& array, std::string_view source) {
+  std::string text;
+  for (const toml::node& item : array) {
+    if (!item.is_string() && !item.is_integer()) {
+      fail("{}, line {}: remember must list whole numbers, and names and pieces in quotes", source,
+           item.source().begin.line);
+    }
+    if (!text.empty()) text += ',';
+    text += item.is_string() ? item.as_string()->get() : fmt::to_string(item.as_integer()->get());
+  }
+  return text;
+}
+
 Value to_value(const toml::node& node, const std::string& key, std::string_view source) {
   if (node.is_boolean()) return node.as_boolean()->get();
   if (node.is_integer()) return node.as_integer()->get();
@@ -24,6 +38,7 @@ Value to_value(const toml::node& node, const std::string& key, std::string_view 
   if (node.is_string()) return node.as_string()->get();
   const toml::array* array = node.as_array();
   if (array == nullptr || !(array->empty() || array->is_homogeneous(toml::node_type::integer))) {
+    if (array != nullptr && key == "remember") return joined_items(*array, source);
     fail("{}, line {}: {} must be a number, text, true, false or a list of whole numbers", source,
          node.source().begin.line, key);
   }

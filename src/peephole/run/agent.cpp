@@ -85,8 +85,10 @@ Agent::Agent(Task task, const Overrides& overrides, const Runtime& runtime)
   // Given with another kind of memory, the list would be ignored in silence.
   const bool listed = std::ranges::count(overrides, "remember", &Overrides::value_type::first) > 0;
   const bool stored = std::ranges::count(overrides, "format", &Overrides::value_type::first) > 0;
-  if (listed && !stored && !settings_.sizes("remember").empty() &&
-      policy().spec().input.slots == 0 && policy().config().kind != MemoryKind::kManual) {
+  const bool asked =
+      (listed && !settings_.sizes("remember").empty()) || !settings_.text("net.pieces").empty();
+  if (asked && !stored && policy().spec().input.slots == 0 &&
+      policy().config().kind != MemoryKind::kManual) {
     fail("--remember needs --memory found or manual; the memory is {}", settings_.text("memory"));
   }
 }
@@ -270,9 +272,11 @@ bool Agent::all_want_more(const Observer& observer, bool interrupted) const {
 
 bool Agent::update() {
   const std::uint64_t before = report_.progress.steps;
+  const std::vector<RememberedPiece> held = remembers();
   trainer_->iterate(static_cast<double>(before) / static_cast<double>(settings_.size("steps")));
   report_.progress = trainer_->progress();
   report_.eval_return.reset();
+  report_.memory_changes = describe_changes(held, remembers(), report_.progress.steps);
   for (const std::string& notice : trainer_->notices()) {
     if (std::ranges::count(notices_, notice) == 0) notices_.push_back(notice);
   }

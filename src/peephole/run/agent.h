@@ -11,6 +11,7 @@
 
 #include "peephole/ppo/evaluation.h"
 #include "peephole/ppo/trainer.h"
+#include "peephole/run/remembers.h"
 #include "peephole/run/report.h"
 #include "peephole/run/run_folder.h"
 
@@ -62,6 +63,10 @@ class Agent {
   [[nodiscard]] const Policy& policy() const { return trainer_->policy(); }
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Report& report() const { return report_; }
+  /// The pieces of the past that the policy now holds, in the order of their admission.
+  [[nodiscard]] std::vector<RememberedPiece> remembers() const {
+    return peephole::remembers(policy());
+  }
   /// What the user should be told of how the run was opened, and then of inputs that training
   /// cannot use as they are. An update may add to the end.
   [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }

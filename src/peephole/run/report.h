@@ -19,6 +19,8 @@ struct Report {
   double seconds = 0;
   /// If this update was followed by an evaluation.
   std::optional<double> eval_return;
+  /// A sentence for each piece of the past that this update admitted or released.
+  std::vector<std::string> memory_changes;
 
   /// The keys and values of a line of metrics.jsonl. A value that does not exist yet is NaN.
   [[nodiscard]] std::vector<std::pair<std::string_view, std::variant<std::uint64_t, double>>>

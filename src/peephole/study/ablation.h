@@ -26,6 +26,8 @@ struct Ablation {
   Loss everything;
   /// The largest first.
   std::vector<Loss> each;
+  /// One for each piece of the past, in the order of `remembers`.
+  std::vector<Loss> pieces;
 };
 
 /// Gets how many inputs have been measured, and at most how many there are to measure.
@@ -34,6 +36,8 @@ using Counter = std::function<void(std::size_t, std::size_t)>;
 /// Plays the same episodes again with each input held at its mean for the memory, while the branch
 /// still sees it. Inputs that can stand in for one another each seem to be worth nothing. Of a wide
 /// observation, runs of inputs are tried first, and then the members of those that matter.
+/// An input loses its pieces of the past with it, and each piece is also blanked alone. Inputs that
+/// the memory does not read are left out.
 /// Throws for a policy that has an image or no memory.
 [[nodiscard]] Ablation ablate_each(
     const Subject& subject, const Counter& on_measured = [](std::size_t, std::size_t) {});

@@ -9,7 +9,7 @@ from peephole import _core, storage
 from peephole.envs.tasks import TaskLike, find_task
 from peephole.errors import Error, one_line
 from peephole.report.paths import check_report_path
-from peephole.results.explanation import Findings, PieceLossData, explanation_data
+from peephole.results.explanation import Findings, PieceLossData, cost_text, explanation_data
 from peephole.run.evaluation import evaluation_settings
 from peephole.run.guard import stoppable
 from peephole.run.metrics import read_metrics
@@ -112,15 +112,13 @@ def explain(
 def _piece_table(pieces: list[PieceLossData]) -> list[str]:
     if not pieces:
         return []
-    measured = pieces[0]["loss"] is not None
-    width = max(len("remembers"), *(len(own["text"]) for own in pieces))
-    lines = [f"{'remembers':{width}}  {'from step':>11}"]
-    lines[0] += "  blanking it costs (95% interval)" if measured else ""
+    rows = [["remembers", "from step", "blanking it costs", "blanking its variable costs"]]
     for own in pieces:
-        lines.append(f"{own['text']:{width}}  {own['steps']:11,}")
-        if interval := own["interval"]:
-            lines[-1] += f"  {own['loss']:.3g} ({interval[0]:.3g} to {interval[1]:.3g})"
-    return lines
+        costs = [cost_text(own["blanked"]), cost_text(own["variable_blanked"])]
+        rows.append([one_line(own["text"]), f"{own['steps']:,}", *costs])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    shown = widths if pieces[0]["blanked"] else widths[:2]
+    return ["  ".join(map(str.ljust, row, shown)).rstrip() for row in rows]
 
 
 def _counter(say: Callable[..., None]) -> Callable[[int, int], None]:

@@ -28,7 +28,7 @@ def texts(agent):
 
 
 def test_train_says_what_it_finds_and_explain_what_that_is_worth(run, tmp_path, seed):
-    words = ["tmaze", "--memory=found", "--set=task.noise=200", "--steps=60k", "--threads=1"]
+    words = ["tmaze", "--memory=found", "--set=task.noise=200", "--steps=40k", "--threads=1"]
     trained = run("train", *words, "--seed", seed, "--out", tmp_path, "--json")
     pieces = json.loads(trained.stdout)["remembers"]
     assert "cue" in [own["variable"] for own in pieces]
@@ -40,7 +40,9 @@ def test_train_says_what_it_finds_and_explain_what_that_is_worth(run, tmp_path, 
 
     explained = peephole.explain(tmp_path, decoder_steps=0)
     costliest = explained.data["remembers"][0]
-    assert (costliest["variable"], costliest["matters"]) == ("cue", True)
+    assert costliest["variable"] == "cue"
+    # Without the cue the agent is right half the time.
+    assert costliest["variable_blanked"]["loss"] == pytest.approx(1, abs=0.25)
     assert explained.data["d_set"] == [0]
     assert len(explained.data["withholding"]["each"]) <= len(pieces)
     assert str(explained).splitlines()[1].startswith(costliest["text"])
@@ -153,8 +155,8 @@ class Echo(gymnasium.Env):
 
 def test_a_name_stays_text_in_the_explanation_and_its_command(tmp_path, seed):
     piece = f'first("{AWKWARD}")'
-    keywords = {"seed": seed, "net_narrow": 0, "net_head": 32, "ppo_learning_rate": 0.01}
-    with small_agent(Echo, memory="found", remember=piece, out=tmp_path, **keywords) as agent:
+    keywords = {"seed": seed, "net_head": 32, "ppo_learning_rate": 0.01}
+    with small_agent(Echo, memory="manual", remember=piece, out=tmp_path, **keywords) as agent:
         assert texts(agent.learn(2000)) == [piece]
     explained = peephole.explain(tmp_path, task=Echo, episodes=100)
     assert "\x1b" not in str(explained)
@@ -163,5 +165,5 @@ def test_a_name_stays_text_in_the_explanation_and_its_command(tmp_path, seed):
     command = html.unescape(page.split("<code>--remember ")[1].split("</code>")[0])
     assert shlex.split(command) == [piece]
     unmeasured = peephole.explain(tmp_path, task=Echo, episodes=0)
-    assert [own["loss"] for own in unmeasured.data["remembers"]] == [None]
+    assert [own["blanked"] for own in unmeasured.data["remembers"]] == [None]
     assert "costs" not in str(unmeasured)

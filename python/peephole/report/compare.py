@@ -14,6 +14,7 @@ COLOURS = {
     "none": "#777777",
     "stack": "#e69f00",
     "full": "#009e73",
+    "found": "#000000",
     "manual": "#0072b2",
     "linear": "#cc79a7",
     "attention": "#d55e00",

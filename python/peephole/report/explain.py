@@ -9,7 +9,7 @@ from matplotlib.ticker import EngFormatter
 
 from peephole import _core
 from peephole.report.page import ACCENT, INK, picture, raster, render, shortened
-from peephole.results.explanation import Findings
+from peephole.results.explanation import Findings, PieceLossData, cost_text, piece_losses
 from peephole.run.metrics import Metrics, series
 
 MAX_LOSSES = 16
@@ -22,8 +22,7 @@ CURVES = {
 
 def explain_report(findings: Findings) -> str:
     losses = findings.ablation.each[:MAX_LOSSES] if findings.ablation else []
-    pieces = findings.pieces()
-    needed = [piece.text for piece, loss in pieces if loss and loss.matters]
+    pieces = piece_losses(findings)
     return render(
         "explain.html",
         findings=findings,
@@ -37,9 +36,21 @@ def explain_report(findings: Findings) -> str:
         trace=[(step, _action(findings.task, step), _panels(step)) for step in findings.trace],
         losses=losses and picture(functools.partial(_draw_losses, losses), 8, 1 + len(losses) / 4),
         pieces=pieces,
-        needed_pieces=needed and shlex.quote(",".join(needed)),
+        needed_pieces=_needed(pieces),
+        meanings={piece.text: piece.meaning for piece in findings.remembers},
+        cost_text=cost_text,
         raster=raster,
     )
+
+
+def _needed(pieces: list[PieceLossData]) -> str:
+    """For a shell, the pieces of the variables that matter: one may hide the worth of another."""
+    needed = [
+        own["text"]
+        for own in pieces
+        if any(loss and loss["matters"] for loss in (own["blanked"], own["variable_blanked"]))
+    ]
+    return shlex.quote(",".join(needed)) if needed else ""
 
 
 def _action(task: _core.Task, step: _core.TraceStep) -> str:

@@ -24,13 +24,6 @@ class Findings:
     decoding: _core.Decoding | None
     remembers: list[_core.RememberedPiece]
 
-    def pieces(self) -> list[tuple[_core.RememberedPiece, _core.Loss | None]]:
-        """Each with what blanking it costs, if that was measured. The costliest come first."""
-        if self.ablation is None:
-            return [(piece, None) for piece in self.remembers]
-        pairs = zip(self.remembers, self.ablation.pieces, strict=True)
-        return [*sorted(pairs, key=lambda pair: -pair[1].loss)]
-
 
 class LossData(TypedDict):
     """The fall in the return when the memory cannot read these inputs."""
@@ -43,11 +36,12 @@ class LossData(TypedDict):
 
 
 class PieceLossData(PieceData):
-    """The fall in the return when this piece alone is blanked. None if no episodes were played."""
+    """A piece of the past, and what it is worth. None is for what was not measured."""
 
-    loss: float | None
-    interval: list[float] | None
-    matters: bool | None
+    blanked: LossData | None
+    """Without this piece alone."""
+    variable_blanked: LossData | None
+    """Without all that the memory reads of its variable, whose pieces may replace one another."""
 
 
 class AblationData(TypedDict):
@@ -78,7 +72,7 @@ def explanation_data(findings: Findings, report: Path) -> ExplanationData:
     data = ExplanationData(
         report=printable(str(report)),
         memory=str(findings.settings["memory"]),
-        remembers=[_piece_loss(*pair) for pair in findings.pieces()],
+        remembers=piece_losses(findings),
         withholding=None,
         d_set=None,
         decoder=None,
@@ -101,10 +95,38 @@ def explanation_data(findings: Findings, report: Path) -> ExplanationData:
     return data
 
 
-def _piece_loss(piece: _core.RememberedPiece, own: _core.Loss | None) -> PieceLossData:
-    if own is None:
-        return {**piece_data(piece), "loss": None, "interval": None, "matters": None}
-    return {**piece_data(piece), "loss": own.loss, "interval": own.interval, "matters": own.matters}
+def piece_losses(findings: Findings) -> list[PieceLossData]:
+    """The costliest first."""
+    ablation = findings.ablation
+    if ablation is None:
+        return [
+            {**piece_data(piece), "blanked": None, "variable_blanked": None}
+            for piece in findings.remembers
+        ]
+    pairs = zip(findings.remembers, ablation.pieces, strict=True)
+    rows: list[PieceLossData] = [
+        {**piece_data(piece), "blanked": _loss(own), "variable_blanked": _whole(piece, ablation)}
+        for piece, own in pairs
+    ]
+    return sorted(rows, key=_costs, reverse=True)
+
+
+def cost_text(own: LossData | None) -> str:
+    return "" if own is None else "{:.3g} ({:.3g} to {:.3g})".format(own["loss"], *own["interval"])
+
+
+def _costs(row: PieceLossData) -> list[float]:
+    return [own["loss"] for own in (row["blanked"], row["variable_blanked"]) if own]
+
+
+def _whole(piece: _core.RememberedPiece, ablation: _core.Ablation) -> LossData | None:
+    """None if the variable was ablated only in a group of neighbours."""
+    if piece.index is not None:
+        own = [loss for loss in ablation.each if loss.inputs == [piece.index]]
+    else:
+        name = "previous reward" if piece.variable == "reward" else "previous action"
+        own = [loss for loss in ablation.each if not loss.inputs and loss.name == name]
+    return _loss(own[0]) if own else None
 
 
 def _loss(own: _core.Loss) -> LossData:

@@ -87,8 +87,8 @@ def test_the_same_pieces_resume_and_others_do_not(run, tmp_path):
 @pytest.mark.parametrize(
     ("memory", "remember", "message"),
     [
-        ("full", "first(cue)", "needs --memory found or manual"),
-        ("none", ["cue"], "needs --memory found or manual"),
+        ("full", "first(cue)", "needs --memory manual or found"),
+        ("none", ["cue"], "needs --memory manual or found"),
         ("found", "first(clue)", "no variable of that name. It has cue, junction"),
         ("found", "lag(cue)", "needs a variable and then the steps"),
         ("found", "lag(4,23", "brackets or quotes"),

@@ -89,7 +89,7 @@ Agent::Agent(Task task, const Overrides& overrides, const Runtime& runtime)
       (listed && !settings_.sizes("remember").empty()) || !settings_.text("net.pieces").empty();
   if (asked && !stored && policy().spec().input.slots == 0 &&
       policy().config().kind != MemoryKind::kManual) {
-    fail("--remember needs --memory found or manual; the memory is {}", settings_.text("memory"));
+    fail("--remember needs --memory manual or found; the memory is {}", settings_.text("memory"));
   }
 }
 

@@ -354,6 +354,9 @@ class Policy:
     def memory(self) -> str: ...
 
     @property
+    def remembers(self) -> list[RememberedPiece]: ...
+
+    @property
     def layout(self) -> NetworkLayout: ...
 
     @property
@@ -410,6 +413,30 @@ class Recording:
 
 def record(task: Task, settings: Settings, policy: Policy | None, on_progress: Callable[[int], None]) -> Recording: ...
 
+class RememberedPiece:
+    @property
+    def variable(self) -> str: ...
+
+    @property
+    def index(self) -> int | None: ...
+
+    @property
+    def piece(self) -> str: ...
+
+    @property
+    def lag(self) -> int: ...
+
+    @property
+    def steps(self) -> int: ...
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def meaning(self) -> str: ...
+
+def split_pieces(text: str) -> list[str]: ...
+
 class Runtime:
     def __init__(self, backends: object | None, communicator: object | None) -> None: ...
 
@@ -441,6 +468,12 @@ class Agent:
 
     @property
     def notices(self) -> list[str]: ...
+
+    @property
+    def remembers(self) -> list[RememberedPiece]: ...
+
+    @property
+    def memory_changes(self) -> list[str]: ...
 
     @property
     def metrics(self) -> list[tuple[str, int | float]]: ...
@@ -590,6 +623,9 @@ class Ablation:
 
     @property
     def each(self) -> list[Loss]: ...
+
+    @property
+    def pieces(self) -> list[Loss]: ...
 
 class DecodedSample:
     @property

@@ -1,8 +1,78 @@
 #include "network_layout.h"
 
 #include "bindings.h"
+#include "peephole/policy/policy.h"
 
 namespace peephole::python {
+namespace {
+
+/// A Remembered, as it is read from its register.
+struct PieceLayout {
+  std::string kind;
+  std::size_t delay, first_slot;
+  float centre, scale;
+};
+
+/// A Register, the InputVariable that it keeps, and the pieces that read it.
+struct RegisterLayout {
+  std::string source;
+  std::size_t element, levels;
+  std::tuple<float, float, bool> scale;
+  bool standardized;
+  std::size_t offset, depth;
+  float usual, origin;
+  std::vector<PieceLayout> pieces;
+};
+
+std::pair<std::size_t, std::vector<RegisterLayout>> registers_of(const Policy& policy) {
+  constexpr std::array kSources{"observation", "action", "reward"};
+  const Slots& slots = policy.slots();
+  std::vector<RegisterLayout> registers;
+  for (const auto& [variable, kept, offset] : slots.tracks()) {
+    const InputVariable& input = slots.variables()[variable];
+    std::vector<PieceLayout> pieces;
+    for (const Remembered& own : slots.remembered()) {
+      if (own.variable != variable || own.slots == 0) continue;
+      pieces.push_back({std::string(piece_name(own.piece.kind)), own.delay(input), own.first_slot,
+                        own.centre, own.scale});
+    }
+    registers.push_back({kSources.at(static_cast<std::size_t>(input.source)),
+                         input.element,
+                         input.levels,
+                         {input.scale.centre, input.scale.unit, input.scale.bounded},
+                         input.standardized,
+                         offset,
+                         kept.depth,
+                         kept.usual,
+                         kept.origin,
+                         std::move(pieces)});
+  }
+  return {slots.state_width(), std::move(registers)};
+}
+
+void bind_registers(nb::module_& module) {
+  nb::class_<PieceLayout>(module, "PieceLayout")
+      .def_ro("kind", &PieceLayout::kind)
+      .def_ro("delay", &PieceLayout::delay)
+      .def_ro("first_slot", &PieceLayout::first_slot)
+      .def_ro("centre", &PieceLayout::centre)
+      .def_ro("scale", &PieceLayout::scale);
+  nb::class_<RegisterLayout>(module, "RegisterLayout")
+      .def_ro("source", &RegisterLayout::source)
+      .def_ro("element", &RegisterLayout::element)
+      .def_ro("levels", &RegisterLayout::levels)
+      .def_ro("scale", &RegisterLayout::scale, "The centre, the unit and whether it is bounded.")
+      .def_ro("standardized", &RegisterLayout::standardized)
+      .def_ro("offset", &RegisterLayout::offset)
+      .def_ro("depth", &RegisterLayout::depth)
+      .def_ro("usual", &RegisterLayout::usual)
+      .def_ro("origin", &RegisterLayout::origin)
+      .def_ro("pieces", &RegisterLayout::pieces);
+  module.def("registers_of", &registers_of, nb::arg("policy"),
+             "The width that the state keeps for registers, and those that lie in it, in order.");
+}
+
+}  // namespace
 
 NetworkLayout::NetworkLayout(const Spaces& spaces, const NetworkConfig& config,
                              const Backend& backend)
@@ -11,8 +81,8 @@ NetworkLayout::NetworkLayout(const Spaces& spaces, const NetworkConfig& config,
       state_width(backend.state_width()) {
   if (const auto cnn = cnn_shape(spaces, config))
     image = {cnn->image.planes, cnn->image.height, cnn->image.width};
-  for (const auto& [name, slot, initializer] : backend.layout().entries()) {
-    slots[name] = {slot.offset, slot.rows, slot.columns};
+  for (const nn::Layout::Entry& entry : backend.layout().entries()) {
+    slots[entry.name] = {entry.slot.offset, entry.slot.rows, entry.slot.columns};
   }
   nn::Layout unused;
   encoder = std::make_shared<const Encoder>(unused, spaces, config);
@@ -31,6 +101,7 @@ void bind_network_layout(nb::module_& module) {
             return layout.encoder->features_of(inputs);
           },
           nb::arg("inputs"));
+  bind_registers(module);
   module.attr("MOMENTS_REACH") = nn::Attention::kReach;
   module.def(
       "block_types",

@@ -18,7 +18,7 @@ struct NetworkLayout {
   /// As JSON.
   std::string spec;
   bool bf16;
-  /// Without stacked pixels and the last action.
+  /// Without stacked pixels, registers and the last action.
   std::size_t state_width;
   /// The CNN's input, as planes, height and width. No planes without one.
   std::array<std::size_t, 3> image{};

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "errors.h"
 #include "network_layout.h"
 #include "peephole/core/error.h"
@@ -61,6 +63,7 @@ class TorchBackend final : public Backend {
   TorchBackend(const nb::object& open, Spaces spaces, NetworkConfig config, Purpose purpose)
       : encoder_(layout_, spaces, without_images(config)),
         parameter_width_(make_distribution(spaces.action)->parameter_width()),
+        slots_(config.spec.input.slots),
         backend_(share(
             open(config.device, config.encoder, Spaces(spaces), purpose == Purpose::kLearning))) {
     const std::string spec = config.spec.to_json();
@@ -94,15 +97,20 @@ class TorchBackend final : public Backend {
     const Matrix<const float> features = encoder_.forward(weights, normalizer, inputs);
     feedback_.reshape(rows, encoder_.feedback_width());
     encoder_.encode_feedback(inputs, feedback_);
+    pieces_.reshape(rows, slots_);
+    std::ranges::fill(pieces_.values(), 0.0F);
+    if (!inputs.pieces.empty())
+      copy_rows(inputs.pieces, pieces_.view().slice_columns(0, inputs.pieces.columns()));
     parameters_.reshape(rows, parameter_width_);
     values_.resize(rows);
     call_out(kPyTorch, [&] {
       if (version_ != weights.version()) backend_->attr("load")(lent(weights.values()));
       version_ = weights.version();
       const nn::PixelScale scale = normalizer.pixel_scale();
-      backend_->attr("forward")(lent(features), lent(feedback_.view()), lent(inputs.pixels),
-                                nb::make_tuple(scale.factor, scale.offset), lent(inputs.starts),
-                                lent(state), lent(parameters_.view()), lent(std::span(values_)));
+      backend_->attr("forward")(lent(features), lent(feedback_.view()), lent(pieces_.view()),
+                                lent(inputs.pixels), nb::make_tuple(scale.factor, scale.offset),
+                                lent(inputs.starts), lent(state), lent(parameters_.view()),
+                                lent(std::span(values_)));
     });
     return {parameters_, values_, {}};
   }
@@ -118,10 +126,11 @@ class TorchBackend final : public Backend {
   nn::Layout layout_;
   Encoder encoder_;
   std::size_t parameter_width_;
+  std::size_t slots_;
   std::size_t state_width_ = 0;
   SharedObject backend_;
   std::optional<std::uint64_t> version_;
-  Table<float> feedback_, parameters_;
+  Table<float> feedback_, pieces_, parameters_;
   Buffer<float> values_;
 };
 

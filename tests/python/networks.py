@@ -27,6 +27,14 @@ CNN = {
     "net_attention_units": 6,
 }
 
+
+def pieces(*variables):
+    """Every kind of piece of each. Those of one variable do not lie side by side."""
+    forms = ["lag({},3)", "first({})", "cell({})", "last({})", "since({})", "sum({})", "lag({},1)"]
+    listed = ",".join(form.format(variable) for form in forms for variable in variables)
+    return {"net_pieces": listed, "net_slots": 128, "net_lags": 4}
+
+
 CASES = {
     "none": (VALUES, spaces.Discrete(3, start=2), {"memory": "none"}),
     "stack": (VALUES, REALS, {"memory": "stack", "net_stack": 3} | FEEDBACK),
@@ -36,6 +44,29 @@ CASES = {
         VALUES,
         REALS,
         {"memory": "linear", "net_cell": "gru", "net_activation": "tanh"},
+    ),
+    "found": (VALUES, spaces.Discrete(3, start=2), {"memory": "found"} | pieces(1, 4, 6, 7)),
+    "found-wide": (
+        VALUES,
+        REALS,
+        {"memory": "found", "net_narrow": 0} | pieces(1, 4, 6, 7, "action[0]", "action[1]"),
+    ),
+    "found-feedback": (
+        VALUES,
+        spaces.Discrete(3, start=2),
+        {"memory": "found"} | pieces("reward", "action") | FEEDBACK,
+    ),
+    "found-raw": (
+        spaces.Box(4, 5, (2,)),
+        spaces.MultiBinary(2),
+        {"memory": "found", "net_narrow": 0, "net_normalize": False, "net_robust_inputs": False}
+        | pieces(1, "action[1]", "reward")
+        | FEEDBACK,
+    ),
+    "manual-pieces": (
+        VALUES,
+        spaces.MultiDiscrete([2, 3], start=[1, -1]),
+        {"memory": "manual", "remember": [2]} | pieces(1, "action[1]"),
     ),
     "image-none": (COLOURS, REALS, {"memory": "none", "net_normalize": False}),
     "image-stack": (MIXED, REALS, {"memory": "stack", "net_stack": 3}),
@@ -61,9 +92,10 @@ CASES = {
 CHOICES = {own.key: own.choices for own in _core.declared_settings(_core.builtin_tasks()[0])}
 for kind, cell in itertools.product(CHOICES["memory"], CHOICES["net.cell"]):
     settings = {"memory": kind, "net_cell": cell, "net_layers": 2, "net_separate_critic": True}
-    listed = {"remember": [7, 21]} if kind == "manual" else {}
+    listed = {"manual": {"remember": [7, 21]}, "found": pieces(1, 6)}.get(kind, {})
+    observation = VALUES if kind == "found" else MIXED
     if kind != "auto":
-        CASES[f"stacked-{kind}-{cell}-critic"] = (MIXED, REALS, settings | listed | FEEDBACK)
+        CASES[f"stacked-{kind}-{cell}-critic"] = (observation, REALS, settings | listed | FEEDBACK)
 
 
 class Noise(gymnasium.Env):

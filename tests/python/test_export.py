@@ -65,6 +65,19 @@ def test_onnx_runtime_matches_over_a_sequence_with_a_reset(case, tmp_path):
             np.testing.assert_allclose(theirs[name], value, rtol=0, atol=1e-4, err_msg=name)
 
 
+@pytest.mark.parametrize("narrow", [0, 128])
+def test_a_memory_that_has_found_nothing_yet_is_exported(narrow, tmp_path):
+    agent = small_agent("tmaze", memory="found", net_narrow=narrow).learn(32)
+    agent.export(tmp_path / "step.onnx")
+    observation = np.float32([[1, 0], [-1, 1]])
+    _, state = agent.predict(observation, deterministic=True)
+    action, after = agent.predict(observation, state, deterministic=True)
+    feed = {"observation": observation, "state": state, "episode_start": np.zeros(2, bool)}
+    theirs = model_of(tmp_path / "step.onnx")(feed)
+    assert theirs["action"].tolist() == action.tolist()
+    np.testing.assert_allclose(theirs["next_state"], after, atol=1e-6)
+
+
 def test_the_cases_reach_every_type_of_block_that_can_be_exported():
     reached = {("encoder", "module")}
     for case in CASES:

@@ -8,6 +8,7 @@ import pickle
 import numpy as np
 import pytest
 from conftest import small_agent
+from networks import CASES, trained
 
 import peephole
 
@@ -44,6 +45,35 @@ def test_a_forked_process_draws_its_own_actions():
     os.waitpid(child, 0)
     assert len(theirs) == 64
     assert theirs != draws(agent)
+
+
+@pytest.mark.parametrize("case", ["found", "found-wide", "found-feedback"])
+@pytest.mark.parametrize("size", [-1, 1e6, -1e6])
+def test_registers_of_another_layout_do_no_harm_and_end_with_the_episode(case, size):
+    """After an admission, any value of an older state may lie in any place of a register."""
+    _, agent = trained(case)
+    observations, actions, _ = CASES[case]
+    observations.seed(0)
+    observation = observations.sample()
+    fresh = agent.predict(observation, deterministic=True)
+    state = fresh[1].copy()
+    state[:, 16 : -max(actions.shape or [1])] = size  # between the LSTM's state and the action
+    for _ in range(200):
+        action, state = agent.predict(observation, state, reward=0)
+        assert actions.contains(action)
+    np.testing.assert_equal(agent.predict(observation, state, True, True, reward=0), fresh)
+
+
+def test_a_state_outlasts_an_admission(seed):
+    settings = {"task.length": 3, "task.noise": 200, "ppo.horizon": 32, "ppo.sequence": 8}
+    agent = peephole.Agent("tmaze", memory="found", seed=seed, threads=1, settings=settings)
+    left, right = np.zeros((2, 202)) + [[-1], [1]] * np.eye(202)[0]
+    _, before = agent.predict(left)
+    np.testing.assert_array_equal(agent.predict(right)[1][:, :-1], before[:, :-1])  # it is blind
+    agent.learn(15_000)
+    states = [agent.predict(cue, before)[1] for cue in (left, right)]
+    assert states[0].shape == before.shape
+    assert (states[0][:, :-1] != states[1][:, :-1]).any()
 
 
 def test_settings_refuse_a_change_and_are_otherwise_a_dictionary():

@@ -21,6 +21,8 @@ class Input:
     previous_reward: bool
     robust: bool
     observed_mask: bool
+    slots: int
+    lags: int
 
 
 @dataclasses.dataclass(frozen=True)

@@ -49,7 +49,7 @@ struct Register {
     state[kCount] += 1;
     const bool unusual = value != usual;
     state[kLast] = unusual ? value : state[kLast];
-    state[kSince] = unusual ? 1 : state[kSince] + std::min(state[kSince], 1.0F);
+    state[kSince] = unusual ? 1 : state[kSince] + std::clamp(state[kSince], 0.0F, 1.0F);
     if (levels > 0) {
       state[kSums + static_cast<std::size_t>(value)] += 1;
     } else {

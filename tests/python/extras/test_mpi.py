@@ -5,6 +5,10 @@ import sys
 
 import pytest
 from conftest import HERE, small_flags
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+import peephole
 
 # mpirun listens on every interface whatever it is told, so it gets a network of loopback alone.
 ON_LOOPBACK = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && "$@"', "-"]
@@ -24,6 +28,20 @@ everyone = world.gather((acts, agent._current_policy().weights.tobytes(), agent.
 if world.rank == 0:
     assert everyone[0] == everyone[1]
     print(agent.metrics["steps"], agent.metrics["mean_return"])
+"""
+# After every update, it compares the ranks' weights, and their states after two observations.
+FINDING = """
+import sys, numpy, peephole
+from mpi4py import MPI
+world = MPI.COMM_WORLD
+agent = peephole.Agent("tmaze", ranks=world, out=sys.argv[1], resume=True)
+first, second = numpy.random.default_rng(0).choice([0, 1], (2, 202))
+agreed = []
+def compare(metrics):
+    state = agent.predict(second, agent.predict(first, None, None, True)[1], None, True)[1]
+    agreed.append(len(set(world.allgather(state.tobytes() + agent._current_policy().weights.tobytes()))))
+agent.learn(int(sys.argv[2]), compare)
+assert set(agreed) == {1}, agreed
 """
 
 
@@ -54,6 +72,31 @@ def test_a_run_goes_on_with_any_number_of_ranks(run, tmp_path):
     assert json.loads(run(*words, "--steps=224").stdout)["updates"] == 5
     lines = (tmp_path / "metrics.jsonl").read_text().splitlines()
     assert [json.loads(line)["steps"] for line in lines] == [32, 64, 128, 192, 224]
+
+
+def remembered(folder):
+    with safe_open(folder / "policy.safetensors", "numpy") as file:
+        return {piece["variable"] for piece in json.loads(file.metadata()["remembered"])}
+
+
+def test_ranks_agree_on_admissions_and_releases_and_resume_with_them(tmp_path, seed):
+    settings = {"task.length": 3, "task.noise": 200, "ppo.horizon": 32, "ppo.sequence": 8}
+    settings |= {"memory": "found", "net.pieces": "lag(noise_7,2)", "ppo.learning_rate": 0.003}
+    peephole.Agent("tmaze", seed=seed, threads=1, settings=settings).save(tmp_path)
+    mpirun("-m", "mpi4py", "-c", FINDING, tmp_path, 30_000)
+    assert {"cue", "noise_7"} <= remembered(tmp_path)
+
+    # Make the idle piece one that was admitted by mistake, as only those are released.
+    checkpoint = tmp_path / "checkpoint.safetensors"
+    with safe_open(checkpoint, "numpy") as file:
+        texts = {key: text for key, text in file.metadata().items() if key != "checksum"}
+    pieces = [piece | {"named": False} for piece in json.loads(texts["remembered"])]
+    save_file(load_file(checkpoint), checkpoint, texts | {"remembered": json.dumps(pieces)})
+    mpirun("-m", "mpi4py", "-c", FINDING, tmp_path, 30_000)
+    assert "noise_7" not in remembered(tmp_path)
+
+    with peephole.Agent("tmaze", out=tmp_path, resume=True) as alone:
+        assert alone.learn(512).evaluate().mean_return == 1
 
 
 @pytest.mark.parametrize("cause", ["not written by Peephole", "snapped"])

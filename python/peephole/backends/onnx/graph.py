@@ -48,6 +48,13 @@ class Graph:
     def columns(self, value: str, first: int, count: int) -> str:
         return self("Slice", value, [first], [first + count], [1])
 
+    def clip(self, value: str, limit: float) -> str:
+        return self("Clip", value, -limit, limit)
+
+    def compress(self, value: str) -> str:
+        """The library's `compress`: a logarithm that keeps the sign."""
+        return self("Mul", self("Sign", value), self("Log", self("Add", self("Abs", value), 1.0)))
+
     def join(self, *values: str) -> str:
         """Side by side. "" stands for a value without columns, here and in the result."""
         present = [value for value in values if value]

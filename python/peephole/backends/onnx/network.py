@@ -21,7 +21,9 @@ class Network:
         self._graph, self._scope = graph, Scope(graph, self.layout, self.weights)
         self._tower_state_width = self.layout.state_width // len(self.spec.towers)
 
-    def step(self, features: str, image: str, feedback: str, state: str) -> tuple[str, str, str]:
+    def step(
+        self, features: str, image: str, feedback: str, pieces: str, state: str
+    ) -> tuple[str, str, str]:
         """The policy head's output, the value and the next state. `state` is 0 at a start."""
         g, spec, width, summaries, states = self._graph, self.spec, self._tower_state_width, [], []
         for number, prefix in enumerate(spec.towers):
@@ -30,8 +32,8 @@ class Network:
                 spec.encoder, tower, features, image
             )
             own = state and g.columns(state, number * width, width)
-            summary, advanced = self._summarize(tower, encoding, feedback, own)
-            summaries.append(summary)
+            summary, advanced = self._summarize(tower, encoding, g.join(feedback, pieces), own)
+            summaries.append(g.join(summary, pieces))
             states.append(advanced)
         policy = head(spec.policy_head, self._scope.within("policy."), summaries[0])
         value = head(spec.value_head, self._scope.within("value."), summaries[-1])
@@ -40,7 +42,7 @@ class Network:
     def _summarize(
         self, tower: Scope, encoding: Encoding, feedback: str, state: str
     ) -> tuple[str, str]:
-        """What a head reads, and the tower's next state."""
+        """What a head reads before the pieces of the past, and the tower's next state."""
         g, spec, width = self._graph, self.spec, self._tower_state_width
         if spec.selector is None:
             memory, features = "", g.join(state, encoding.features, feedback)

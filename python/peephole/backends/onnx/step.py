@@ -10,6 +10,7 @@ from peephole import _core
 from peephole._core import Kind, Part
 from peephole.backends.onnx.graph import Graph
 from peephole.backends.onnx.network import Network
+from peephole.backends.onnx.registers import Registers
 
 CATEGORICAL = (Kind.DISCRETE, Kind.MULTI_DISCRETE)
 DTYPES = {Kind.BOX: np.float32, Kind.IMAGE: np.uint8, Kind.MULTI_BINARY: np.int8}
@@ -22,30 +23,38 @@ def step_model(policy: _core.Policy) -> onnx.ModelProto:
     observed = [_input(g, part) for part in policy.spaces.observation]
     features, frame = _observe(g, policy, observed, normalize=given.normalize)
     history = math.prod(layout.image) // given.frames * (given.frames - 1)
-    width = layout.state_width + history + len(action.low)
+    registers = Registers(g, policy)
+    width = layout.state_width + history + registers.width + len(action.low)
     start = g.reshape(g.input("episode_start", np.bool_, []), 1)
     state = g("Where", start, 0.0, g.input("state", np.float32, [width]))
 
     def part_of_state(first: int, count: int) -> str:
         return g.columns(state, first, count) if count else ""
 
+    last_action = part_of_state(width - len(action.low), len(action.low))
+    reward = g.reshape(g.input("reward", np.float32, []), 1) if given.previous_reward else ""
     feedback = g.join(
-        _action_features(
-            g,
-            policy,
-            part_of_state(width - len(action.low), len(action.low)),
-            open_bounds=network.spec.open_bounds,
-        )
+        _action_features(g, policy, last_action, open_bounds=network.spec.open_bounds)
         if given.previous_action
         else "",
-        _reward_feature(g, policy, robust=given.robust) if given.previous_reward else "",
+        reward and _reward_feature(g, policy, reward, robust=given.robust),
     )
+    pieces = kept = ""
+    if given.slots:
+        values = g.join(*(g.reshape(part, -1) for part in observed))
+        pieces, kept = registers.step(
+            {"observation": values, "action": last_action, "reward": reward},
+            start,
+            part_of_state(layout.state_width + history, registers.width),
+            given.slots,
+        )
     pixels = g.join(part_of_state(layout.state_width, history), frame)
     factor, offset = policy.pixel_scale
     head, value, memory = network.step(
         features,
         pixels and g("Add", g("Mul", pixels, factor), offset),
         feedback and g("Where", start, 0.0, feedback),
+        pieces,
         part_of_state(0, layout.state_width),
     )
     if action.kind == Kind.BOX:
@@ -54,7 +63,7 @@ def step_model(policy: _core.Policy) -> onnx.ModelProto:
         chosen = _discrete(g, action, head, _legal(g, policy, observed))
     newest = g.columns(pixels, history // (given.frames - 1), history) if history else ""
     g.output("action", chosen, DTYPES.get(action.kind, np.int64), action.shape)
-    g.output("next_state", g.join(memory, newest, chosen), np.float32, [width])
+    g.output("next_state", g.join(memory, newest, kept, chosen), np.float32, [width])
     g.output("value", value, np.float32, [])
     return g.model({"format": "1", "memory": policy.memory, "spaces": policy.spaces.to_json()})
 
@@ -81,7 +90,7 @@ def _observe(
         if part.kind in CATEGORICAL:
             values = _one_hot(g, part, values)
         elif part.kind == Kind.BOX and normalize:
-            values = g("Clip", g("Mul", g("Sub", values, means[own]), factors[own]), -limit, limit)
+            values = g.clip(g("Mul", g("Sub", values, means[own]), factors[own]), limit)
         features.append(values)
     frame = g.join(*planes)
     if policy.blank:
@@ -101,16 +110,11 @@ def _one_hot(g: Graph, part: Part, values: str) -> str:
     return g.cast(g("Equal", repeated, names))
 
 
-def _compressed(g: Graph, values: str) -> str:
-    return g("Mul", g("Sign", values), g("Log", g("Add", g("Abs", values), 1.0)))
-
-
-def _reward_feature(g: Graph, policy: _core.Policy, *, robust: bool) -> str:
-    reward = g.reshape(g.input("reward", np.float32, []), 1)
+def _reward_feature(g: Graph, policy: _core.Policy, reward: str, *, robust: bool) -> str:
     if not robust:
-        return _compressed(g, reward)
+        return g.compress(reward)
     (origin, factor), limit = policy.reward_units, policy.standardization[2]
-    return g("Clip", _compressed(g, g("Mul", g("Sub", reward, origin), factor)), -limit, limit)
+    return g.clip(g.compress(g("Mul", g("Sub", reward, origin), factor)), limit)
 
 
 def _action_features(g: Graph, policy: _core.Policy, action: str, *, open_bounds: bool) -> str:
@@ -121,7 +125,7 @@ def _action_features(g: Graph, policy: _core.Policy, action: str, *, open_bounds
     if not open_bounds:  # an element whose bounds are equal is then read as if it had none
         centre, bounded = centre * (unit > 0), bounded * (unit > 0)
     scaled = g("Div", g("Sub", action, centre), np.where(unit > 0, unit, 1))
-    return g("Where", g("Greater", bounded, 0.0), scaled, _compressed(g, scaled))
+    return g("Where", g("Greater", bounded, 0.0), scaled, g.compress(scaled))
 
 
 def _continuous(

@@ -50,6 +50,7 @@ class Backend:
         self,
         features: Floats,
         feedback: Floats,
+        pieces: Floats,
         pixels: Bytes,
         pixel_scale: tuple[float, float],
         starts: Bytes,
@@ -61,7 +62,12 @@ class Backend:
         with torch.set_grad_enabled(self._learning), rounded:
             kept = 1 - self._here(starts).float()
             inputs = Inputs(
-                self._here(features), self._here(pixels), pixel_scale, self._here(feedback), kept
+                self._here(features),
+                self._here(pixels),
+                pixel_scale,
+                self._here(feedback),
+                self._here(pieces),
+                kept,
             )
             outputs = self._network.forward(self._weights, inputs, self._here(state))
         self._outputs = outputs[:2]

@@ -36,6 +36,8 @@ class Inputs:
     pixel_scale: tuple[float, float]
     feedback: Tensor
     """The previous action and reward, where the network reads them."""
+    pieces: Tensor
+    """Of the past, with a column for each slot."""
     kept: Tensor
     """0 at an episode's start, and otherwise 1."""
 

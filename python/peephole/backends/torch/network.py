@@ -42,14 +42,14 @@ class Network:
         else:
             select = code_for(spec.selector, SELECTORS, "PyTorch")
             chosen = select(spec.selector, tower, encoding, len(state))
-            given = Selection(joined(chosen.rows, inputs.feedback), chosen.attention)
+            given = Selection(joined(chosen.rows, inputs.feedback, inputs.pieces), chosen.attention)
             memory, state = self._remember(tower, given, inputs.kept, state)
             features = encoding.features
             parts.append(memory)
         if spec.branch is not None:
             name = f"{tower.prefix}branch"
             parts.append(branch(spec.branch, tower.weights, name, encoding.after_map(features)))
-        return joined(*parts), state
+        return joined(*parts, inputs.pieces), state
 
     def _remember(
         self, tower: Tower, given: Selection, kept: Tensor, state: Tensor

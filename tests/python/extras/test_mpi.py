@@ -39,7 +39,8 @@ first, second = numpy.random.default_rng(0).choice([0, 1], (2, 202))
 agreed = []
 def compare(metrics):
     state = agent.predict(second, agent.predict(first, None, None, True)[1], None, True)[1]
-    agreed.append(len(set(world.allgather(state.tobytes() + agent._current_policy().weights.tobytes()))))
+    own = state.tobytes() + agent._current_policy().weights.tobytes()
+    agreed.append(len(set(world.allgather(own))))
 agent.learn(int(sys.argv[2]), compare)
 assert set(agreed) == {1}, agreed
 """

@@ -52,9 +52,9 @@ def test_what_pytorch_learns_the_native_engine_plays_and_trains_on(device, tmp_p
 @pytest.mark.parametrize("device", DEVICES)
 def test_pytorch_finds_the_cue_among_noise(device, tmp_path, seed):
     settings = {"task.length": 3, "task.noise": 200, "ppo.horizon": 32, "ppo.sequence": 8}
-    settings |= {"memory": "found", "ppo.learning_rate": 0.005}
+    settings |= {"memory": "found", "ppo.learning_rate": 0.01, "ppo.epochs": 1}
     agent = peephole.Agent("tmaze", device=device, seed=seed, threads=1, settings=settings)
-    agent.learn(15_000).save(tmp_path)
+    agent.learn(8_000).save(tmp_path)
     assert peephole.Agent.load(tmp_path).evaluate().mean_return == 1
 
 

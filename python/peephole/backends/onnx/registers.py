@@ -30,7 +30,8 @@ class Registers:
         self, sources: Mapping[str, str], start: str, state: str, slots: int
     ) -> tuple[str, str]:
         """A column for each slot, and the next state. `state` is 0 at a start."""
-        g, states, end = self._graph, [], 0
+        g, end = self._graph, 0
+        states: list[str] = []
         # An empty slot reads the first of the features, which is 0.
         features, columns, count = [g("Mul", g.cast(start), 0.0)], np.zeros(slots, np.int64), 1
         for register in self._registers:

@@ -338,6 +338,59 @@ class NetworkLayout:
 
     def features_of(self, inputs: Sequence[int]) -> list[int]: ...
 
+class PieceLayout:
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def delay(self) -> int: ...
+
+    @property
+    def first_slot(self) -> int: ...
+
+    @property
+    def centre(self) -> float: ...
+
+    @property
+    def scale(self) -> float: ...
+
+class RegisterLayout:
+    @property
+    def source(self) -> str: ...
+
+    @property
+    def element(self) -> int: ...
+
+    @property
+    def levels(self) -> int: ...
+
+    @property
+    def scale(self) -> tuple[float, float, bool]:
+        """The centre, the unit and whether it is bounded."""
+
+    @property
+    def standardized(self) -> bool: ...
+
+    @property
+    def offset(self) -> int: ...
+
+    @property
+    def depth(self) -> int: ...
+
+    @property
+    def usual(self) -> float: ...
+
+    @property
+    def origin(self) -> float: ...
+
+    @property
+    def pieces(self) -> list[PieceLayout]: ...
+
+def registers_of(policy: Policy) -> tuple[int, list[RegisterLayout]]:
+    """
+    The width that the state keeps for registers, and those that lie in it, in order.
+    """
+
 MOMENTS_REACH: float = 4.0
 
 def block_types() -> list[tuple[str, str]]:

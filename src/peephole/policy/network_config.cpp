@@ -59,7 +59,7 @@ NetworkSpec spec_of(const Settings& settings, const Spaces& spaces, MemoryKind k
 NetworkConfig::NetworkConfig(const Settings& settings, const Spaces& spaces)
     : device(settings.text("device")),
       encoder(settings.text("net.encoder")),
-      kind(memory_kind(settings, spaces.pixel_width() > 0 && encoder.empty())),
+      kind(memory_kind(settings, spaces.pixel_width() > 0)),
       precision(settings.text("net.precision") == "bf16" ? nn::Precision::kBf16
                                                          : nn::Precision::kF32),
       share_patches(settings.flag("net.share_patches")),

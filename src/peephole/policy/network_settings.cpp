@@ -1,6 +1,7 @@
 #include "peephole/policy/network_settings.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "peephole/nn/cores/core.h"
 
@@ -26,20 +27,23 @@ std::string memory_name(MemoryKind kind) {
   return memory_names().at(static_cast<std::size_t>(kind));
 }
 
-MemoryKind memory_kind(const Settings& settings, bool has_a_map) {
-  const std::string& name = settings.text("memory");
-  if (name == "auto") return has_a_map ? MemoryKind::kAttention : MemoryKind::kFull;
+MemoryKind memory_kind(const Settings& settings, bool has_images) {
+  std::string name = settings.text("memory");
+  if (name == "auto" && !settings.text("net.encoder").empty()) return MemoryKind::kFull;
+  if (name == "auto") name = has_images ? "attention" : settings.text("net.auto");
   const std::vector<std::string> names = memory_names();
   return static_cast<MemoryKind>(std::ranges::find(names, name) - names.begin());
 }
 
-std::vector<Setting> network_settings() {
-  using enum Setting::Scale;
+namespace {
+
+std::vector<Setting> memory_settings() {
   return {
       {.key = "memory",
        .initial = "auto",
-       .help = "The kind of memory. `auto` is `attention` for images and `full` otherwise.",
+       .help = "The kind of memory. `auto` is `attention` for images, `full` with a `net.encoder`, and `net.auto` otherwise.",
        .choices = memory_names()},
+      Setting{.key = "net.auto", .initial = "found", .help = "The memory that `auto` chooses for an observation without images.", .choices = {"found", "full"}}.formerly("full"),
       {"remember", Integers{},
        "The observation values that `manual` memory reads, counted from 0. With an image, the "
        "patches of the CNN's last map come first, row by row, then the other values. `found` "
@@ -60,6 +64,12 @@ std::vector<Setting> network_settings() {
               "wider one it reads only what is admitted.",
               0, kWidest}
           .formerly(128),
+  };
+}
+
+std::vector<Setting> block_settings() {
+  using enum Setting::Scale;
+  return {
       Setting{"device", "cpu",
               "`cpu` is the library's own backend. `cuda`, or `cuda:N`, is PyTorch on a GPU, and "
               "`torch` "
@@ -169,6 +179,14 @@ std::vector<Setting> network_settings() {
               .choices = {"f32", "bf16"}}
           .changes_on_resume(),
   };
+}
+
+}  // namespace
+
+std::vector<Setting> network_settings() {
+  std::vector<Setting> settings = memory_settings();
+  std::ranges::move(block_settings(), std::back_inserter(settings));
+  return settings;
 }
 
 }  // namespace peephole

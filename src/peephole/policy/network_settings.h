@@ -20,7 +20,7 @@ enum class MemoryKind : std::uint8_t { kNone, kStack, kFull, kManual, kLinear, k
 /// As the `memory` setting spells it.
 [[nodiscard]] std::string memory_name(MemoryKind kind);
 /// What the `memory` setting says. `auto` is `attention` if the encoder makes a map.
-[[nodiscard]] MemoryKind memory_kind(const Settings& settings, bool has_a_map);
+[[nodiscard]] MemoryKind memory_kind(const Settings& settings, bool has_images);
 
 /// `device`, `memory`, `remember` and the `net.` settings.
 [[nodiscard]] std::vector<Setting> network_settings();

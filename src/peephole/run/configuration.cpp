@@ -42,8 +42,6 @@ void apply(const Preset& preset, const Task& task, Settings& settings) {
     settings.set(own->second);
 }
 
-bool may_find(const Settings& settings) { return settings.text("memory") == "found"; }
-
 /// Plain numbers and ranges stay in `remember`, and names and pieces go to `net.pieces`.
 void set_remember(const std::string& list, Settings& settings) {
   std::vector<std::string> numbers;
@@ -55,6 +53,30 @@ void set_remember(const std::string& list, Settings& settings) {
   }
   settings.set("remember", pieces.empty() ? list : fmt::format("{}", fmt::join(numbers, ",")));
   if (!pieces.empty()) settings.set("net.pieces", fmt::format("{}", fmt::join(pieces, ",")));
+}
+
+/// A preset's `remember` holds the answer, which `found` is to find. So it drops that list, also
+/// where it comes with the stored settings of a run with another memory.
+void apply_overrides(const Overrides& overrides, Settings& settings) {
+  const Value answer = settings.value("remember");
+  const auto finds = [&] { return memory_kind(settings, /*has_images=*/false) == MemoryKind::kFound; };
+  bool stored = false;
+  bool own = false;
+  for (const auto& [key, value] : overrides) {
+    if (key == "format") {
+      stored = true;
+      continue;
+    }
+    if (key == "remember" && own) settings.set("net.pieces", "");  // it replaces the earlier list
+    if (key == "remember" && std::holds_alternative<std::string>(value)) {
+      set_remember(std::get<std::string>(value), settings);
+    } else {
+      settings.set(key, value);
+    }
+    if (key == "remember") own = !stored || finds() || settings.value("remember") != answer || !settings.text("net.pieces").empty();
+    if (key == "net.pieces" && !settings.text(key).empty()) own = true;
+  }
+  if (!own && finds()) settings.set("remember", Integers{});
 }
 
 /// With fewer than 128 steps each, threads spend their gain on exchanging gradients.
@@ -137,18 +159,7 @@ Settings configure(const Task& task, const Overrides& overrides) {
       if (setting.legacy) settings.set(setting.key, *setting.legacy);
     }
   }
-  const Value preset_answer = settings.value("remember");
-  settings.set("remember", Integers{});
-  for (const auto& [key, value] : overrides) {
-    if (key == "remember" && std::holds_alternative<std::string>(value)) {
-      set_remember(std::get<std::string>(value), settings);
-    } else if (key != "format") {
-      settings.set(key, value);
-    }
-  }
-  // A preset's list holds the answer, which `found` is to find.
-  if (std::ranges::count(overrides, "remember", &Overrides::value_type::first) == 0 && !may_find(settings))
-    settings.set("remember", preset_answer);
+  apply_overrides(overrides, settings);
   if (settings.text("task.id") != task.id) {
     fail("the settings are for the task {}, not {}", settings.text("task.id"), task.id);
   }

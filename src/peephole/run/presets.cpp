@@ -19,7 +19,7 @@ Overrides paper_ppo() {
           {"ppo.minibatch", 256},       {"ppo.learning_rate", 2.5e-4},
           {"net.normalize", false},     {"ppo.normalize_rewards", false},
           {"net.robust_inputs", false}, {"net.open_bounds", false},
-          {"action_masks", "basic"},    {"ppo.robust_rewards", false}};
+          {"action_masks", "basic"},    {"ppo.robust_rewards", false}, {"net.auto", "full"}};
 }
 
 /// With less entropy or a longer view, some seeds settle on never switching the signal.

@@ -45,6 +45,7 @@ TEST(Threads, SeveralCallersAndNestedJobsEachRunEveryPartOnce) {
   std::vector<std::vector<int>> runs(3, std::vector<int>(6));
   {
     std::vector<std::jthread> callers;
+    callers.reserve(runs.size());
     for (std::vector<int>& own : runs) {
       callers.emplace_back([&own] {
         for (int round = 0; round < 200; ++round) {

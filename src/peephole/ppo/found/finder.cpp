@@ -25,6 +25,31 @@ constexpr double kQuiet = 0.03;
 /// A new piece's weights, against those of a new network.
 #define kNewWeights KNOB("INIT", 0.5)
 
+/// A variable's piece has this many rollouts to be learned before another of it is nominated.
+constexpr std::uint64_t kSettling = 8;
+/// The search may save up for this many rollouts, and starts with that much.
+constexpr double kMaxCredit = 32;
+/// For a step, the work of the search that does not grow with the task, in operations.
+constexpr double kFixedCost = 30'000;
+
+/// The operations that the search may spend on a step: a share of what PPO does, and of what it
+/// saves by leaving inputs unread. It counts work and not time, so that a run repeats.
+double allowance(const Policy& policy, const PpoConfig& config) {
+  double weights = 0;
+  std::size_t first_layer = 0;
+  for (const nn::Layout::Entry& entry : policy.layout().entries()) {
+    weights += static_cast<double>((entry.slot.rows - entry.spare_rows) * entry.slot.columns);
+    if (first_layer == 0 && entry.spare_rows > 0) first_layer = entry.slot.columns;
+  }
+  double unread = 0;
+  const Slots& slots = policy.slots();
+  for (std::size_t variable = 0; variable < policy.spaces().value_width(); ++variable) {
+    if (!slots.read_anyway(variable)) unread += static_cast<double>(first_layer * slots.variables()[variable].width());
+  }
+  const auto epochs = static_cast<double>(config.epochs);
+  return (KNOB("SHARE", 0.1) * weights * (2 + (6 * epochs))) + (0.6 * unread * (2 + (4 * epochs)));
+}
+
 }  // namespace
 
 struct Finder::Search {
@@ -32,7 +57,8 @@ struct Finder::Search {
       : signals(policy, config.gamma * config.lambda),
         screen(policy, histories, signals.directions()),
         trials(histories, config.envs),
-        review(policy, histories, rollout) {}
+        review(policy, histories, rollout),
+allowed(allowance(policy, config)) {}
 
   Signals signals;
   Screen screen;
@@ -40,6 +66,9 @@ struct Finder::Search {
   Review review;
   /// The strongest signal of the last few episodes.
   double peak = 0;
+  double allowed;
+  /// How many rollouts it can afford to search.
+  double credit = kMaxCredit;
 };
 
 Finder::Finder(Policy& policy, nn::Adam& optimizer, const Task& task, const Settings& settings,
@@ -97,7 +126,7 @@ bool Finder::revise(const Rollout& rollout, std::uint64_t steps, Notices& notice
   const std::vector<Remembered> before = policy_->slots().remembered();
   Random random(seed_, kFirstStream + ++revisions_);
   histories_.begin(rollout, *communicator_);
-  const std::vector<Candidate> passed = search_ ? test(rollout) : std::vector<Candidate>();
+  const std::vector<Candidate> passed = search_ ? test(rollout, steps) : std::vector<Candidate>();
   histories_.end(threads_);
   if (search_) review(rollout, steps, random);
   for (const Candidate& candidate : passed) admit(candidate, steps, random, notices);
@@ -117,14 +146,16 @@ double Finder::worth(const Rollout& rollout) {
   return signal / search_->peak;
 }
 
-std::vector<Candidate> Finder::test(const Rollout& rollout) {
-  auto& [signals, screen, trials, review, peak] = *search_;
-  const double told = worth(rollout);
+std::vector<Candidate> Finder::test(const Rollout& rollout, std::uint64_t steps) {
+  auto& [signals, screen, trials, review, peak, allowed, credit] = *search_;
+  credit = std::min(kMaxCredit, credit + (allowed / (kFixedCost + signals.cost(histories_) + screen.cost())));
   // The first rollout gives the means and scales that the tests need.
-  if (told < kQuiet || revisions_ == 1) {
+  const double told = credit >= 1 && revisions_ > 1 ? worth(rollout) : 0;
+  if (told < kQuiet) {
     trials.skip(rollout);
     return {};
   }
+  --credit;
   signals.adjust(rollout, histories_);
   const Trials::Verdicts verdicts = trials.add(rollout, signals, told);
   if (!verdicts.passed.empty()) {
@@ -133,7 +164,13 @@ std::vector<Candidate> Finder::test(const Rollout& rollout) {
   }
   for (const Candidate& candidate : verdicts.failed) screen.forget(candidate.variable);
   screen.add(rollout, signals, static_cast<float>(std::pow(kScreenDecay, told)), threads_);
-  for (Candidate& candidate : screen.nominate(Trials::kMaxTrials)) trials.begin(std::move(candidate));
+  const std::uint64_t settling = kSettling * rollout.starts.size() * communicator_->size();
+  for (Candidate& candidate : screen.nominate(Trials::kMaxTrials)) {
+    const auto fresh = [&](const Remembered& piece) {
+      return piece.variable == candidate.variable && piece.piece.kind != Piece::Kind::kCell && steps < piece.steps + settling;
+    };
+    if (std::ranges::none_of(policy_->slots().remembered(), fresh)) trials.begin(std::move(candidate));
+  }
   return {};
 }
 
@@ -203,6 +240,7 @@ void Finder::save(TensorFile& file, bool with_episodes) const {
   if (watching()) histories_.save(file, with_episodes);
   if (!search_) return;
   file.append("found.peak", std::span(&search_->peak, 1));
+  file.append("found.credit", std::span(&search_->credit, 1));
   search_->screen.save(file);
   search_->trials.save(file);
   search_->review.save(file);
@@ -213,6 +251,7 @@ void Finder::restore(const TensorFile& file, bool with_episodes) {
   if (watching()) histories_.restore(file, with_episodes);
   if (!search_) return;
   file.read("found.peak", std::span(&search_->peak, 1));
+  file.read("found.credit", std::span(&search_->credit, 1));
   search_->screen.restore(file);
   search_->trials.restore(file, search_->signals);
   search_->review.restore(file);

@@ -48,7 +48,7 @@ class Finder {
 
   [[nodiscard]] bool watching() const;
   [[nodiscard]] double worth(const Rollout& rollout);
-  [[nodiscard]] std::vector<Candidate> test(const Rollout& rollout);
+  [[nodiscard]] std::vector<Candidate> test(const Rollout& rollout, std::uint64_t steps);
   void review(const Rollout& rollout, std::uint64_t steps, Random& random);
   void admit(const Candidate& candidate, std::uint64_t steps, Random& random, Notices& notices);
   void calibrate_named();

@@ -10,6 +10,12 @@ namespace {
 
 constexpr std::size_t kReplayedSteps = 512;
 
+/// A policy that trains on a GPU may have a precision that this processor lacks.
+NetworkConfig in_f32(NetworkConfig config) {
+  config.precision = nn::Precision::kF32;
+  return config;
+}
+
 }  // namespace
 
 void Effect::add(const Effect& other) {
@@ -25,7 +31,7 @@ double Effect::typical() const { return steps > 0 ? std::sqrt(squares / steps) :
 
 Influence::Influence(const Policy& policy, const Rollout& rollout)
     : policy_(&policy),
-      network_(std::make_unique<Network>(policy.spaces(), policy.config())),
+      network_(std::make_unique<Network>(policy.spaces(), in_f32(policy.config()))),
       firsts_(std::clamp<std::size_t>(kReplayedSteps / rollout.horizon, 1, rollout.starts.size() / rollout.horizon)),
       parts_(std::max<std::size_t>(std::min(rollout.horizon, kReplayedSteps) / rollout.sequence, 1)),
       batch_(policy.spaces(), rollout, firsts_.size()),

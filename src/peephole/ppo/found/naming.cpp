@@ -18,7 +18,7 @@ std::size_t variable_of(const Piece& piece, const std::vector<std::string>& name
   const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), index);
   if (end == name.data() + name.size() && !name.empty()) {
     if (error == std::errc{} && index < values) return index;
-    fail("--remember {:.200} is outside the observation, which has {} values (0 to {}).", piece.text(), values, values - 1);
+    fail("--remember {:.200} is outside the observation, which has {} values (0 to {}).", piece.kind == Piece::Kind::kCell ? name : piece.text(), values, values - 1);
   }
   if (name == "reward")
     fail("--remember {} needs --set net.remember_reward=true, and whoever runs the policy must then pass it each reward.", piece.text());

@@ -82,7 +82,8 @@ Review::Findings Review::look(const Rollout& rollout, Random& random) {
   effect.add(influence_.of(rollout, blanks(policy_->slots().remembered()[*place], rollout)));
   if (!enough_for_verdict(effect)) return findings;
   if (KNOB("EFFECTS", 0) > 0) fmt::print("    {} typical {:.3f} largest {:.2f} value {:.3f}\n", policy_->slots().remembered()[*place].piece.text(), effect.typical(), effect.largest, effect.value_squares/effect.return_squares);
-  const bool for_critic = policy_->slots().remembered()[*place].piece.kind == Piece::Kind::kCell &&
+  const Remembered& piece = policy_->slots().remembered()[*place];
+  const bool for_critic = piece.piece.kind == Piece::Kind::kCell && piece.slots > 0 &&
                           effect.value_squares > kCriticShare * effect.return_squares;
   if (effect.typical() < kIdleTypical && effect.largest < kIdleLargest && !for_critic) findings.idle = place;
   effect = {};

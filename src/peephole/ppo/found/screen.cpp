@@ -24,7 +24,7 @@ constexpr std::size_t kStretch = 128;
 constexpr std::size_t kRun = 8;
 constexpr double kNominationBar = 2;
 
-/// What a piece must lead a simpler one by, in standard deviations. Lags are also the most numerous.
+/// What a piece must lead a simpler one by, in standard deviations, or in fifths of a large score. Lags are also the most numerous.
 double handicap(const Candidate& candidate) {
   using enum Piece::Kind;
   if (candidate.kind == kCell) return candidate.trace == 0 && candidate.form != Signals::kValueForm ? 0 : 0.5;
@@ -231,10 +231,13 @@ Screen::~Screen() = default;
 double Screen::cost() const {
   // Building the shifted signals takes as long as the product with this many features.
   constexpr double kShifting = 24;
+  // Encoding a feature and keeping its totals is scalar work, as long as this many operations of a product.
+  constexpr double kReading = 1000;
   const auto reach = static_cast<double>(std::min<std::size_t>(histories_->lags(), std::ranges::max(histories_->ages())));
-  double features = 0;
-  for (const Block& block : blocks_) features += static_cast<double>(block.sums.columns()) + kShifting;
-  return 2 * features * static_cast<double>(columns()) * (kFirstDelay + reach) * (1 + (reach / kStretch));
+  const double product = 2 * static_cast<double>(columns()) * (kFirstDelay + reach) * (1 + (reach / kStretch));
+  double sum = 0;
+  for (const Block& block : blocks_) sum += (static_cast<double>(block.sums.columns()) * (product + kReading)) + (kShifting * product);
+  return sum;
 }
 
 void Screen::add(const Rollout& rollout, const Signals& signals, float decay, std::size_t threads) {
@@ -310,7 +313,8 @@ void Screen::score(Block& block) const {
       // The levels of a discrete variable add up to 1, so they share a degree of freedom.
       const double levels = candidate.kind == Piece::Kind::kSince ? 1 : static_cast<double>(width);
       const double free = std::max(levels - 1, 1.0);
-      candidate.score = deviate(statistic * free / levels, free * static_cast<double>(rows_at(row))) - handicap(candidate);
+      const double lead = deviate(statistic * free / levels, free * static_cast<double>(rows_at(row)));
+      candidate.score = lead - (handicap(candidate) * std::max(1.0, lead / 5));
       if (candidate.score <= block.best[variable - block.first].score || !offered(candidate)) continue;
       block.best[variable - block.first] = candidate;
       best_rows[variable - block.first] = row;

@@ -25,7 +25,8 @@ class Screen {
   void add(const Rollout& rollout, const Signals& signals, float decay, std::size_t threads);
   /// For each variable its best piece that the policy lacks, if that stands out. The best first.
   [[nodiscard]] std::vector<Candidate> nominate(std::size_t most) const;
-  /// About how many multiplications and additions `add` takes for a step of this rollout.
+  /// About how many multiplications and additions `add` takes for a step of the rollout that the
+  /// histories have begun.
   [[nodiscard]] double cost() const;
 
   void forget(std::size_t variable);

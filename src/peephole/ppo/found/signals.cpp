@@ -10,6 +10,8 @@ namespace peephole::found {
 namespace {
 
 constexpr std::size_t kMaxDirections = 8;
+/// Functions of an episode's age, for which many pieces could stand in.
+constexpr std::size_t kTimes = 5;
 /// The regressions cost the square of this.
 constexpr std::size_t kMaxKnownFeatures = 96;
 
@@ -96,12 +98,21 @@ double Signals::read(const Rollout& rollout) {
   return std::inner_product(lengths.begin(), lengths.end(), lengths.begin(), 0.0);
 }
 
-void Signals::write_known(const Rollout& rollout, const Histories& histories) {
-  constexpr std::size_t kTimes = 5;
+std::size_t Signals::known_variables(const Histories& histories) const {
   std::size_t read = 0;
   while (read < histories.variables().size() && slots_->read_anyway(read) &&
          histories.feature(read + 1) <= kMaxKnownFeatures)
     ++read;
+  return read;
+}
+
+double Signals::cost(const Histories& histories) const {
+  const std::size_t known = kTimes + directions() + slots_->used() + histories.feature(known_variables(histories));
+  return 2.0 * kForms * static_cast<double>(known * known);
+}
+
+void Signals::write_known(const Rollout& rollout, const Histories& histories) {
+  const std::size_t read = known_variables(histories);
   const std::size_t slots = rollout.pieces.columns();
   known_.reshape(rollout.starts.size(), kTimes + directions() + slots + histories.feature(read));
   const auto oldest = static_cast<float>(std::ranges::max(histories.ages()) + 1);

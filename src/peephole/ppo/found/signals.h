@@ -38,6 +38,9 @@ class Signals {
   /// and the present values that it reads anyway.
   void adjust(const Rollout& rollout, const Histories& histories);
 
+  /// About how many multiplications and additions that takes for a step.
+  [[nodiscard]] double cost(const Histories& histories) const;
+
   [[nodiscard]] Matrix<const float> raw(std::size_t form) const { return raw_.at(form); }
   /// With no part that those known columns could answer.
   [[nodiscard]] Matrix<const float> adjusted(std::size_t form) const { return adjusted_.at(form); }
@@ -47,6 +50,8 @@ class Signals {
 
  private:
   void mix(std::span<const float> parameters, std::span<float> mixed) const;
+  /// How many of the first variables are among the known columns.
+  [[nodiscard]] std::size_t known_variables(const Histories& histories) const;
   void write_known(const Rollout& rollout, const Histories& histories);
 
   const Slots* slots_;

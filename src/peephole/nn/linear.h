@@ -28,11 +28,13 @@ class Linear {
   [[nodiscard]] std::size_t outputs() const { return slot_.columns; }
 
   void forward(const Weights& weights, Matrix<const float> input, Matrix<float> output) {
-    forward_(input, slot_.matrix(weights.values()).slice_rows(0, input.columns()), output, weights.version());
+    forward_(input, slot_.matrix(weights.values()).slice_rows(0, input.columns()), output,
+             weights.version());
   }
   void input_gradient(const Weights& weights, Matrix<const float> output_gradient,
                       Matrix<float> result) {
-    to_input_(output_gradient, slot_.matrix(weights.values()).slice_rows(0, result.columns()), result, weights.version());
+    to_input_(output_gradient, slot_.matrix(weights.values()).slice_rows(0, result.columns()),
+              result, weights.version());
   }
   void clear_gradient(std::span<float> gradients) const {
     std::ranges::fill(slot_.values(gradients), 0.0F);

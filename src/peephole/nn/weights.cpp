@@ -31,7 +31,8 @@ Slot Layout::add(std::string name, std::size_t rows, std::size_t columns, Initia
 Weights::Weights(const Layout& layout, Random random) : values_(layout.size()) {
   const std::span<float> all = change();
   for (const Layout::Entry& entry : layout.entries()) {
-    entry.initializer(entry.slot.matrix(all).slice_rows(0, entry.slot.rows - entry.spare_rows), random);
+    entry.initializer(entry.slot.matrix(all).slice_rows(0, entry.slot.rows - entry.spare_rows),
+                      random);
   }
 }
 

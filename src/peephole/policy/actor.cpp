@@ -87,9 +87,12 @@ Backend::Outputs Actor::forward(const StepInput& step_input, Matrix<float> state
   const Slots& slots = policy_->slots();
   const std::size_t actions = policy_->spaces().action.width();
   pieces_.reshape(state.rows(), slots.used());
-  const Inputs inputs{frames_.values(), step_input.starts,
+  const Inputs inputs{frames_.values(),
+                      step_input.starts,
                       state.slice_columns(state.columns() - actions, actions),
-                      step_input.rewards, frames_.pixels(), pieces_};
+                      step_input.rewards,
+                      frames_.pixels(),
+                      pieces_};
   if (slots.used() > 0) slots.advance(inputs, policy_->normalizer(), registers(state), pieces_);
   return backend_->forward(policy_->weights(), policy_->normalizer(), inputs,
                            state.slice_columns(0, memory));
@@ -127,8 +130,9 @@ Actor::Decision Actor::act_unchecked(const StepInput& step_input, Matrix<float> 
     log_probabilities_[row] = distribution_->log_probability(row, choices_[row]);
   }
   copy_rows(actions_, state.slice_columns(state.columns() - width, width));
-  return {actions_,           choices_,         log_probabilities_, outputs.values,
-          outputs.parameters, frames_.values(), frames_.pixels(),   outputs.insides, pieces_};
+  return {actions_,         choices_,           log_probabilities_,
+          outputs.values,   outputs.parameters, frames_.values(),
+          frames_.pixels(), outputs.insides,    pieces_};
 }
 
 std::span<const float> Actor::values(const StepInput& step_input, Matrix<const float> state) {

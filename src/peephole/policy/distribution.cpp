@@ -74,11 +74,13 @@ class Categoricals final : public Distribution {
   }
 
   [[nodiscard]] float distance(std::size_t row, const Distribution& other) const override {
-    const std::span<const float> theirs = dynamic_cast<const Categoricals&>(other).probabilities_[row];
+    const std::span<const float> theirs =
+        dynamic_cast<const Categoricals&>(other).probabilities_[row];
     float largest = 0;
     for (std::size_t element = 0; element < starts_.size(); ++element) {
       float sum = 0;
-      for (std::size_t i = edges_[element]; i < edges_[element + 1]; ++i) sum += std::abs(probabilities_[row][i] - theirs[i]);
+      for (std::size_t i = edges_[element]; i < edges_[element + 1]; ++i)
+        sum += std::abs(probabilities_[row][i] - theirs[i]);
       largest = std::max(largest, sum / 2);
     }
     return largest;
@@ -185,7 +187,8 @@ class Gaussian final : public Distribution {
     const std::span<const float> theirs = dynamic_cast<const Gaussian&>(other).means_[row];
     float largest = 0;
     for (std::size_t i = 0; i < theirs.size(); ++i)
-      largest = std::max(largest, std::abs(means_[row][i] - theirs[i]) * std::exp(-log_deviations_[row][i]));
+      largest = std::max(largest,
+                         std::abs(means_[row][i] - theirs[i]) * std::exp(-log_deviations_[row][i]));
     return std::erf(largest / (2 * std::numbers::sqrt2_v<float>));
   }
 

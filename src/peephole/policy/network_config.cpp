@@ -12,7 +12,8 @@ Block found_selector(const Settings& settings, const Spaces& spaces) {
   std::int64_t index = 0;
   for (const Part& part : spaces.observation) {
     for (std::size_t i = 0; i < part.width(); ++i, ++index) {
-      if (part.is_categorical() && 4 * part.count(i) > settings.size("net.slots")) listed.push_back(index);
+      if (part.is_categorical() && 4 * part.count(i) > settings.size("net.slots"))
+        listed.push_back(index);
     }
   }
   return Block::from_values(Block::Role::kSelector, "manual", {{"inputs", listed}});

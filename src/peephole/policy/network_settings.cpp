@@ -41,9 +41,14 @@ std::vector<Setting> memory_settings() {
   return {
       {.key = "memory",
        .initial = "auto",
-       .help = "The kind of memory. `auto` is `attention` for images, `full` with a `net.encoder`, and `net.auto` otherwise.",
+       .help = "The kind of memory. `auto` is `attention` for images, `full` with a `net.encoder`, "
+               "and `net.auto` otherwise.",
        .choices = memory_names()},
-      Setting{.key = "net.auto", .initial = "found", .help = "The memory that `auto` chooses for an observation without images.", .choices = {"found", "full"}}.formerly("full"),
+      Setting{.key = "net.auto",
+              .initial = "found",
+              .help = "The memory that `auto` chooses for an observation without images.",
+              .choices = {"found", "full"}}
+          .formerly("full"),
       {"remember", Integers{},
        "The observation values that `manual` memory reads, counted from 0. With an image, the "
        "patches of the CNN's last map come first, row by row, then the other values. `found` "
@@ -77,9 +82,10 @@ std::vector<Setting> block_settings() {
           .changes_on_resume(),
       {"net.encoder", "",
        "A PyTorch module of your own in place of the CNN and the flattening, as MODULE:CLASS."},
-      Setting{"net.hidden", Integers{64},
-              "The widths of the feed-forward branch's layers. `full` and `found` have no such branch.",
-              1, kWidest}
+      Setting{
+          "net.hidden", Integers{64},
+          "The widths of the feed-forward branch's layers. `full` and `found` have no such branch.",
+          1, kWidest}
           .tuned_on(kLog),
       Setting{"net.memory", 64, "The width of the recurrent cell.", 1, kWidest}.tuned_on(kLog),
       Setting{.key = "net.cell",

@@ -86,7 +86,8 @@ void NetworkSpec::validate(const Spaces& spaces) const {
   if (input.slots > 0 && (encoder.type != "flatten" || cores.empty())) {
     fail(
         "found memory and named pieces of the past need a recurrent cell, and observations with no "
-        "image and no net.encoder. The task has {}.", spaces.describe());
+        "image and no net.encoder. The task has {}.",
+        spaces.describe());
   }
   if (input.slots > kMaxSlots || input.lags > kMaxLag) {
     fail("the network has {} slots and {} lags; the limits are {} and {}", input.slots, input.lags,
@@ -119,8 +120,8 @@ std::string NetworkSpec::to_json() const {
                 {"previous_reward", input.previous_reward},
                 {"robust", input.robust},
                 {"observed_mask", input.observed_mask},
-{"slots", input.slots},
-{"lags", input.lags}}},
+                {"slots", input.slots},
+                {"lags", input.lags}}},
               {"encoder", block_json(encoder)},
               {"selector", selector ? block_json(*selector) : Json()},
               {"cores", listed},
@@ -153,8 +154,8 @@ NetworkSpec NetworkSpec::from_json(std::string_view text) {
                   input.at("previous_reward"),
                   input.value("robust", false),
                   input.value("observed_mask", false),
-input.value("slots", std::size_t{0}),
-input.value("lags", std::size_t{0})};
+                  input.value("slots", std::size_t{0}),
+                  input.value("lags", std::size_t{0})};
     spec.encoder = json_block(kEncoder, json.at("encoder"));
     spec.selector = optional_block(kSelector, "selector");
     if (const std::size_t count = json.at("cores").size(); count > kMaxLayers)

@@ -53,7 +53,7 @@ Policy::Policy(Spaces spaces, const Settings& settings, const std::optional<Netw
       layout_(checked_layout(spaces_, config_, foreign_)),
       weights_(layout_, Random(seed)),
       normalizer_(spaces_.value_width(), config_.spec.input.robust),
- slots_(spaces_, config_.spec) {
+      slots_(spaces_, config_.spec) {
   for (const Setting& setting : network_settings()) {
     if (setting.key == "device") continue;
     settings_.emplace_back(setting.key, setting.key == "memory" ? memory_name(config_.kind)

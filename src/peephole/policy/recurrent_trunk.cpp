@@ -51,7 +51,8 @@ class RecurrentTrunk final : public Trunk {
                         features.columns() + encoder_->feedback_width());
       pieces = allowed_pieces_;
     }
-    Matrix<const float> memory = join_columns(select(weights, features, inputs), pieces, with_pieces_);
+    Matrix<const float> memory =
+        join_columns(select(weights, features, inputs), pieces, with_pieces_);
     std::size_t first = 0;
     for (const auto& core : cores_) {
       memory = core->forward(weights, memory, inputs.starts,
@@ -62,7 +63,8 @@ class RecurrentTrunk final : public Trunk {
     if (const std::size_t map = encoder_->map_width(); map > 0) {
       features = without_gaps(features.slice_columns(map, features.columns() - map), values_);
     }
-    return join_columns(join_columns(memory, branch_->forward(weights, features), output_), pieces, summary_);
+    return join_columns(join_columns(memory, branch_->forward(weights, features), output_), pieces,
+                        summary_);
   }
 
   void backward(const nn::Weights& weights, Matrix<float> output_gradient,

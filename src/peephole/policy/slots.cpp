@@ -30,7 +30,8 @@ void Remembered::write(const InputVariable& input, const Register& kept,
   const std::optional<float> value = kept.read(state, piece.kind, delay(input));
   if (piece.kind == Piece::Kind::kSince) {
     features[0] = value ? scaled(std::sqrt(std::max(*value, 0.0F))) : 0;
-  } else if (input.levels == 0 && (piece.kind == Piece::Kind::kFirst || piece.kind == Piece::Kind::kLast)) {
+  } else if (input.levels == 0 &&
+             (piece.kind == Piece::Kind::kFirst || piece.kind == Piece::Kind::kLast)) {
     features[0] = value ? scaled(*value) : 0;
   } else if (input.levels == 0) {
     features[0] = value ? input.feature(*value, normalizer) : 0;
@@ -43,8 +44,8 @@ void Remembered::write(const InputVariable& input, const Register& kept,
 Slots::Slots(const Spaces& spaces, const NetworkSpec& spec)
     : capacity_(spec.input.slots),
       max_lag_(spec.input.lags),
-      state_width_(capacity_ == 0 ? 0
-                                  : (capacity_ * Register().width()) + (kLongRegisters * max_lag_)) {
+      state_width_(
+          capacity_ == 0 ? 0 : (capacity_ * Register().width()) + (kLongRegisters * max_lag_)) {
   if (capacity_ == 0) return;
   variables_ = input_variables(spaces, spec);
   const Block& selector = spec.selector.value();
@@ -80,7 +81,8 @@ std::vector<Slots::Track> Slots::lay_out(std::span<const Remembered> pieces) con
     const InputVariable& input = variables_[piece.variable];
     auto track = std::ranges::find(tracks, piece.variable, &Track::variable);
     if (track == tracks.end())
-      track = tracks.insert(track, {piece.variable, {input.levels, 1, piece.usual, piece.origin}, 0});
+      track =
+          tracks.insert(track, {piece.variable, {input.levels, 1, piece.usual, piece.origin}, 0});
     track->kept.depth = std::max(track->kept.depth, piece.delay(input) + 1);
   }
   for (std::size_t i = 1; i < tracks.size(); ++i) tracks[i].offset = end_of({tracks.data(), i});
@@ -117,7 +119,8 @@ void Slots::assign(std::vector<Remembered> pieces) {
     bool fits = piece.variable < variables_.size() && piece.piece.lag <= max_lag_ &&
                 piece.slots == slots_for(piece) && piece.first_slot <= capacity_ &&
                 piece.slots <= capacity_ - piece.first_slot;
-    for (std::size_t slot = piece.first_slot; fits && slot < piece.first_slot + piece.slots; ++slot) {
+    for (std::size_t slot = piece.first_slot; fits && slot < piece.first_slot + piece.slots;
+         ++slot) {
       fits = !taken[slot];
       taken[slot] = true;
     }

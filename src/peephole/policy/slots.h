@@ -31,7 +31,8 @@ struct Remembered {
   /// As in its variable's Register.
   float usual = 0;
   float origin = 0;
-  /// A real first or last value, a total, or the square root of the steps since, is read as (value - centre) * scale.
+  /// A real first or last value, a total, or the square root of the steps since, is read as (value
+  /// - centre) * scale.
   float centre = 0;
   float scale = 1;
 
@@ -70,7 +71,9 @@ class Slots {
   /// The first feature of such a variable, or the first slot of a piece, as an AblatedFeature
   /// counts them.
   [[nodiscard]] std::size_t feature_of(std::size_t variable) const { return features_[variable]; }
-  [[nodiscard]] std::size_t feature_of(const Remembered& piece) const { return features_.back() + piece.first_slot; }
+  [[nodiscard]] std::size_t feature_of(const Remembered& piece) const {
+    return features_.back() + piece.first_slot;
+  }
   /// The slots up to the last that is filled, and at least one if there are any. The network
   /// multiplies only these.
   [[nodiscard]] std::size_t used() const { return used_; }

@@ -12,7 +12,8 @@
 namespace peephole {
 
 /// A feature that the memory gets a fixed value in place of. The encoder's features are counted
-/// first, then those of the previous action and reward, and then the slots, which the heads lose too.
+/// first, then those of the previous action and reward, and then the slots, which the heads lose
+/// too.
 struct AblatedFeature {
   std::size_t feature = 0;
   float value = 0;

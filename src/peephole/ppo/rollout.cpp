@@ -48,7 +48,7 @@ Rollout::Rollout(const Spaces& spaces, const PpoConfig& config, std::size_t stat
       states(config.sequences_per_rollout(), state_width),
       history(stack - 1),
       frames(config.envs * (horizon + history), spaces.pixel_width()),
- parameters(starts.size(), 0) {}
+      parameters(starts.size(), 0) {}
 
 Minibatch::Minibatch(const Spaces& spaces, const Rollout& rollout, std::size_t sequences)
     : Transitions(spaces, sequences * rollout.sequence),

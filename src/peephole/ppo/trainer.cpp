@@ -39,11 +39,14 @@ void require_room(const Spaces& spaces, const Settings& settings, std::size_t th
   const double search = found::Finder::bytes(spaces, shape, config.envs);
   require_memory(
       weights + rollout + scratch + search, "training with these sizes",
-      fmt::format("The network takes {:.1f} GB (net.hidden, net.memory, net.head, "
-                  "net.layers, net.stack, threads), the rollout {:.1f} GB (ppo.envs, ppo.horizon) "
-                  "and the minibatch {:.1f} GB (ppo.minibatch).{}",
-                  weights / 1e9, rollout / 1e9, scratch / 1e9,
-search > 0 ? fmt::format(" The inputs' past takes {:.1f} GB (net.lags, ppo.envs).", search / 1e9) : ""));
+      fmt::format(
+          "The network takes {:.1f} GB (net.hidden, net.memory, net.head, "
+          "net.layers, net.stack, threads), the rollout {:.1f} GB (ppo.envs, ppo.horizon) "
+          "and the minibatch {:.1f} GB (ppo.minibatch).{}",
+          weights / 1e9, rollout / 1e9, scratch / 1e9,
+          search > 0
+              ? fmt::format(" The inputs' past takes {:.1f} GB (net.lags, ppo.envs).", search / 1e9)
+              : ""));
 }
 
 std::vector<std::unique_ptr<Env>> make_envs(const Task& task, const Settings& settings,
@@ -98,7 +101,8 @@ Trainer::Trainer(const Task& task, std::vector<std::unique_ptr<Env>> envs, const
       recent_returns_(kRecentEpisodes),
       recent_lengths_(kRecentEpisodes) {
   if (policy_.spec().input.slots == 0) return;
-  finder_ = std::make_unique<found::Finder>(policy_, learner_.optimizer(), task, settings, rollout_, seed, threads, *communicator_);
+  finder_ = std::make_unique<found::Finder>(policy_, learner_.optimizer(), task, settings, rollout_,
+                                            seed, threads, *communicator_);
 }
 
 Trainer::~Trainer() = default;

@@ -75,8 +75,8 @@ class Trainer {
   [[nodiscard]] bool episodes_under_way() const { return under_way_; }
 
  private:
-  Trainer(const Task& task, std::vector<std::unique_ptr<Env>> envs, const Settings& settings, std::uint64_t seed,
-          std::size_t threads, const Runtime& runtime);
+  Trainer(const Task& task, std::vector<std::unique_ptr<Env>> envs, const Settings& settings,
+          std::uint64_t seed, std::size_t threads, const Runtime& runtime);
   void revise_memory();
   [[nodiscard]] bool screens_rewards() const;
   void inspect_rollout();

@@ -59,7 +59,9 @@ void set_remember(const std::string& list, Settings& settings) {
 /// where it comes with the stored settings of a run with another memory.
 void apply_overrides(const Overrides& overrides, Settings& settings) {
   const Value answer = settings.value("remember");
-  const auto finds = [&] { return memory_kind(settings, /*has_images=*/false) == MemoryKind::kFound; };
+  const auto finds = [&] {
+    return memory_kind(settings, /*has_images=*/false) == MemoryKind::kFound;
+  };
   bool stored = false;
   bool own = false;
   for (const auto& [key, value] : overrides) {
@@ -73,7 +75,9 @@ void apply_overrides(const Overrides& overrides, Settings& settings) {
     } else {
       settings.set(key, value);
     }
-    if (key == "remember") own = !stored || finds() || settings.value("remember") != answer || !settings.text("net.pieces").empty();
+    if (key == "remember")
+      own = !stored || finds() || settings.value("remember") != answer ||
+            !settings.text("net.pieces").empty();
     if (key == "net.pieces" && !settings.text(key).empty()) own = true;
   }
   if (!own && finds()) settings.set("remember", Integers{});

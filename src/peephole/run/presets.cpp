@@ -19,7 +19,8 @@ Overrides paper_ppo() {
           {"ppo.minibatch", 256},       {"ppo.learning_rate", 2.5e-4},
           {"net.normalize", false},     {"ppo.normalize_rewards", false},
           {"net.robust_inputs", false}, {"net.open_bounds", false},
-          {"action_masks", "basic"},    {"ppo.robust_rewards", false}, {"net.auto", "full"}};
+          {"action_masks", "basic"},    {"ppo.robust_rewards", false},
+          {"net.auto", "full"}};
 }
 
 /// With less entropy or a longer view, some seeds settle on never switching the signal.
@@ -139,6 +140,17 @@ std::vector<Preset> presets() {
         {"net.remember_action", true},
         {"ppo.entropy", 0.05},
         {"ppo.entropy_schedule", "linear"}}},
+      {"dead-time",
+       "An action shows only after the dead time, so advantages are whole returns over long "
+       "rollouts, with little noise in the valve.",
+       {{"net.timescale", 64},
+        {"net.log_deviation", -0.7},
+        {"ppo.horizon", 512},
+        {"ppo.sequence", 64},
+        {"ppo.minibatch", 1024},
+        {"ppo.gamma", 0.98},
+        {"ppo.lambda", 1},
+        {"ppo.entropy", 0}}},
       {"tmaze",
        "Sequences and timescales for a corridor of up to about 50 steps. `manual` reads the cue.",
        {{"remember", "0"},

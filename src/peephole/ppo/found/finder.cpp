@@ -9,7 +9,6 @@
 #include "peephole/ppo/found/screen.h"
 #include "peephole/ppo/found/slot_weights.h"
 #include "peephole/ppo/found/trials.h"
-#include "peephole/ppo/found/knob.h"
 
 namespace peephole::found {
 namespace {
@@ -21,9 +20,9 @@ constexpr std::uint64_t kCalibrations = 32;
 /// A rollout with less than this share of the usual signal has no reward in it to speak of.
 constexpr double kQuiet = 0.03;
 /// What a rollout of full worth leaves of the Screen's sums.
-#define kScreenDecay KNOB("DECAY", 0.93)
+constexpr double kScreenDecay = 0.93;
 /// A new piece's weights, against those of a new network.
-#define kNewWeights KNOB("INIT", 0.5)
+constexpr float kNewWeights = 0.5F;
 
 /// A variable's piece has this many rollouts to be learned before another of it is nominated.
 constexpr std::uint64_t kSettling = 8;
@@ -44,21 +43,23 @@ double allowance(const Policy& policy, const PpoConfig& config) {
   double unread = 0;
   const Slots& slots = policy.slots();
   for (std::size_t variable = 0; variable < policy.spaces().value_width(); ++variable) {
-    if (!slots.read_anyway(variable)) unread += static_cast<double>(first_layer * slots.variables()[variable].width());
+    if (!slots.read_anyway(variable))
+      unread += static_cast<double>(first_layer * slots.variables()[variable].width());
   }
   const auto epochs = static_cast<double>(config.epochs);
-  return (KNOB("SHARE", 0.1) * weights * (2 + (6 * epochs))) + (0.6 * unread * (2 + (4 * epochs)));
+  return (0.1 * weights * (2 + (6 * epochs))) + (0.6 * unread * (2 + (4 * epochs)));
 }
 
 }  // namespace
 
 struct Finder::Search {
-  Search(const Policy& policy, const Histories& histories, const PpoConfig& config, const Rollout& rollout)
+  Search(const Policy& policy, const Histories& histories, const PpoConfig& config,
+         const Rollout& rollout)
       : signals(policy, config.gamma * config.lambda),
         screen(policy, histories, signals.directions()),
         trials(histories, config.envs),
         review(policy, histories, rollout),
-allowed(allowance(policy, config)) {}
+        allowed(allowance(policy, config)) {}
 
   Signals signals;
   Screen screen;
@@ -72,7 +73,8 @@ allowed(allowance(policy, config)) {}
 };
 
 Finder::Finder(Policy& policy, nn::Adam& optimizer, const Task& task, const Settings& settings,
-               const Rollout& rollout, std::uint64_t seed, std::size_t threads, const Communicator& communicator)
+               const Rollout& rollout, std::uint64_t seed, std::size_t threads,
+               const Communicator& communicator)
     : policy_(&policy),
       optimizer_(&optimizer),
       communicator_(&communicator),
@@ -84,13 +86,16 @@ Finder::Finder(Policy& policy, nn::Adam& optimizer, const Task& task, const Sett
     search_ = std::make_unique<Search>(policy, histories_, PpoConfig(settings), rollout);
   for (const Remembered& piece : named_pieces(settings, policy, names_)) {
     if (!policy.slots().admit(piece)) {
-      fail("--remember {} does not fit beside the pieces before it. Raise net.slots, which is {}: a discrete variable takes one for each value, and a long lag takes more.",
-           piece.piece.text(), policy.spec().input.slots);
+      fail(
+          "--remember {} does not fit beside the pieces before it. Raise net.slots, which is {}: a "
+          "discrete variable takes one for each value, and a long lag takes more.",
+          piece.piece.text(), policy.spec().input.slots);
     }
     if (search_) search_->review.note_admission();
   }
   Random random(seed, kFirstStream);
-  for (const Remembered& piece : policy.slots().remembered()) connect(piece, 1, random, policy, optimizer);
+  for (const Remembered& piece : policy.slots().remembered())
+    connect(piece, 1, random, policy, optimizer);
 }
 
 Finder::~Finder() = default;
@@ -106,14 +111,18 @@ double Finder::bytes(const Spaces& spaces, const NetworkConfig& config, std::siz
     if (input.width() <= config.spec.input.slots) screened += static_cast<double>(input.width());
   }
   const auto lags = static_cast<double>(config.spec.input.lags + 8);
-  const auto columns = static_cast<double>(Signals::kPolicyForms * Signals::directions_for(spaces.action));
+  const auto columns =
+      static_cast<double>(Signals::kPolicyForms * Signals::directions_for(spaces.action));
   // Each is there twice more while a checkpoint is written.
-  return 3 * sizeof(float) * ((static_cast<double>(envs) * ((variables * lags) + features)) + (2 * screened * lags * columns));
+  return 3 * sizeof(float) *
+         ((static_cast<double>(envs) * ((variables * lags) + features)) +
+          (2 * screened * lags * columns));
 }
 
 void Finder::prepare(Rollout& rollout) const {
   rollout.pieces.reshape(rollout.starts.size(), policy_->slots().used());
-  if (search_) rollout.parameters.reshape(rollout.starts.size(), search_->signals.parameter_width());
+  if (search_)
+    rollout.parameters.reshape(rollout.starts.size(), search_->signals.parameter_width());
 }
 
 bool Finder::watching() const {
@@ -141,14 +150,17 @@ double Finder::worth(const Rollout& rollout) {
   const double signal = search_->signals.read(rollout);
   if (!std::isnormal(signal)) return 0;
   const auto ended = static_cast<double>(std::ranges::count(rollout.ends, 1));
-  const auto envs = static_cast<double>(rollout.starts.size()) / static_cast<double>(rollout.horizon);
-  search_->peak = std::max(signal, search_->peak * std::clamp(std::exp2(-ended / envs), 0.5, 0.995));
+  const auto envs =
+      static_cast<double>(rollout.starts.size()) / static_cast<double>(rollout.horizon);
+  search_->peak =
+      std::max(signal, search_->peak * std::clamp(std::exp2(-ended / envs), 0.5, 0.995));
   return signal / search_->peak;
 }
 
 std::vector<Candidate> Finder::test(const Rollout& rollout, std::uint64_t steps) {
   auto& [signals, screen, trials, review, peak, allowed, credit] = *search_;
-  credit = std::min(kMaxCredit, credit + (allowed / (kFixedCost + signals.cost(histories_) + screen.cost())));
+  credit = std::min(kMaxCredit,
+                    credit + (allowed / (kFixedCost + signals.cost(histories_) + screen.cost())));
   // The first rollout gives the means and scales that the tests need.
   const double told = credit >= 1 && revisions_ > 1 ? worth(rollout) : 0;
   if (told < kQuiet) {
@@ -167,9 +179,11 @@ std::vector<Candidate> Finder::test(const Rollout& rollout, std::uint64_t steps)
   const std::uint64_t settling = kSettling * rollout.starts.size() * communicator_->size();
   for (Candidate& candidate : screen.nominate(Trials::kMaxTrials)) {
     const auto fresh = [&](const Remembered& piece) {
-      return piece.variable == candidate.variable && piece.piece.kind != Piece::Kind::kCell && steps < piece.steps + settling;
+      return piece.variable == candidate.variable && piece.piece.kind != Piece::Kind::kCell &&
+             steps < piece.steps + settling;
     };
-    if (std::ranges::none_of(policy_->slots().remembered(), fresh)) trials.begin(std::move(candidate));
+    if (std::ranges::none_of(policy_->slots().remembered(), fresh))
+      trials.begin(std::move(candidate));
   }
   return {};
 }
@@ -183,19 +197,25 @@ void Finder::review(const Rollout& rollout, std::uint64_t steps, Random& random)
     slots.release(*idle);
     search_->review.note_release(*idle);
   }
-  if (used && slots.admit({.piece = {.variable = names_[*used]}, .variable = *used, .steps = steps}))
+  if (used &&
+      slots.admit({.piece = {.variable = names_[*used]}, .variable = *used, .steps = steps}))
     search_->review.note_admission();
 }
 
-void Finder::admit(const Candidate& candidate, std::uint64_t steps, Random& random, Notices& notices) {
+void Finder::admit(const Candidate& candidate, std::uint64_t steps, Random& random,
+                   Notices& notices) {
   Slots& slots = policy_->slots();
-  const bool late = candidate.kind == Piece::Kind::kLag && slots.variables()[candidate.variable].delayed();
-  Remembered piece{.piece = {candidate.kind, names_[candidate.variable], candidate.delay + (late ? 1 : 0)},
-                   .variable = candidate.variable, .steps = steps};
+  const bool late =
+      candidate.kind == Piece::Kind::kLag && slots.variables()[candidate.variable].delayed();
+  Remembered piece{
+      .piece = {candidate.kind, names_[candidate.variable], candidate.delay + (late ? 1 : 0)},
+      .variable = candidate.variable,
+      .steps = steps};
   histories_.calibrate(piece);
   if (!slots.admit(piece)) {
     notices.add(Notices::Topic::kFullSlots,
-                fmt::format("The memory has no room for {}, which would help. Train with more than {} net.slots or, if most inputs matter, with --memory full.",
+                fmt::format("The memory has no room for {}, which would help. Train with more than "
+                            "{} net.slots or, if most inputs matter, with --memory full.",
                             piece.piece.text(), policy_->spec().input.slots));
     return;
   }
@@ -217,7 +237,8 @@ void Finder::agree(const std::vector<Remembered>& before) {
   slots.assign_json(communicator_->broadcast_text(slots.to_json()));
   if (slots.remembered() == before) return;
   if (communicator_->rank() > 0) {
-    const auto forget_missing = [&](const std::vector<Remembered>& from, const std::vector<Remembered>& among) {
+    const auto forget_missing = [&](const std::vector<Remembered>& from,
+                                    const std::vector<Remembered>& among) {
       for (const Remembered& piece : from) {
         if (!piece.named && std::ranges::find(among, piece) == among.end())
           disconnect(piece, std::vector<float>(piece.slots), *policy_, *optimizer_);

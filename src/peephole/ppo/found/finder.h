@@ -26,11 +26,13 @@ class Finder {
   /// Admits the named pieces, and throws if they do not fit. The policy, its optimizer and the
   /// communicator must outlive it.
   Finder(Policy& policy, nn::Adam& optimizer, const Task& task, const Settings& settings,
-         const Rollout& rollout, std::uint64_t seed, std::size_t threads, const Communicator& communicator);
+         const Rollout& rollout, std::uint64_t seed, std::size_t threads,
+         const Communicator& communicator);
   ~Finder();
 
   /// About what it allocates.
-  [[nodiscard]] static double bytes(const Spaces& spaces, const NetworkConfig& config, std::size_t envs);
+  [[nodiscard]] static double bytes(const Spaces& spaces, const NetworkConfig& config,
+                                    std::size_t envs);
 
   /// Makes room in a rollout for what the policy reads now, and for what the search needs.
   void prepare(Rollout& rollout) const;

@@ -14,9 +14,12 @@ constexpr std::size_t kSampleEvery = 29;
 constexpr double kSampleDecay = 0.98;
 constexpr std::size_t kVariablesPerJob = 512;
 
-std::size_t total_number(Piece::Kind kind) { return std::ranges::find(kTotals, kind) - kTotals.begin(); }
+std::size_t total_number(Piece::Kind kind) {
+  return std::ranges::find(kTotals, kind) - kTotals.begin();
+}
 
-/// The commonest level; or a real value that more than half have, if there is one (Boyer and Moore).
+/// The commonest level; or a real value that more than half have, if there is one (Boyer and
+/// Moore).
 float commonest(std::span<const float> values, std::size_t levels) {
   if (levels > 0) {
     std::vector<std::size_t> counts(levels);
@@ -74,7 +77,8 @@ void Histories::settle(const Communicator& communicator) {
   Table<float> stored(samples, variables().size());
   for (std::size_t i = 0; i < samples; ++i) {
     const std::size_t row = i * rows / samples;
-    values(row / rollout_->horizon, static_cast<std::ptrdiff_t>(row % rollout_->horizon), 0, stored[i]);
+    values(row / rollout_->horizon, static_cast<std::ptrdiff_t>(row % rollout_->horizon), 0,
+           stored[i]);
   }
   std::vector<float> column(samples);
   for (std::size_t variable = 0; variable < variables().size(); ++variable) {
@@ -82,7 +86,8 @@ void Histories::settle(const Communicator& communicator) {
     for (std::size_t i = 0; i < samples; ++i) moments.add(column[i] = stored[i][variable]);
     Register& kept = kept_[variable];
     const float usual = commonest(column, kept.levels);
-    sparse_[variable] = std::ranges::count(column, usual) > 0.6 * static_cast<double>(samples) ? 1 : 0;
+    sparse_[variable] =
+        std::ranges::count(column, usual) > 0.6 * static_cast<double>(samples) ? 1 : 0;
     kept.usual = sparse(variable) || kept.levels > 0 ? usual : 0;
     // The total of a value with a large offset would only tell the time, and lose its digits.
     const bool offset = moments.mean() * moments.mean() > 4 * moments.variance();
@@ -120,8 +125,9 @@ void Histories::encode(std::size_t variable, const Register& kept, std::span<con
   if (kind == Piece::Kind::kSum && kept.levels > 0) {
     // Each count less what the time alone would make it.
     for (std::size_t level = 0; level < kept.levels; ++level) {
-      features[level] = scale(variable, kind).scale * (state[Register::kSums + level] -
-                                                       (means(variable)[level] * state[Register::kCount]));
+      features[level] =
+          scale(variable, kind).scale *
+          (state[Register::kSums + level] - (means(variable)[level] * state[Register::kCount]));
     }
     return;
   }
@@ -135,7 +141,8 @@ void Histories::encode(std::size_t variable, const Register& kept, std::span<con
   features[0] = 0;
   if (!value) return;
   const auto [centre, factor] = scale(variable, kind);
-  features[0] = InputVariable::clipped(((kind == Piece::Kind::kSince ? std::sqrt(*value) : *value) - centre) * factor);
+  features[0] = InputVariable::clipped(
+      ((kind == Piece::Kind::kSince ? std::sqrt(*value) : *value) - centre) * factor);
 }
 
 void Histories::end(std::size_t threads) {
@@ -181,10 +188,13 @@ void Histories::sample(std::size_t first, std::span<const float> stored,
     for (std::size_t total = 0; total < kTotals.size(); ++total) {
       const Piece::Kind kind = kTotals.at(total);
       Spread& spread = spreads_[(kTotals.size() * variable) + total];
-      for (std::size_t level = 0; level < (kind == Piece::Kind::kSum ? input.width() : 1); ++level) {
-        const std::optional<float> read = kept_[variable].read(totals.subspan(offset(variable)), kind, level);
+      for (std::size_t level = 0; level < (kind == Piece::Kind::kSum ? input.width() : 1);
+           ++level) {
+        const std::optional<float> read =
+            kept_[variable].read(totals.subspan(offset(variable)), kind, level);
         if (!read) continue;
-        const double deviation = (kind == Piece::Kind::kSince ? std::sqrt(*read) : *read) - spread.mean;
+        const double deviation =
+            (kind == Piece::Kind::kSince ? std::sqrt(*read) : *read) - spread.mean;
         spread.mean += deviation / ++spread.count;
         spread.squares += deviation * deviation * (1 - (1 / spread.count));
       }
@@ -196,7 +206,8 @@ void Histories::sample(std::size_t first, std::span<const float> stored,
 void Histories::derive(std::size_t first, std::size_t count) {
   for (std::size_t variable = first; variable < first + count; ++variable) {
     for (std::size_t feature = features_[variable]; feature < features_[variable + 1]; ++feature) {
-      means_[feature] = static_cast<float>(feature_sums_[feature] / std::max(feature_counts_[variable], 1e-9));
+      means_[feature] =
+          static_cast<float>(feature_sums_[feature] / std::max(feature_counts_[variable], 1e-9));
       feature_sums_[feature] *= kSampleDecay;
     }
     feature_counts_[variable] *= kSampleDecay;
@@ -209,7 +220,8 @@ void Histories::derive(std::size_t first, std::size_t count) {
       // A piece that has not varied yet gets its variable's unit.
       const bool in_units = input.standardized && kTotals.at(total) != Piece::Kind::kSince;
       own.scale = in_units ? std::min(normalizer_->scales()[input.element], 1.0F) : 1;
-      if (deviation > 1e-7 * std::abs(spread.mean) && deviation > 1e-30) own.scale = static_cast<float>(1 / deviation);
+      if (deviation > 1e-7 * std::abs(spread.mean) && deviation > 1e-30)
+        own.scale = static_cast<float>(1 / deviation);
       spread.count *= kSampleDecay;
       spread.squares *= kSampleDecay;
     }
@@ -222,13 +234,15 @@ void Histories::keep_last_steps() {
     lengths_[env] = std::uint64_t{ages_[((env + 1) * horizon) - 1]} + 1;
     // Steps of earlier episodes are never read.
     for (std::size_t back = std::min<std::uint64_t>(lags_, lengths_[env]); back > 0; --back)
-      values(env, horizon - static_cast<std::ptrdiff_t>(back), 0, past_[((env + 1) * lags_) - back]);
+      values(env, horizon - static_cast<std::ptrdiff_t>(back), 0,
+             past_[((env + 1) * lags_) - back]);
   }
 }
 
 void Histories::fill(std::size_t env, std::size_t variable, const Register& kept,
                      std::span<float> state) const {
-  const std::span<const float> own = totals_[env].subspan(offset(variable), kept_[variable].width());
+  const std::span<const float> own =
+      totals_[env].subspan(offset(variable), kept_[variable].width());
   std::ranges::copy(own, state.begin());
   const std::span<float> recent = kept.recent(state);
   for (std::size_t back = 0; back < recent.size(); ++back) {

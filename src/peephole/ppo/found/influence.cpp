@@ -32,8 +32,10 @@ double Effect::typical() const { return steps > 0 ? std::sqrt(squares / steps) :
 Influence::Influence(const Policy& policy, const Rollout& rollout)
     : policy_(&policy),
       network_(std::make_unique<Network>(policy.spaces(), in_f32(policy.config()))),
-      firsts_(std::clamp<std::size_t>(kReplayedSteps / rollout.horizon, 1, rollout.starts.size() / rollout.horizon)),
-      parts_(std::max<std::size_t>(std::min(rollout.horizon, kReplayedSteps) / rollout.sequence, 1)),
+      firsts_(std::clamp<std::size_t>(kReplayedSteps / rollout.horizon, 1,
+                                      rollout.starts.size() / rollout.horizon)),
+      parts_(
+          std::max<std::size_t>(std::min(rollout.horizon, kReplayedSteps) / rollout.sequence, 1)),
       batch_(policy.spaces(), rollout, firsts_.size()),
       whole_(make_distribution(policy.spaces().action)),
       blanked_(make_distribution(policy.spaces().action)) {
@@ -47,7 +49,9 @@ void Influence::replay(const Rollout& rollout, const Visit& visit) {
   for (std::size_t part = 0; part < parts_; ++part) {
     batch_.gather(rollout, sequences);
     if (part == 0) state_ = batch_.states;
-    visit(part * batch_.starts.size(), network_->forward(policy_->weights(), policy_->normalizer(), batch_.inputs(), state_), sequences);
+    visit(part * batch_.starts.size(),
+          network_->forward(policy_->weights(), policy_->normalizer(), batch_.inputs(), state_),
+          sequences);
     for (std::size_t& sequence : sequences) ++sequence;
   }
 }
@@ -57,12 +61,14 @@ void Influence::choose(const Rollout& rollout, Random& random) {
   const std::size_t each = rollout.horizon / rollout.sequence;
   std::size_t env = random.below(envs);
   for (std::size_t& first : firsts_) {
-    // Windows are clipped at both ends of the rollout, so that its first and last steps get their turn.
+    // Windows are clipped at both ends of the rollout, so that its first and last steps get their
+    // turn.
     const std::size_t last = std::clamp(random.below(each + parts_ - 1), parts_ - 1, each - 1);
     first = (env++ % envs * each) + last + 1 - parts_;
   }
   network_->ablate({});
-  replay(rollout, [&](std::size_t first, const Backend::Outputs& outputs, std::span<const std::size_t>) {
+  replay(rollout, [&](std::size_t first, const Backend::Outputs& outputs,
+                      std::span<const std::size_t>) {
     copy_rows(outputs.parameters, parameters_.view().slice_rows(first, outputs.values.size()));
     std::ranges::copy(outputs.values, &values_[first]);
   });
@@ -72,15 +78,18 @@ Effect Influence::of(const Rollout& rollout, std::vector<AblatedFeature> blanked
   network_->ablate(std::move(blanked));
   Effect effect;
   Moments returns;
-  replay(rollout, [&](std::size_t first, const Backend::Outputs& outputs, std::span<const std::size_t> sequences) {
+  replay(rollout, [&](std::size_t first, const Backend::Outputs& outputs,
+                      std::span<const std::size_t> sequences) {
     whole_->set(parameters_.view().slice_rows(first, outputs.values.size()), batch_.masks);
     blanked_->set(outputs.parameters, batch_.masks);
     for (std::size_t row = 0; row < outputs.values.size(); ++row) {
       if (batch_.valid[row] == 0) continue;
       const double distance = whole_->distance(row, *blanked_);
       const double change = outputs.values[row] - values_[first + row];
-      const std::size_t source = (sequences[row % sequences.size()] * rollout.sequence) + (row / sequences.size());
-      effect.add({1, static_cast<double>(rollout.ends[source]), distance * distance, distance, change * change});
+      const std::size_t source =
+          (sequences[row % sequences.size()] * rollout.sequence) + (row / sequences.size());
+      effect.add({1, static_cast<double>(rollout.ends[source]), distance * distance, distance,
+                  change * change});
       returns.add(batch_.returns[row]);
     }
   });

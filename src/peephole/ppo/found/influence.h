@@ -40,7 +40,8 @@ class Influence {
   [[nodiscard]] Effect of(const Rollout& rollout, std::vector<AblatedFeature> blanked);
 
  private:
-  /// Calls `visit(first_row, outputs, sequences)` for each sequence of the chosen environments in turn.
+  /// Calls `visit(first_row, outputs, sequences)` for each sequence of the chosen environments in
+  /// turn.
   template <typename Visit>
   void replay(const Rollout& rollout, const Visit& visit);
 

@@ -23,7 +23,8 @@ void Regression::fit(Matrix<const float> columns, std::span<const float> weights
       const std::span<const double> other = factor_[j];
       double rest = gram_[i][j];
       for (std::size_t k = 0; k < j; ++k) rest -= row[k] * other[k];
-      row[j] = j < i ? rest / other[j] : std::sqrt(std::max(rest, 0.0) + (kRidge * gram_[i][i]) + 1e-30);
+      row[j] =
+          j < i ? rest / other[j] : std::sqrt(std::max(rest, 0.0) + (kRidge * gram_[i][i]) + 1e-30);
     }
   }
 }
@@ -34,7 +35,8 @@ void Regression::orthogonalize(Matrix<float> weighted_values) {
   project(columns_, weighted_, weighted_values);
 }
 
-void Regression::project(Matrix<const float> before, Matrix<const float> after, Matrix<float> values) {
+void Regression::project(Matrix<const float> before, Matrix<const float> after,
+                         Matrix<float> values) {
   const std::size_t size = before.columns();
   coefficients_.reshape(size, values.columns());
   transposed_(before, values, coefficients_);

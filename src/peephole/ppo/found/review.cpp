@@ -1,20 +1,18 @@
 #include "peephole/ppo/found/review.h"
 
-#include "peephole/ppo/found/knob.h"
-
 namespace peephole::found {
 namespace {
 
 /// Total variation distances. A piece is idle if blanking it typically moves the policy by less
 /// than the first, and never by the second: a decision may come once in a long episode.
-#define kIdleTypical KNOB("IDLE", 0.05)
-#define kIdleLargest KNOB("IDLEMAX", 0.35)
+constexpr double kIdleTypical = 0.05;
+constexpr double kIdleLargest = 0.35;
 /// A `cell` also stays if it moves the critic by this share of the returns' variance.
-#define kCriticShare KNOB("CRITIC", 0.05)
+constexpr double kCriticShare = 0.05;
 /// A variable is in use above this. The gap keeps one from coming and going.
-#define kUsedTypical KNOB("USED", 0.1)
+constexpr double kUsedTypical = 0.1;
 /// A new piece has this many reviews in which to be learned.
-#define kGrace KNOB("GRACE", 16)
+constexpr double kGrace = 16;
 
 bool enough_for_verdict(const Effect& effect) {
   return effect.steps >= 2000 && (effect.episodes >= 12 || effect.steps >= 200'000);
@@ -25,10 +23,13 @@ bool enough_for_verdict(const Effect& effect) {
 std::vector<float> slot_means(const Remembered& piece, const Rollout& rollout) {
   std::vector<double> sums(piece.slots);
   for (std::size_t row = 0; row < rollout.pieces.rows(); ++row) {
-    for (std::size_t slot = 0; slot < sums.size(); ++slot) sums[slot] += rollout.pieces[row][piece.first_slot + slot];
+    for (std::size_t slot = 0; slot < sums.size(); ++slot)
+      sums[slot] += rollout.pieces[row][piece.first_slot + slot];
   }
   std::vector<float> means(sums.size());
-  std::ranges::transform(sums, means.begin(), [&](double sum) { return static_cast<float>(sum / static_cast<double>(rollout.pieces.rows())); });
+  std::ranges::transform(sums, means.begin(), [&](double sum) {
+    return static_cast<float>(sum / static_cast<double>(rollout.pieces.rows()));
+  });
   return means;
 }
 
@@ -63,8 +64,11 @@ std::optional<std::size_t> Review::next_variable() {
   const Slots& slots = policy_->slots();
   for (std::size_t tried = 0; tried < slots.variables().size(); ++tried) {
     turns_[1] = (turns_[1] + 1) % slots.variables().size();
-    const auto listed = [&](const Remembered& piece) { return piece.variable == turns_[1] && piece.slots == 0; };
-    if (slots.read_anyway(turns_[1]) && std::ranges::none_of(slots.remembered(), listed)) return turns_[1];
+    const auto listed = [&](const Remembered& piece) {
+      return piece.variable == turns_[1] && piece.slots == 0;
+    };
+    if (slots.read_anyway(turns_[1]) && std::ranges::none_of(slots.remembered(), listed))
+      return turns_[1];
   }
   return {};
 }
@@ -76,16 +80,17 @@ Review::Findings Review::look(const Rollout& rollout, Random& random) {
   Findings findings;
   if (!place && !variable) return findings;
   influence_.choose(rollout, random);
-  if (variable && influence_.of(rollout, blanks(*variable)).typical() > kUsedTypical) findings.used = variable;
+  if (variable && influence_.of(rollout, blanks(*variable)).typical() > kUsedTypical)
+    findings.used = variable;
   if (!place) return findings;
   Effect& effect = records_[*place].effect;
   effect.add(influence_.of(rollout, blanks(policy_->slots().remembered()[*place], rollout)));
   if (!enough_for_verdict(effect)) return findings;
-  if (KNOB("EFFECTS", 0) > 0) fmt::print("    {} typical {:.3f} largest {:.2f} value {:.3f}\n", policy_->slots().remembered()[*place].piece.text(), effect.typical(), effect.largest, effect.value_squares/effect.return_squares);
   const Remembered& piece = policy_->slots().remembered()[*place];
   const bool for_critic = piece.piece.kind == Piece::Kind::kCell && piece.slots > 0 &&
                           effect.value_squares > kCriticShare * effect.return_squares;
-  if (effect.typical() < kIdleTypical && effect.largest < kIdleLargest && !for_critic) findings.idle = place;
+  if (effect.typical() < kIdleTypical && effect.largest < kIdleLargest && !for_critic)
+    findings.idle = place;
   effect = {};
   return findings;
 }
@@ -93,7 +98,9 @@ Review::Findings Review::look(const Rollout& rollout, Random& random) {
 void Review::save(TensorFile& file) const {
   file.append("found.turns", std::span(turns_));
   for (const auto& [effect, looks] : records_) {
-    const std::array own{effect.steps, effect.episodes, effect.squares, effect.largest, effect.value_squares, effect.return_squares, looks};
+    const std::array own{effect.steps,   effect.episodes,      effect.squares,
+                         effect.largest, effect.value_squares, effect.return_squares,
+                         looks};
     file.append("found.effects", std::span(own));
   }
 }

@@ -28,7 +28,9 @@ class Review {
   Findings look(const Rollout& rollout, Random& random);
   /// Keeps up with the list of remembered pieces.
   void note_admission() { records_.emplace_back(); }
-  void note_release(std::size_t place) { records_.erase(records_.begin() + static_cast<std::ptrdiff_t>(place)); }
+  void note_release(std::size_t place) {
+    records_.erase(records_.begin() + static_cast<std::ptrdiff_t>(place));
+  }
 
   void save(TensorFile& file) const;
   void restore(const TensorFile& file);
@@ -41,7 +43,8 @@ class Review {
   };
 
   [[nodiscard]] std::vector<AblatedFeature> blanks(std::size_t variable) const;
-  [[nodiscard]] std::vector<AblatedFeature> blanks(const Remembered& piece, const Rollout& rollout) const;
+  [[nodiscard]] std::vector<AblatedFeature> blanks(const Remembered& piece,
+                                                   const Rollout& rollout) const;
   [[nodiscard]] std::optional<std::size_t> next_piece();
   [[nodiscard]] std::optional<std::size_t> next_variable();
 

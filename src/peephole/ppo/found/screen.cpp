@@ -6,7 +6,6 @@
 
 #include "peephole/core/threads.h"
 #include "peephole/nn/kernels/denormals.h"
-#include "peephole/ppo/found/knob.h"
 
 namespace peephole::found {
 namespace {
@@ -24,12 +23,14 @@ constexpr std::size_t kStretch = 128;
 constexpr std::size_t kRun = 8;
 constexpr double kNominationBar = 2;
 
-/// What a piece must lead a simpler one by, in standard deviations, or in fifths of a large score. Lags are also the most numerous.
+/// What a piece must lead a simpler one by, in standard deviations, or in fifths of a large score.
+/// Lags are also the most numerous.
 double handicap(const Candidate& candidate) {
   using enum Piece::Kind;
-  if (candidate.kind == kCell) return candidate.trace == 0 && candidate.form != Signals::kValueForm ? 0 : 0.5;
+  if (candidate.kind == kCell)
+    return candidate.trace == 0 && candidate.form != Signals::kValueForm ? 0 : 0.5;
   if (candidate.kind == kFirst) return 0.25;
-  return candidate.kind == kLag ? KNOB("HLAG", 1.25) : 0.75;
+  return candidate.kind == kLag ? 1.25 : 0.75;
 }
 
 /// A chi-squared statistic as a normal deviate (Wilson and Hilferty).
@@ -64,11 +65,15 @@ class Screen::Worker {
   void add(Block& block, const Rollout& rollout, const Signals& signals) {
     const std::size_t offset = histories_->offset(block.first);
     for (std::size_t env = 0; env < rollout.starts.size() / rollout.horizon; ++env) {
-      const auto totals = histories_->totals(env).subspan(offset, histories_->offset(block.first + block.count) - offset);
+      const auto totals = histories_->totals(env).subspan(
+          offset, histories_->offset(block.first + block.count) - offset);
       totals_.assign(totals.begin(), totals.end());
       for (std::size_t step = 0; step < rollout.horizon; step += kStretch) {
         const std::size_t row = (env * rollout.horizon) + step;
-        add(block, {env, step, row, histories_->ages().subspan(row, std::min(kStretch, rollout.horizon - step))}, signals);
+        add(block,
+            {env, step, row,
+             histories_->ages().subspan(row, std::min(kStretch, rollout.horizon - step))},
+            signals);
       }
     }
   }
@@ -76,17 +81,23 @@ class Screen::Worker {
  private:
   void add(Block& block, const Stretch& stretch, const Signals& signals) {
     const std::size_t before = std::min<std::size_t>(histories_->lags(), stretch.ages[0]);
-    const std::size_t delays = 1 + std::min<std::size_t>(histories_->lags(), std::ranges::max(stretch.ages));
+    const std::size_t delays =
+        1 + std::min<std::size_t>(histories_->lags(), std::ranges::max(stretch.ages));
     transpose(stretch, signals);
     find_runs(stretch);
     read(block, stretch, before);
     shift(stretch, before, delays);
     const std::size_t columns = signals_.rows();
     products_.reshape(kValueRows + ((kFirstDelay + delays) * columns), features_.columns());
-    multiply_errors(features_.view().slice_rows(before, stretch.ages.size()), signals.adjusted(Signals::kValueForm).slice_rows(stretch.row, stretch.ages.size()).values());
+    multiply_errors(features_.view().slice_rows(before, stretch.ages.size()),
+                    signals.adjusted(Signals::kValueForm)
+                        .slice_rows(stretch.row, stretch.ages.size())
+                        .values());
     for (std::size_t total = 0; total < kTotals.size(); ++total)
-      multiply_(run_signals_, run_features_.at(total), products_.view().slice_rows(kValueRows + (total * columns), columns));
-    multiply_(shifted_, features_, products_.view().slice_rows(kValueRows + (kFirstTrace * columns), shifted_.rows()));
+      multiply_(run_signals_, run_features_.at(total),
+                products_.view().slice_rows(kValueRows + (total * columns), columns));
+    multiply_(shifted_, features_,
+              products_.view().slice_rows(kValueRows + (kFirstTrace * columns), shifted_.rows()));
     const std::span<const float> products = products_.values();
     const std::span<float> sums = block.sums.values();
     const std::span<float> squares = block.squares.values();
@@ -115,7 +126,8 @@ class Screen::Worker {
     for (std::size_t column = 0; column < signals_.rows(); ++column) {
       const Matrix<const float> signal = signals.adjusted(column / signals.directions());
       const std::size_t direction = column % signals.directions();
-      for (std::size_t t = 0; t < stretch.ages.size(); ++t) signals_[column][t] = signal[stretch.row + t][direction];
+      for (std::size_t t = 0; t < stretch.ages.size(); ++t)
+        signals_[column][t] = signal[stretch.row + t][direction];
     }
   }
 
@@ -130,7 +142,8 @@ class Screen::Worker {
     for (std::size_t column = 0; column < signals_.rows(); ++column) {
       const float* const signal = signals_[column].data();
       for (std::size_t run = 0; run + 1 < runs_.size(); ++run)
-        run_signals_[column][run] = std::accumulate(signal + runs_[run], signal + runs_[run + 1], 0.0F);
+        run_signals_[column][run] =
+            std::accumulate(signal + runs_[run], signal + runs_[run + 1], 0.0F);
     }
   }
 
@@ -145,15 +158,19 @@ class Screen::Worker {
     for (std::size_t row = 0, run = 0; row < features_.rows(); ++row) {
       const auto t = static_cast<std::ptrdiff_t>(row - before);
       const bool start = t < 0 ? stretch.ages[0] + t == 0 : stretch.ages[t] == 0;
-      histories_->values(stretch.env, static_cast<std::ptrdiff_t>(stretch.step) + t, block.first, stored_);
+      histories_->values(stretch.env, static_cast<std::ptrdiff_t>(stretch.step) + t, block.first,
+                         stored_);
       const std::span<float> features = features_[row];
       if (start) std::ranges::fill(features, 0.0F);
       if (start && t >= 0) std::ranges::fill(totals_, 0.0F);
       for (std::size_t variable = block.first; variable < block.first + block.count; ++variable) {
         if (start && inputs[variable].delayed()) break;
         const float value = stored_[variable - block.first];
-        histories_->encode(variable, value, features.subspan(histories_->feature(variable) - feature));
-        if (t >= 0) histories_->kept(variable).push_totals(std::span(totals_).subspan(histories_->offset(variable) - offset), value);
+        histories_->encode(variable, value,
+                           features.subspan(histories_->feature(variable) - feature));
+        if (t >= 0)
+          histories_->kept(variable).push_totals(
+              std::span(totals_).subspan(histories_->offset(variable) - offset), value);
       }
       if (row == before + runs_[run]) read_totals(block, run++);
     }
@@ -170,8 +187,9 @@ class Screen::Worker {
       for (std::size_t variable = block.first; variable < block.first + block.count; ++variable) {
         if (only_sparse && !histories_->sparse(variable)) continue;
         const Register& kept = histories_->kept(variable);
-        histories_->encode(variable, kept, std::span(totals_).subspan(histories_->offset(variable) - offset), kind, 0,
-                           features.subspan(histories_->feature(variable) - feature, kept.sums()));
+        histories_->encode(
+            variable, kept, std::span(totals_).subspan(histories_->offset(variable) - offset), kind,
+            0, features.subspan(histories_->feature(variable) - feature, kept.sums()));
       }
     }
   }
@@ -217,11 +235,16 @@ class Screen::Worker {
 Screen::Screen(const Policy& policy, const Histories& histories, std::size_t directions)
     : slots_(&policy.slots()), histories_(&histories), directions_(directions) {
   const std::vector<InputVariable>& inputs = histories.variables();
-  const auto fits = [&](std::size_t variable) { return inputs[variable].width() <= policy.spec().input.slots; };
+  const auto fits = [&](std::size_t variable) {
+    return inputs[variable].width() <= policy.spec().input.slots;
+  };
   for (std::size_t first = 0, end = 1; first < inputs.size(); first = end++) {
     if (!fits(first)) continue;
-    while (end < inputs.size() && fits(end) && histories.feature(end + 1) - histories.feature(first) <= kBlockFeatures) ++end;
-    const Table<float> zeros(kValueRows + ((kFirstDelay + histories.lags() + 1) * columns()), histories.feature(end) - histories.feature(first));
+    while (end < inputs.size() && fits(end) &&
+           histories.feature(end + 1) - histories.feature(first) <= kBlockFeatures)
+      ++end;
+    const Table<float> zeros(kValueRows + ((kFirstDelay + histories.lags() + 1) * columns()),
+                             histories.feature(end) - histories.feature(first));
     blocks_.push_back({first, end - first, zeros, zeros, {}});
   }
 }
@@ -231,20 +254,27 @@ Screen::~Screen() = default;
 double Screen::cost() const {
   // Building the shifted signals takes as long as the product with this many features.
   constexpr double kShifting = 24;
-  // Encoding a feature and keeping its totals is scalar work, as long as this many operations of a product.
+  // Encoding a feature and keeping its totals is scalar work, as long as this many operations of a
+  // product.
   constexpr double kReading = 1000;
-  const auto reach = static_cast<double>(std::min<std::size_t>(histories_->lags(), std::ranges::max(histories_->ages())));
-  const double product = 2 * static_cast<double>(columns()) * (kFirstDelay + reach) * (1 + (reach / kStretch));
+  const auto reach = static_cast<double>(
+      std::min<std::size_t>(histories_->lags(), std::ranges::max(histories_->ages())));
+  const double product =
+      2 * static_cast<double>(columns()) * (kFirstDelay + reach) * (1 + (reach / kStretch));
   double sum = 0;
-  for (const Block& block : blocks_) sum += (static_cast<double>(block.sums.columns()) * (product + kReading)) + (kShifting * product);
+  for (const Block& block : blocks_)
+    sum +=
+        (static_cast<double>(block.sums.columns()) * (product + kReading)) + (kShifting * product);
   return sum;
 }
 
 void Screen::add(const Rollout& rollout, const Signals& signals, float decay, std::size_t threads) {
-  const std::size_t stretches = rollout.starts.size() / rollout.horizon * ((rollout.horizon + kStretch - 1) / kStretch);
+  const std::size_t stretches =
+      rollout.starts.size() / rollout.horizon * ((rollout.horizon + kStretch - 1) / kStretch);
   stretches_ = {(decay * stretches_[0]) + static_cast<double>(stretches),
                 (decay * decay * stretches_[1]) + static_cast<double>(stretches)};
-  reach_ = std::min<std::uint64_t>(histories_->lags(), std::max<std::uint64_t>(reach_, std::ranges::max(histories_->ages())));
+  reach_ = std::min<std::uint64_t>(
+      histories_->lags(), std::max<std::uint64_t>(reach_, std::ranges::max(histories_->ages())));
   threads = std::clamp<std::size_t>(blocks_.size(), 1, threads);
   while (workers_.size() < threads) workers_.push_back(std::make_unique<Worker>(*histories_));
   in_parallel(threads, [&](std::size_t worker) {
@@ -262,7 +292,8 @@ void Screen::add(const Rollout& rollout, const Signals& signals, float decay, st
 std::size_t Screen::rows_at(std::size_t row) const { return row < kValueRows ? 1 : directions_; }
 
 Candidate Screen::candidate_at(std::size_t variable, std::size_t row) const {
-  if (row < kValueRows) return {.variable = variable, .form = Signals::kValueForm, .magnitude = row == 1};
+  if (row < kValueRows)
+    return {.variable = variable, .form = Signals::kValueForm, .magnitude = row == 1};
   const std::size_t test = (row - kValueRows) / columns();
   Candidate candidate{.variable = variable, .form = (row - kValueRows) % columns() / directions_};
   if (test < kFirstTrace) {
@@ -279,7 +310,8 @@ Candidate Screen::candidate_at(std::size_t variable, std::size_t row) const {
 bool Screen::offered(const Candidate& candidate) const {
   const InputVariable& input = histories_->variables()[candidate.variable];
   if (candidate.kind == Piece::Kind::kCell && slots_->read_anyway(candidate.variable)) return false;
-  if (candidate.magnitude && (input.levels > 0 || histories_->sparse(candidate.variable))) return false;
+  if (candidate.magnitude && (input.levels > 0 || histories_->sparse(candidate.variable)))
+    return false;
   if (input.delayed() && candidate.delay == histories_->lags()) return false;
   return std::ranges::none_of(slots_->remembered(), [&](const Remembered& piece) {
     return candidate.same_piece({piece.variable, piece.piece.kind, piece.delay(input)});
@@ -287,21 +319,25 @@ bool Screen::offered(const Candidate& candidate) const {
 }
 
 void Screen::score(Block& block) const {
-  // The part of the squares that the mean accounts for is no noise. Some is left, as the stretches are few.
+  // The part of the squares that the mean accounts for is no noise. Some is left, as the stretches
+  // are few.
   constexpr float kLeastNoise = 0.1F;
   const auto explained = static_cast<float>(stretches_[1] / (stretches_[0] * stretches_[0]));
   const std::size_t origin = histories_->feature(block.first);
   block.best.assign(block.count, {.score = kNominationBar});
   std::vector<float> statistics(block.sums.columns());
   std::vector<std::size_t> best_rows(block.count);
-  for (std::size_t row = 0; row < kValueRows + ((kFirstDelay + reach_ + 1) * columns()); row += rows_at(row)) {
+  for (std::size_t row = 0; row < kValueRows + ((kFirstDelay + reach_ + 1) * columns());
+       row += rows_at(row)) {
     std::ranges::fill(statistics, 0.0F);
     for (std::size_t direction = 0; direction < rows_at(row); ++direction) {
       const std::span<const float> sums = block.sums[row + direction];
       const std::span<const float> squares = block.squares[row + direction];
       for (std::size_t f = 0; f < sums.size(); ++f) {
         const float square = sums[f] * sums[f];
-        statistics[f] += square / (std::max(squares[f] - (explained * square), kLeastNoise * squares[f]) + 1e-30F);
+        statistics[f] +=
+            square /
+            (std::max(squares[f] - (explained * square), kLeastNoise * squares[f]) + 1e-30F);
       }
     }
     for (std::size_t variable = block.first; variable < block.first + block.count; ++variable) {
@@ -313,9 +349,11 @@ void Screen::score(Block& block) const {
       // The levels of a discrete variable add up to 1, so they share a degree of freedom.
       const double levels = candidate.kind == Piece::Kind::kSince ? 1 : static_cast<double>(width);
       const double free = std::max(levels - 1, 1.0);
-      const double lead = deviate(statistic * free / levels, free * static_cast<double>(rows_at(row)));
+      const double lead =
+          deviate(statistic * free / levels, free * static_cast<double>(rows_at(row)));
       candidate.score = lead - (handicap(candidate) * std::max(1.0, lead / 5));
-      if (candidate.score <= block.best[variable - block.first].score || !offered(candidate)) continue;
+      if (candidate.score <= block.best[variable - block.first].score || !offered(candidate))
+        continue;
       block.best[variable - block.first] = candidate;
       best_rows[variable - block.first] = row;
     }
@@ -323,7 +361,8 @@ void Screen::score(Block& block) const {
   for (std::size_t i = 0; i < block.count; ++i) {
     Candidate& best = block.best[i];
     if (best.score == kNominationBar) continue;
-    for (std::size_t f = histories_->feature(best.variable); f < histories_->feature(best.variable + 1); ++f) {
+    for (std::size_t f = histories_->feature(best.variable);
+         f < histories_->feature(best.variable + 1); ++f) {
       for (std::size_t direction = 0; direction < rows_at(best_rows[i]); ++direction)
         best.direction.push_back(block.sums[best_rows[i] + direction][f - origin]);
     }
@@ -347,14 +386,16 @@ void Screen::forget(std::size_t variable) {
       for (std::size_t row = 0; row < table->rows(); ++row)
         std::fill_n(&(*table)[row][first], histories_->variables()[variable].width(), 0.0F);
     }
-    std::erase_if(block.best, [&](const Candidate& candidate) { return candidate.variable == variable; });
+    std::erase_if(block.best,
+                  [&](const Candidate& candidate) { return candidate.variable == variable; });
   }
 }
 
 void Screen::forget_all() {
   stretches_ = {};
   for (Block& block : blocks_) {
-    for (Table<float>* table : {&block.sums, &block.squares}) std::ranges::fill(table->values(), 0.0F);
+    for (Table<float>* table : {&block.sums, &block.squares})
+      std::ranges::fill(table->values(), 0.0F);
     block.best.clear();
   }
 }

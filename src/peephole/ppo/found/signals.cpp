@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "peephole/ppo/moments.h"
-#include "peephole/ppo/found/knob.h"
 
 namespace peephole::found {
 namespace {
@@ -83,12 +82,16 @@ double Signals::read(const Rollout& rollout) {
   for (std::size_t row = 0; row < rows; ++row) {
     distribution_->backward(row, rollout.choices[row], {1, 0}, gradient);
     mix(gradient, score);
-    const float length = std::sqrt(std::inner_product(score.begin(), score.end(), score.begin(), 0.0F));
+    const float length =
+        std::sqrt(std::inner_product(score.begin(), score.end(), score.begin(), 0.0F));
     const std::array errors = errors_at(row);
     float error = 0;
     for (std::size_t form = 0; form < kPolicyForms; ++form) {
-      error = rollout.valid[row] != 0 ? errors.at(form) - static_cast<float>(moments.at(form).mean()) : 0;
-      std::ranges::transform(score, raw_.at(form)[row].begin(), [&](float slope) { return error * slope; });
+      error = rollout.valid[row] != 0
+                  ? errors.at(form) - static_cast<float>(moments.at(form).mean())
+                  : 0;
+      std::ranges::transform(score, raw_.at(form)[row].begin(),
+                             [&](float slope) { return error * slope; });
       weights_.at(form)[row] = std::abs(error) * length;
     }
     raw_[kValueForm][row][0] = error;
@@ -107,7 +110,8 @@ std::size_t Signals::known_variables(const Histories& histories) const {
 }
 
 double Signals::cost(const Histories& histories) const {
-  const std::size_t known = kTimes + directions() + slots_->used() + histories.feature(known_variables(histories));
+  const std::size_t known =
+      kTimes + directions() + slots_->used() + histories.feature(known_variables(histories));
   return 2.0 * kForms * static_cast<double>(known * known);
 }
 
@@ -119,12 +123,17 @@ void Signals::write_known(const Rollout& rollout, const Histories& histories) {
   std::vector<float> stored(read);
   for (std::size_t row = 0; row < known_.rows(); ++row) {
     std::span<float> rest = known_[row];
-    const auto take = [&](std::size_t count) { return std::exchange(rest, rest.subspan(count)).first(count); };
+    const auto take = [&](std::size_t count) {
+      return std::exchange(rest, rest.subspan(count)).first(count);
+    };
     const auto age = static_cast<float>(histories.ages()[row]);
-    std::ranges::copy(std::array{1.0F, age / oldest, std::sqrt(age / oldest), 1 / (1 + age), age == 0 ? 1.0F : 0.0F}, take(kTimes).begin());
+    std::ranges::copy(std::array{1.0F, age / oldest, std::sqrt(age / oldest), 1 / (1 + age),
+                                 age == 0 ? 1.0F : 0.0F},
+                      take(kTimes).begin());
     mix(rollout.parameters[row], take(directions()));
     std::ranges::copy(rollout.pieces[row], take(slots).begin());
-    histories.values(row / rollout.horizon, static_cast<std::ptrdiff_t>(row % rollout.horizon), 0, stored);
+    histories.values(row / rollout.horizon, static_cast<std::ptrdiff_t>(row % rollout.horizon), 0,
+                     stored);
     for (std::size_t variable = 0; variable < read; ++variable)
       histories.encode(variable, stored[variable], take(histories.variables()[variable].width()));
   }

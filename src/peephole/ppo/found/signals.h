@@ -28,7 +28,9 @@ class Signals {
   Signals(const Policy& policy, float decay);
 
   /// How many columns a signal has: one for each free parameter, or for a random mixture of them.
-  [[nodiscard]] std::size_t directions(std::size_t form = 0) const { return form == kValueForm ? 1 : mixture_.columns(); }
+  [[nodiscard]] std::size_t directions(std::size_t form = 0) const {
+    return form == kValueForm ? 1 : mixture_.columns();
+  }
   [[nodiscard]] static std::size_t directions_for(const Part& action);
   [[nodiscard]] std::size_t parameter_width() const { return mixture_.rows(); }
 

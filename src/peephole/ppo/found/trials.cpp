@@ -5,13 +5,12 @@
 #include <numeric>
 
 #include "peephole/core/error.h"
-#include "peephole/ppo/found/knob.h"
 
 namespace peephole::found {
 namespace {
 
 /// A piece that is only noise passes this in about 1 trial of 30,000.
-#define kAdmissionBar KNOB("BAR", 4)
+constexpr double kAdmissionBar = 4;
 /// A trial ends when its statistic is below (looks - kFreeLooks) / kLooksPerDeviation.
 constexpr double kFreeLooks = 3;
 constexpr double kLooksPerDeviation = 12;
@@ -38,19 +37,28 @@ void Trials::Trial::turn(std::size_t env, std::uint32_t age) {
 
 void Trials::begin(Candidate candidate) {
   const auto promise = [](const Trial& trial) { return trial.candidate.score + trial.statistic(); };
-  if (std::ranges::any_of(trials_, [&](const Trial& trial) { return trial.candidate.same_piece(candidate) && (trial.candidate.form == Signals::kValueForm) == (candidate.form == Signals::kValueForm); })) return;
+  if (std::ranges::any_of(trials_, [&](const Trial& trial) {
+        return trial.candidate.same_piece(candidate) &&
+               (trial.candidate.form == Signals::kValueForm) ==
+                   (candidate.form == Signals::kValueForm);
+      }))
+    return;
   if (trials_.size() == kMaxTrials) {
     const auto weakest = std::ranges::min_element(trials_, {}, promise);
     if (candidate.score < promise(*weakest) + 1) return;
     trials_.erase(weakest);
   }
-  const double length = std::sqrt(std::inner_product(candidate.direction.begin(), candidate.direction.end(), candidate.direction.begin(), 0.0,
-      std::plus{}, std::multiplies<double>{}));
+  const double length = std::sqrt(
+      std::inner_product(candidate.direction.begin(), candidate.direction.end(),
+                         candidate.direction.begin(), 0.0, std::plus{}, std::multiplies<double>{}));
   for (float& weight : candidate.direction) weight = static_cast<float>(weight / length);
-  trials_.push_back({.candidate = std::move(candidate), .open = std::vector<double>(envs_), .counted = std::vector<std::uint8_t>(envs_)});
+  trials_.push_back({.candidate = std::move(candidate),
+                     .open = std::vector<double>(envs_),
+                     .counted = std::vector<std::uint8_t>(envs_)});
 }
 
-void Trials::respond(const Candidate& candidate, const Rollout& rollout, Matrix<float> responses) const {
+void Trials::respond(const Candidate& candidate, const Rollout& rollout,
+                     Matrix<float> responses) const {
   const InputVariable& input = histories_->variables()[candidate.variable];
   Register kept = histories_->kept(candidate.variable);
   kept.depth = candidate.delay + 1;
@@ -64,7 +72,8 @@ void Trials::respond(const Candidate& candidate, const Rollout& rollout, Matrix<
       float value = 0;
       histories_->values(env, static_cast<std::ptrdiff_t>(step), candidate.variable, {&value, 1});
       if (!start || !input.delayed()) kept.push(state, value);
-      histories_->encode(candidate.variable, kept, state, candidate.kind, candidate.delay, features);
+      histories_->encode(candidate.variable, kept, state, candidate.kind, candidate.delay,
+                         features);
       if (candidate.magnitude) features[0] = std::abs(features[0]);
       for (std::size_t k = 0; k < responses.columns(); ++k) {
         float response = start || step == 0 ? 0 : candidate.trace * responses[row - 1][k];
@@ -76,18 +85,21 @@ void Trials::respond(const Candidate& candidate, const Rollout& rollout, Matrix<
   }
 }
 
-void Trials::weigh(Trial& trial, const Rollout& rollout, const Signals& signals, double worth) const {
+void Trials::weigh(Trial& trial, const Rollout& rollout, const Signals& signals,
+                   double worth) const {
   // A trial that waits for an episode to begin must not wait for ever.
   constexpr double kWaiting = 0.02;
   const Matrix<const float> signal = signals.raw(trial.candidate.form);
-  const Matrix<const float> responses = responses_.at(trial.candidate.form).view().slice_columns(trial.column, signal.columns());
+  const Matrix<const float> responses =
+      responses_.at(trial.candidate.form).view().slice_columns(trial.column, signal.columns());
   double counted = 0;
   for (std::size_t env = 0, row = 0; env < envs_; ++env) {
     for (std::size_t step = 0; step < rollout.horizon; ++step, ++row) {
       trial.turn(env, histories_->ages()[row]);
       if (trial.counted[env] == 0) continue;
       ++counted;
-      trial.open[env] += std::inner_product(signal[row].begin(), signal[row].end(), responses[row].begin(), 0.0F);
+      trial.open[env] +=
+          std::inner_product(signal[row].begin(), signal[row].end(), responses[row].begin(), 0.0F);
     }
   }
   trial.looks += worth * std::max(kWaiting, counted / static_cast<double>(signal.rows()));
@@ -118,32 +130,33 @@ Trials::Verdicts Trials::add(const Rollout& rollout, Signals& signals, double wo
   for (std::size_t form = 0; form < Signals::kForms; ++form) {
     std::size_t columns = 0;
     for (Trial& trial : trials_) {
-      if (trial.candidate.form == form) trial.column = std::exchange(columns, columns + signals.directions(form));
+      if (trial.candidate.form == form)
+        trial.column = std::exchange(columns, columns + signals.directions(form));
     }
     if (columns == 0) continue;
     Table<float>& responses = responses_.at(form);
     responses.reshape(rollout.starts.size(), columns);
     for (const Trial& trial : trials_) {
       if (trial.candidate.form == form)
-        respond(trial.candidate, rollout, responses.view().slice_columns(trial.column, signals.directions(form)));
+        respond(trial.candidate, rollout,
+                responses.view().slice_columns(trial.column, signals.directions(form)));
     }
     signals.regression(form).residualize(responses);
   }
   for (Trial& trial : trials_) weigh(trial, rollout, signals, worth);
 
   std::ranges::stable_sort(trials_, std::greater{}, &Trial::statistic);
-  if (KNOB("TRACE", 0) > 0) {
-    for (const Trial& t : trials_) fmt::print("  {}({},{},{:.2f})f{} s{:.1f} z{:.1f} l{:.0f}", piece_name(t.candidate.kind), t.candidate.variable, t.candidate.delay, t.candidate.trace, t.candidate.form, t.candidate.score, t.statistic(), t.looks);
-    fmt::print(" | {:.2f}\n", worth);
-  }
   Verdicts verdicts;
   std::vector<Trial> passed;
   for (Trial& trial : std::exchange(trials_, {})) {
-    if (std::ranges::any_of(passed, [&](const Trial& first) { return alike(first, trial, signals); })) continue;
+    if (std::ranges::any_of(passed,
+                            [&](const Trial& first) { return alike(first, trial, signals); }))
+      continue;
     if (trial.statistic() >= kAdmissionBar) {
       verdicts.passed.push_back(trial.candidate);
       passed.push_back(std::move(trial));
-    } else if (trial.statistic() < (trial.looks - kFreeLooks) / kLooksPerDeviation - (trial.looks < 1 ? 2 : 0)) {
+    } else if (trial.looks >= 1 &&
+               trial.statistic() < (trial.looks - kFreeLooks) / kLooksPerDeviation) {
       verdicts.failed.push_back(std::move(trial.candidate));
     } else {
       trials_.push_back(std::move(trial));
@@ -155,7 +168,9 @@ Trials::Verdicts Trials::add(const Rollout& rollout, Signals& signals, double wo
 void Trials::skip(const Rollout& rollout) {
   for (Trial& trial : trials_) {
     for (std::size_t env = 0; env < envs_; ++env) {
-      for (const std::uint32_t age : histories_->ages().subspan(env * rollout.horizon, rollout.horizon)) trial.turn(env, age);
+      for (const std::uint32_t age :
+           histories_->ages().subspan(env * rollout.horizon, rollout.horizon))
+        trial.turn(env, age);
     }
   }
 }
@@ -166,7 +181,9 @@ void Trials::save(TensorFile& file) const {
   for (std::size_t i = 0; i < trials_.size(); ++i) {
     const auto& [candidate, looks, sum, squares, open, counted, column] = trials_[i];
     const std::string name = fmt::format("found.trial.{}.", i);
-    const std::array<std::uint64_t, 5> piece{candidate.variable, static_cast<std::uint64_t>(candidate.kind), candidate.delay, candidate.form, candidate.magnitude ? 1U : 0U};
+    const std::array<std::uint64_t, 5> piece{
+        candidate.variable, static_cast<std::uint64_t>(candidate.kind), candidate.delay,
+        candidate.form, candidate.magnitude ? 1U : 0U};
     const std::array<double, 5> numbers{candidate.trace, candidate.score, looks, sum, squares};
     file.append(name + "piece", std::span(piece));
     file.append(name + "numbers", std::span(numbers));
@@ -187,11 +204,19 @@ void Trials::restore(const TensorFile& file, const Signals& signals) {
     file.read(name + "piece", std::span(piece));
     file.read(name + "numbers", std::span(numbers));
     const auto [variable, kind, delay, form, magnitude] = piece;
-    if (variable >= histories_->variables().size() || kind > static_cast<std::uint64_t>(Piece::Kind::kSum) || delay > histories_->lags() || form >= Signals::kForms)
+    if (variable >= histories_->variables().size() ||
+        kind > static_cast<std::uint64_t>(Piece::Kind::kSum) || delay > histories_->lags() ||
+        form >= Signals::kForms)
       fail("{} tests a piece of the past that the task does not have", file.source());
-    Trial trial{{variable, static_cast<Piece::Kind>(kind), delay, static_cast<float>(numbers[0]), form, magnitude != 0, numbers[1],
-                 std::vector<float>(histories_->variables()[variable].width() * signals.directions(form))},
-                numbers[2], numbers[3], numbers[4], std::vector<double>(envs_), std::vector<std::uint8_t>(envs_)};
+    Trial trial{
+        {variable, static_cast<Piece::Kind>(kind), delay, static_cast<float>(numbers[0]), form,
+         magnitude != 0, numbers[1],
+         std::vector<float>(histories_->variables()[variable].width() * signals.directions(form))},
+        numbers[2],
+        numbers[3],
+        numbers[4],
+        std::vector<double>(envs_),
+        std::vector<std::uint8_t>(envs_)};
     file.read(name + "direction", std::span(trial.candidate.direction));
     file.read(name + "open", std::span(trial.open));
     file.read(name + "counted", std::span(trial.counted));

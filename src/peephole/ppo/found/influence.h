@@ -51,6 +51,8 @@ class Influence {
   std::vector<std::size_t> firsts_;
   std::size_t parts_;
   Minibatch batch_;
+  /// Where each replay starts. A sequence's own state would still hold what is blanked.
+  Buffer<float> mean_state_;
   Table<float> state_;
   /// With nothing blanked.
   Table<float> parameters_;

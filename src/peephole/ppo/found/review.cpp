@@ -11,8 +11,10 @@ constexpr double kIdleLargest = 0.35;
 constexpr double kCriticShare = 0.05;
 /// A variable is in use above this. The gap keeps one from coming and going.
 constexpr double kUsedTypical = 0.1;
-/// A new piece has this many reviews in which to be learned.
-constexpr double kGrace = 16;
+/// A new piece has this many episodes in which to be learned, within these numbers of rollouts.
+constexpr double kGraceEpisodes = 128;
+constexpr double kShortestGrace = 16;
+constexpr double kLongestGrace = 1000;
 
 bool enough_for_verdict(const Effect& effect) {
   return effect.steps >= 2000 && (effect.episodes >= 12 || effect.steps >= 200'000);
@@ -55,7 +57,7 @@ std::optional<std::size_t> Review::next_piece() {
   const std::vector<Remembered>& pieces = policy_->slots().remembered();
   for (std::size_t tried = 0; tried < pieces.size(); ++tried) {
     turns_[0] = (turns_[0] + 1) % pieces.size();
-    if (!pieces[turns_[0]].named && records_[turns_[0]].looks > kGrace) return turns_[0];
+    if (!pieces[turns_[0]].named && records_[turns_[0]].age > 1) return turns_[0];
   }
   return {};
 }
@@ -74,7 +76,8 @@ std::optional<std::size_t> Review::next_variable() {
 }
 
 Review::Findings Review::look(const Rollout& rollout, Random& random) {
-  for (Record& record : records_) ++record.looks;
+  const auto episodes = static_cast<double>(std::ranges::count(rollout.ends, 1));
+  for (Record& record : records_) record.age += std::clamp(episodes / kGraceEpisodes, 1 / kLongestGrace, 1 / kShortestGrace);
   const std::optional<std::size_t> place = next_piece();
   const std::optional<std::size_t> variable = next_variable();
   Findings findings;
@@ -97,10 +100,10 @@ Review::Findings Review::look(const Rollout& rollout, Random& random) {
 
 void Review::save(TensorFile& file) const {
   file.append("found.turns", std::span(turns_));
-  for (const auto& [effect, looks] : records_) {
+  for (const auto& [effect, age] : records_) {
     const std::array own{effect.steps,   effect.episodes,      effect.squares,
                          effect.largest, effect.value_squares, effect.return_squares,
-                         looks};
+                         age};
     file.append("found.effects", std::span(own));
   }
 }

@@ -39,7 +39,8 @@ class Review {
   struct Record {
     /// Since its last verdict.
     Effect effect;
-    double looks = 0;
+    /// It is reviewed once this has passed 1.
+    double age = 0;
   };
 
   [[nodiscard]] std::vector<AblatedFeature> blanks(std::size_t variable) const;

@@ -67,21 +67,23 @@ void step(Env& env, const std::vector<float>& actions, Batch& batch) {
 using Maker = nb::typed<nb::callable, std::unique_ptr<Env>(Settings, std::size_t)>;
 
 Task python_task(std::string id, std::vector<Setting> parameters, bool open_parameters, Maker make,
-                 bool threaded, std::string preset) {
+                 bool threaded, std::string preset, bool own_distractors) {
   return {.id = std::move(id),
           .summary = "A Gymnasium task",
           .parameters = std::move(parameters),
           .open_parameters = open_parameters,
           .threaded = threaded,
           .preset = std::move(preset),
-          .make = [maker = share(std::move(make))](const Settings& settings, std::size_t num_envs) {
-            const nb::gil_scoped_acquire gil;
-            try {
-              return nb::cast<std::unique_ptr<Env>>((*maker)(Settings(settings), num_envs));
-            } catch (const nb::python_error& error) {
-              blame_task(error, "making the task");
-            }
-          }};
+          .make =
+              [maker = share(std::move(make))](const Settings& settings, std::size_t num_envs) {
+                const nb::gil_scoped_acquire gil;
+                try {
+                  return nb::cast<std::unique_ptr<Env>>((*maker)(Settings(settings), num_envs));
+                } catch (const nb::python_error& error) {
+                  blame_task(error, "making the task");
+                }
+              },
+          .own_distractors = own_distractors};
 }
 
 }  // namespace
@@ -120,7 +122,7 @@ void bind_env(nb::module_& module) {
       },
       "path"_a, "horizon"_a);
   module.def("python_task", &python_task, "id"_a, "parameters"_a, "open_parameters"_a, "make"_a,
-             "threaded"_a = false, "preset"_a = "");
+             "threaded"_a = false, "preset"_a = "", "own_distractors"_a = false);
   module.def("gymnasium_envs", &gymnasium_envs, "source"_a);
   module.def("gymnasium_vector", &gymnasium_vector, "vector"_a);
   module.def("gymnasium_workers", &gymnasium_workers, "workers"_a);

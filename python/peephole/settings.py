@@ -59,14 +59,15 @@ def is_unset(value: Value) -> bool:
     return isinstance(value, float) and math.isnan(value)
 
 
-def task_keywords(settings: _core.Settings) -> dict[str, Any]:
+def task_keywords(settings: _core.Settings, *, own_distractors: bool = False) -> dict[str, Any]:
     """The task's parameters, with the lists and tables that `_value` wrote as text read back."""
+    ours = {"task.id", "task.flicker"} | (set() if own_distractors else {"task.distractors"})
     return {
         key.removeprefix("task."): (
             toml_value(value) if isinstance(value, str) and value.startswith(("[", "{")) else value
         )
         for key, value in settings.values
-        if key.startswith("task.") and key not in ("task.id", "task.flicker", "task.distractors")
+        if key.startswith("task.") and key not in ours
     }
 
 

@@ -104,3 +104,18 @@ def test_eval_sets_the_scripted_controller_beside_the_agent(run, tmp_path, task,
     assert result["episodes"] == scripted["episodes"] == 100
     assert scripted["interval"][0] > result["interval"][1]
     assert f"{name} controller gets {scripted['mean_return']:.4g}" in run("eval", tmp_path).stdout
+
+
+def test_a_task_keeps_a_keyword_of_that_name():
+    given = []
+
+    def make(distractors=None):
+        given.append(distractors)
+        return Walk()
+
+    gymnasium.register("OwnDistractors-v0", make)
+    for task in (make, "OwnDistractors-v0"):
+        for keywords in ({}, {"task_distractors": 3}, {"task_distractors": "red"}):
+            agent = small_agent(task, **keywords).learn(32)
+            assert given[-1] == keywords.get("task_distractors")
+            assert agent.predict(np.zeros(2))[0].shape == (1,)

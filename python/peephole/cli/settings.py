@@ -43,7 +43,7 @@ def settings(
 
 
 def _reference() -> str:
-    any_gymnasium = gymnasium_task("", gymnasium.make)
+    any_gymnasium = gymnasium_task("", gymnasium.make, set())
     shared = [s for s in _core.declared_settings(any_gymnasium) if s.key != PROCESSES.key]
     sections = [INTRODUCTION, _settings_table(shared, {})]
     for task in _core.builtin_tasks():

@@ -1,12 +1,15 @@
 """Finds a Gymnasium id, importing the package that registers it."""
 
+import contextlib
 import dataclasses
 import importlib
 import importlib.util
+import inspect
 import re
+from collections.abc import Callable
 
 import gymnasium
-from gymnasium.envs.registration import EnvSpec
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from peephole import _core
 from peephole.envs.builtin import builtin_names
@@ -42,6 +45,17 @@ def find_spec(task_id: str) -> EnvSpec:
             + _atari_hint(name)
         )
     return dataclasses.replace(spec, order_enforce=False, disable_env_checker=True)
+
+
+def keyword_names(maker: EnvSpec | Callable[..., object]) -> set[str]:
+    """The keywords that a task's class or function names, or that it was registered with."""
+    names = set(maker.kwargs) if isinstance(maker, EnvSpec) else set()
+    entry = maker.entry_point if isinstance(maker, EnvSpec) else maker
+    # A saved policy loads without its simulator. Making the task is what reports a fault in that.
+    with contextlib.suppress(Exception, SystemExit):
+        if creator := load_env_creator(entry) if isinstance(entry, str) else entry:
+            names |= set(inspect.signature(creator).parameters)
+    return names
 
 
 def _family_module(name: str) -> str:

@@ -15,7 +15,7 @@ from peephole.envs.env_list import Env, EnvList, make_one
 from peephole.envs.masks import MaskOptions
 from peephole.envs.minigrid import is_minigrid, make_without_mission
 from peephole.envs.notices import Warn, warn_once
-from peephole.envs.registry import find_spec
+from peephole.envs.registry import find_spec, keyword_names
 from peephole.envs.vector import AnyVectorEnv, Vector
 from peephole.errors import Error, printable
 from peephole.process import closing
@@ -53,13 +53,13 @@ def find_task(task: TaskLike) -> _core.Task:
         if is_atari(spec):
             return atari_task(task, spec)
         make = make_without_mission if is_minigrid(spec) else gymnasium.make
-        return gymnasium_task(task, functools.partial(make, spec))
+        return gymnasium_task(task, functools.partial(make, spec), keyword_names(spec))
     if isinstance(task, gymnasium.Env | VectorEnv):
         return _core.python_task(
             OBJECT_ID, [], False, functools.partial(_borrow, task, warn_once())
         )
     if callable(task):
-        return gymnasium_task(OBJECT_ID, task)
+        return gymnasium_task(OBJECT_ID, task, keyword_names(task))
     raise Error(
         f"the task is {task!r:.100}. It must be a name, a model's path, a Gymnasium id, "
         "environment or vector environment, or a function that makes one."
@@ -89,10 +89,10 @@ def fitted_to_instance(task: object, found: _core.Task, given: Overrides) -> Ove
     return [("ppo.envs", size)]
 
 
-def gymnasium_task(task_id: str, make: Callable[..., object]) -> _core.Task:
-    return _core.python_task(
-        task_id, [PROCESSES], True, functools.partial(_make_envs, make, warn_once())
-    )
+def gymnasium_task(task_id: str, make: Callable[..., object], keywords: set[str]) -> _core.Task:
+    own = "distractors" in keywords
+    make_envs = functools.partial(_make_envs, make, warn_once(), own_distractors=own)
+    return _core.python_task(task_id, [PROCESSES], True, make_envs, own_distractors=own)
 
 
 def _borrow(env: Env | AnyVectorEnv, warn: Warn, settings: _core.Settings, _: int) -> _core.Env:
@@ -105,10 +105,15 @@ def _borrow(env: Env | AnyVectorEnv, warn: Warn, settings: _core.Settings, _: in
 
 @closing.closed_on_failure()
 def _make_envs(
-    make: Callable[..., Any], warn: Warn, settings: _core.Settings, num_envs: int
+    make: Callable[..., Any],
+    warn: Warn,
+    settings: _core.Settings,
+    num_envs: int,
+    *,
+    own_distractors: bool,
 ) -> _core.Env:
     options = MaskOptions.of(settings, warn)
-    keywords = task_keywords(settings)
+    keywords = task_keywords(settings, own_distractors=own_distractors)
     processes = keywords.pop("processes")
     make = functools.partial(make, **keywords)
     if processes > 0:

@@ -39,6 +39,8 @@ struct Task {
   std::vector<std::string> actions;
   /// `settings` holds at least the task's parameters.
   std::function<std::unique_ptr<Env>(const Settings& settings, std::size_t num_envs)> make;
+  /// With `open_parameters`: whether `task.distractors` is one of them, and so adds no values.
+  bool own_distractors = false;
 };
 
 /// `task.reveal`, for a task that can show what it otherwise hides. `refine` and `record` turn it

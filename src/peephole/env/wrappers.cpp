@@ -10,7 +10,8 @@ namespace peephole {
 namespace {
 
 bool declares_distractors(const Task& task) {
-  return std::ranges::count(task.parameters, "task.distractors", &Setting::key) > 0;
+  return task.own_distractors ||
+         std::ranges::count(task.parameters, "task.distractors", &Setting::key) > 0;
 }
 
 }  // namespace

@@ -87,7 +87,8 @@ Settings configure(const Task& task, const Overrides& overrides) {
   };
   if (given("task.flicker"))
     fail("refine takes no task.flicker, which would blank the known features");
-  if (given("task.distractors") && asked.declaration("task.distractors") == nullptr)
+  if (given("task.distractors") && asked.declaration("task.distractors") == nullptr &&
+      !task.own_distractors)
     fail("refine takes no task.distractors, as it tabulates the states of the known features");
   asked.set(overrides);
   for (const auto& [key, value] : task.defaults) {

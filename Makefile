@@ -86,6 +86,7 @@ bench: setup
 results: EXTRAS := [popgym]
 results: setup
 	$(BIN)/python benchmarks/learning.py
+	$(BIN)/python benchmarks/finding.py
 	$(BIN)/python benchmarks/kinds.py
 	$(BIN)/python benchmarks/refining.py
 	build/benchmarks/calibration

@@ -19,7 +19,7 @@ from pathlib import Path
 # It reads a line once it is ready, so that runs begin together, and then trains for a fixed time.
 RUN = """
 import sys, peephole
-agent = peephole.Agent(sys.argv[1], threads=int(sys.argv[2]))
+agent = peephole.Agent(sys.argv[1], memory="full", threads=int(sys.argv[2]))
 print(flush=True)
 sys.stdin.readline()
 agent.learn(1e9, lambda metrics: metrics["seconds"] < float(sys.argv[3]))

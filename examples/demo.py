@@ -1,4 +1,4 @@
-"""Trains influence-aware memory on the SUMO junction, then audits a log of the cheese maze."""
+"""Finds a cue among 1,000 inputs, trains on the SUMO junction, and audits a log of a maze."""
 
 from pathlib import Path
 
@@ -10,14 +10,23 @@ FOLDER = "runs/demo"
 def score(agent: peephole.Agent) -> str:
     result = agent.evaluate(episodes=100, sample=True)
     low, high = result.interval
-    return f"{result.mean_return:.1f} (95% interval {low:.1f} to {high:.1f})"
+    return f"{result.mean_return:.2f} (95% interval {low:.2f} to {high:.2f})"
 
 
 def new_agent() -> peephole.Agent:
     return peephole.Agent("traffic", memory="manual", remember="13,14,28-29")
 
 
-print("A signal in SUMO must be green in time for cars that leave its view and come back.")
+print("A corridor's first step shows which way to turn at its end, among 1,000 inputs of noise.")
+print("The right turn earns 1 and the wrong one -1. The agent is not told which input matters.\n")
+
+with peephole.Agent("tmaze", task_noise=1000) as walker:
+    print(f"Return before: {score(walker)}", flush=True)
+    walker.learn(60_000, progress=True)
+print(f"It remembers:  {', '.join(piece['text'] for piece in walker.remembers)}")
+print(f"Return after:  {score(walker)}")
+
+print("\nA signal in SUMO must be green in time for cars that leave its view and come back.")
 print("Each second that a car waits costs 0.1. The memory reads 4 of the 30 cells in view.\n")
 
 # A closed agent has given back the one simulation that runs in this process, which is the quickest.

@@ -7,7 +7,7 @@ set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
 # The C++ tests that call test_seed(), and the script that reads its variable.
-cpp='^(Learning|Trainer|Decoder|Refine|TwoStateModel|Example)\.'
+cpp='^(Learning|Found|Trainer|Decoder|Refine|TwoStateModel|Example)\.'
 seeds=("$@")
 (($#)) || seeds=({0..9})
 unset ONEDNN_MAX_CPU_ISA DNNL_MAX_CPU_ISA

@@ -1,6 +1,5 @@
 """Values in any units are learned from, or the user is told which one is not."""
 
-import os
 
 import gymnasium
 import numpy as np
@@ -12,7 +11,6 @@ from safetensors.numpy import load_file
 
 import peephole
 
-SEED = int(os.environ.get("PEEPHOLE_TEST_SEED", "0"))
 FLOAT_MAX = np.finfo(np.float32).max
 
 
@@ -50,10 +48,10 @@ class Sign(gymnasium.Env):
         {"seen": (1e15, 1e12), "paid": (0, 1e-8), "wild_at": 5},
     ],
 )
-def test_a_task_in_odd_units_is_learned(units):
+def test_a_task_in_odd_units_is_learned(units, seed):
     env = Sign(**units)
     sizes = {"ppo_horizon": 256, "ppo_minibatch": 64, "ppo_gamma": 0.8}
-    peephole.Agent(env, memory="none", seed=SEED, threads=1, **sizes).learn(3000)
+    peephole.Agent(env, memory="none", seed=seed, threads=1, **sizes).learn(3000)
     assert np.mean(env.right[-256:]) > 0.9
 
 
@@ -110,11 +108,11 @@ def test_a_saved_policy_and_its_export_keep_the_units(tmp_path):
         np.testing.assert_allclose(exported, state, rtol=1e-6, atol=1e-4)
 
 
-def test_refine_finds_levels_in_a_narrow_range_far_from_zero():
+def test_refine_finds_levels_in_a_narrow_range_far_from_zero(seed):
     for bounds in [(-np.inf, np.inf), (0, 1e5)]:
         env = Sign(seen=(1001, 3))
         env.observation_space = spaces.Dict(clock=spaces.Box(*bounds, (2,), np.float64))
-        peephole.refine(env, episodes=60, seed=SEED)
+        peephole.refine(env, episodes=60, seed=seed)
         assert np.mean(env.right[-80:]) > 0.8
 
 

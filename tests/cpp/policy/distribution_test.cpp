@@ -89,6 +89,19 @@ TEST(Gaussian, MatchesTheNormalDensityAndKeepsActionsInBounds) {
   EXPECT_NEAR(squares, 4, 0.36);  // four deviations
 }
 
+TEST(Distributions, DistanceIsTheTotalVariationAtTheFurthestElement) {
+  const auto distance = [](const Part& action, const Row& one, const Row& other) {
+    return OneRow(action, one)->distance(0, *OneRow(action, other).distribution);
+  };
+  // From (1/2, 1/2) to (1/4, 3/4), and from (1/3, 1/3, 1/3) to (1/6, 1/6, 2/3).
+  EXPECT_NEAR(distance(Part::multi_discrete({2, 3}, {0, 0}), {0, 0, 0, 0, 0},
+                       {0, std::log(3.0F), 0, 0, std::log(4.0F)}),
+              1.0 / 3, 1e-6);
+  // Means two deviations apart leave 2 Phi(1) - 1.
+  EXPECT_NEAR(distance(Part::box({-1}, {1}), {0, std::log(0.25F)}, {0.5, std::log(0.25F)}), 0.6827,
+              1e-4);
+}
+
 TEST(Distributions, GradientsMatchFiniteDifferences) {
   const auto check = [](OneRow row, const Row& choice) {
     Row gradient(row.parameters.size());

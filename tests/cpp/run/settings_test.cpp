@@ -166,6 +166,32 @@ TEST(LegacyValues, KeepAnOldRunAsItWasWhenDefaultsChange) {
   EXPECT_EQ(fresh.integer("net.layers"), 2);
 }
 
+TEST(Auto, IsFoundInANewRunAndStaysFullInAnOldOne) {
+  const Task task = find_task(builtin_tasks(), "tmaze");
+  EXPECT_EQ(memory_kind(configure(task, {}), false), MemoryKind::kFound);
+  EXPECT_EQ(memory_kind(configure(task, {}), true), MemoryKind::kAttention);
+  EXPECT_EQ(memory_kind(configure(task, {{"format", 1}, {"memory", "auto"}}), false),
+            MemoryKind::kFull);
+}
+
+TEST(Found, StartsWithTheUsersListAndNotThePresets) {
+  const Task task = find_task(builtin_tasks(), "warehouse");
+  const auto listed = [&](const Overrides& overrides) {
+    return configure(task, overrides).sizes("remember").size();
+  };
+  EXPECT_EQ(listed({{"memory", "manual"}}), 24);
+  EXPECT_EQ(listed({}), 0);
+  EXPECT_EQ(listed({{"memory", "found"}, {"remember", "49-72"}}), 24);
+
+  Overrides stored = configure(task, {{"memory", "manual"}}).values();
+  stored.insert(stored.end(), {{"format", 1}, {"memory", "found"}});
+  EXPECT_EQ(listed(stored), 0);
+
+  const Settings replaced = configure(task, {{"remember", "first(3)"}, {"remember", "5"}});
+  EXPECT_EQ(replaced.text("net.pieces"), "");
+  EXPECT_THAT(replaced.sizes("remember"), testing::ElementsAre(5));
+}
+
 TEST(Declarations, SayWhatMayChangeAndWhen) {
   const Task task = later_maze();
   EXPECT_THAT(

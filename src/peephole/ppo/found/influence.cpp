@@ -47,7 +47,8 @@ template <typename Visit>
 void Influence::replay(const Rollout& rollout, const Visit& visit) {
   std::vector<std::size_t> sequences = firsts_;
   state_.reshape(sequences.size(), mean_state_.size());
-  for (std::size_t row = 0; row < state_.rows(); ++row) std::ranges::copy(mean_state_, state_[row].begin());
+  for (std::size_t row = 0; row < state_.rows(); ++row)
+    std::ranges::copy(mean_state_, state_[row].begin());
   for (std::size_t part = 0; part < parts_; ++part) {
     batch_.gather(rollout, sequences);
     visit(part * batch_.starts.size(),
@@ -70,7 +71,8 @@ void Influence::choose(const Rollout& rollout, Random& random) {
   mean_state_.assign(rollout.states.columns(), 0);
   const auto share = 1 / static_cast<float>(rollout.states.rows());
   for (std::size_t row = 0; row < rollout.states.rows(); ++row) {
-    for (std::size_t i = 0; i < mean_state_.size(); ++i) mean_state_[i] += share * rollout.states[row][i];
+    for (std::size_t i = 0; i < mean_state_.size(); ++i)
+      mean_state_[i] += share * rollout.states[row][i];
   }
   network_->ablate({});
   replay(rollout, [&](std::size_t first, const Backend::Outputs& outputs,

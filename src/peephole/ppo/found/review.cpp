@@ -77,7 +77,8 @@ std::optional<std::size_t> Review::next_variable() {
 
 Review::Findings Review::look(const Rollout& rollout, Random& random) {
   const auto episodes = static_cast<double>(std::ranges::count(rollout.ends, 1));
-  for (Record& record : records_) record.age += std::clamp(episodes / kGraceEpisodes, 1 / kLongestGrace, 1 / kShortestGrace);
+  for (Record& record : records_)
+    record.age += std::clamp(episodes / kGraceEpisodes, 1 / kLongestGrace, 1 / kShortestGrace);
   const std::optional<std::size_t> place = next_piece();
   const std::optional<std::size_t> variable = next_variable();
   Findings findings;
@@ -101,8 +102,12 @@ Review::Findings Review::look(const Rollout& rollout, Random& random) {
 void Review::save(TensorFile& file) const {
   file.append("found.turns", std::span(turns_));
   for (const auto& [effect, age] : records_) {
-    const std::array own{effect.steps,   effect.episodes,      effect.squares,
-                         effect.largest, effect.value_squares, effect.return_squares,
+    const std::array own{effect.steps,
+                         effect.episodes,
+                         effect.squares,
+                         effect.largest,
+                         effect.value_squares,
+                         effect.return_squares,
                          age};
     file.append("found.effects", std::span(own));
   }

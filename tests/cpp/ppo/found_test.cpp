@@ -38,6 +38,12 @@ std::vector<std::string> first_admitted(Trainer& trainer) {
   return pieces(trainer);
 }
 
+std::vector<std::string> admitted(Trainer& trainer, const std::string& wanted) {
+  for (int update = 0; update < 200 && std::ranges::count(pieces(trainer), wanted) == 0; ++update)
+    trainer.iterate(0);
+  return pieces(trainer);
+}
+
 float rarely_signed(Random& random) {
   if (!random.chance(0.1)) return 0;
   return random.chance(0.5) ? 1 : -1;
@@ -53,19 +59,20 @@ TEST(Found, NamesThePieceThatATaskAsksFor) {
     return static_cast<float>(unusual(past) - past.rbegin()) - 5;
   };
   const auto sum = [](Past past) { return std::accumulate(past.begin(), past.end(), 0.0F); };
-  EXPECT_THAT(found({lag_of(0)}), Contains("cell(3)"));
-  EXPECT_THAT(found({lag_of(7)}), Contains("lag(3,7)"));
-  EXPECT_THAT(found({[](Past past) { return past[0]; }}), Contains("first(3)"));
-  EXPECT_THAT(found({last, rarely_signed}), Contains("last(3)"));
-  EXPECT_THAT(found({since, rarely_signed}), Contains("since(3)"));
-  EXPECT_THAT(found({sum}), Contains("sum(3)"));
+  EXPECT_THAT(found({lag_of(0)}), Contains("cell(x[3])"));
+  EXPECT_THAT(found({lag_of(7)}), Contains("lag(x[3],7)"));
+  EXPECT_THAT(found({[](Past past) { return past[0]; }}), Contains("first(x[3])"));
+  EXPECT_THAT(found({since, rarely_signed}), Contains("since(x[3])"));
+  // A cell can do these roughly, and may come first.
+  EXPECT_THAT(admitted(*finder({last, rarely_signed}), "last(x[3])"), Contains("last(x[3])"));
+  EXPECT_THAT(admitted(*finder({sum}), "sum(x[3])"), Contains("sum(x[3])"));
 }
 
 TEST(Found, LearnsALagBeyondItsRolloutInAnyUnits) {
   const Quiz quiz{
       .answer = lag_of(37), .offset = 5000, .unit = 0.1F, .prize = 1e-4F, .length = 137};
   const auto trainer = finder(quiz);
-  EXPECT_THAT(first_admitted(*trainer), Contains("lag(3,37)"));
+  EXPECT_THAT(first_admitted(*trainer), Contains("lag(x[3],37)"));
   for (int update = 0; update < 70; ++update) trainer->iterate(0);
   // Without the lag, 37 answers are sure and 100 are guesses, which makes 87.
   EXPECT_GT(trainer->progress().mean_return / quiz.prize, 115);
@@ -73,7 +80,7 @@ TEST(Found, LearnsALagBeyondItsRolloutInAnyUnits) {
 
 TEST(Found, WorksWithRealActions) {
   EXPECT_THAT(first_admitted(*finder({.answer = lag_of(5), .action = Part::box({-2}, {2})})),
-              Contains("lag(3,5)"));
+              Contains("lag(x[3],5)"));
 }
 
 TEST(Found, AdmitsNoNoise) {
@@ -89,19 +96,19 @@ TEST(Found, AdmitsNoNoise) {
 TEST(Found, ReleasesAPieceThatNoLongerMattersButNotANamedOne) {
   bool matters = true;
   const auto trainer = finder({[&](Past past) { return matters ? lag_of(2)(past) : 1; }},
-                              {{"net.pieces", "lag(9,4)"}});
+                              {{"net.pieces", "lag(x[9],4)"}});
   for (int update = 0; update < 30; ++update) trainer->iterate(0);
-  ASSERT_THAT(pieces(*trainer), Contains("lag(3,2)"));
+  ASSERT_THAT(pieces(*trainer), Contains("lag(x[3],2)"));
   matters = false;
   for (int update = 0; update < 150 && pieces(*trainer).size() > 1; ++update) trainer->iterate(0);
-  EXPECT_THAT(pieces(*trainer), ElementsAre("lag(9,4)"));
+  EXPECT_THAT(pieces(*trainer), ElementsAre("lag(x[9],4)"));
 }
 
 TEST(Found, SaysWhenAPieceHasNoRoom) {
-  const auto trainer = finder({lag_of(2)}, {{"net.slots", 1}, {"net.pieces", "first(9)"}});
+  const auto trainer = finder({lag_of(2)}, {{"net.slots", 1}, {"net.pieces", "first(x[9])"}});
   for (int update = 0; update < 20; ++update) trainer->iterate(0);
-  EXPECT_THAT(pieces(*trainer), ElementsAre("first(9)"));
-  EXPECT_THAT(trainer->notices(), ElementsAre(testing::HasSubstr("no room for lag(3,2)")));
+  EXPECT_THAT(pieces(*trainer), ElementsAre("first(x[9])"));
+  EXPECT_THAT(trainer->notices(), ElementsAre(testing::HasSubstr("no room for lag(x[3],2)")));
 }
 
 /// Each environment's signal since its episode began.
@@ -131,7 +138,7 @@ TEST(Found, APieceIsExactFromTheStepOfItsAdmission) {
     trainer->iterate(0);
     episodes.add(trainer->rollout(), [](std::size_t, Past) {});
   }
-  ASSERT_EQ(pieces(*trainer).at(0), "lag(3,35)");
+  ASSERT_EQ(pieces(*trainer).at(0), "lag(x[3],35)");
   trainer->iterate(0);
   episodes.add(trainer->rollout(), [&](std::size_t row, Past past) {
     EXPECT_EQ(trainer->rollout().pieces[row][0], lag_of(35)(past)) << row;
@@ -155,7 +162,7 @@ TEST(Found, ResumesExactlyAtEveryStageOfTheSearch) {
     broken = finder(quiz);
     broken->restore(TensorFile::from_bytes(bytes, "checkpoint"));
   }
-  EXPECT_THAT(pieces(*broken), Contains("lag(3,6)"));
+  EXPECT_THAT(pieces(*broken), Contains("lag(x[3],6)"));
 }
 
 TEST(Found, TheScreensSumEqualsAPlainLoop) {

@@ -61,7 +61,7 @@ class QuizEnv {
     std::ranges::transform(shown_, observation.begin(),
                            [&](float value) { return quiz_.offset + (quiz_.unit * value); });
   }
-  void list_state(StateWords state) {
+  void list_state(StateWords& state) {
     state.whole(step_, 0, quiz_.length);
     for (const std::span values : {std::span<float>(past_), std::span<float>(shown_)}) {
       for (float& value : values) {

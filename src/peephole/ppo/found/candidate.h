@@ -10,7 +10,7 @@ namespace peephole::found {
 
 /// A cell could hold a variable for any time, so it is tested as its present value and as running
 /// sums that lose this much a step.
-constexpr std::array kTraces{0.5F, 0.8F, 0.95F};
+inline constexpr std::array kTraces{0.5F, 0.8F, 0.95F};
 
 /// A piece of the past, in the form in which it is tested.
 struct Candidate {

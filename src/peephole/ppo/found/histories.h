@@ -12,7 +12,7 @@
 namespace peephole::found {
 
 /// The pieces that a Register's totals give, as against its recent values.
-constexpr std::array kTotals{Piece::Kind::kFirst, Piece::Kind::kLast, Piece::Kind::kSince,
+inline constexpr std::array kTotals{Piece::Kind::kFirst, Piece::Kind::kLast, Piece::Kind::kSince,
                              Piece::Kind::kSum};
 
 /// The past of every variable in every environment, so that any piece can be tested, and can be

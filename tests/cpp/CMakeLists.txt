@@ -17,6 +17,7 @@ function(peephole_test name)
 endfunction()
 
 peephole_test(core peephole::core rapidcheck)
+peephole_test(history peephole::history)
 peephole_test(tasks peephole::tasks $<TARGET_NAME_IF_EXISTS:peephole::sumo>)
 target_sources(test_tasks PRIVATE sumo_leaks.cpp)
 peephole_test(nn peephole::nn hwy::hwy)

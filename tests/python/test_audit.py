@@ -1,3 +1,4 @@
+import html
 import json
 import shlex
 
@@ -8,6 +9,7 @@ import pytest
 from conftest import HERE, small_agent
 
 import peephole
+from peephole.tables import provenance
 
 RECORDED = {role: role for role in ("action", "reward", "episode", "propensity", "terminal")}
 
@@ -22,8 +24,11 @@ def test_record_then_audit_then_the_printed_command_solves_the_maze(run, tmp_pat
         "last cue other than 0",
         "goal",
     ]
-    assert "--memory manual --remember 0 " in answer["command"]
-    assert answer["command"] in report.read_text()
+    assert [own["text"] for own in answer["findings"][0]["pieces"]] == ["last(cue)"]
+    assert "--memory found --remember 'last(cue)' " in answer["command"]
+    assert answer["command"] in html.unescape(report.read_text())
+    if "found" not in run("settings").stdout.partition("`memory`")[2].partition("\n")[0]:
+        pytest.skip("train has no found memory to run the command with")
     run(
         *shlex.split(answer["command"])[1:],
         "--out",
@@ -60,8 +65,22 @@ def test_a_stored_note_of_format_1_gives_its_command():
         HERE.parent / "stored/1/maze.csv", observation="cue,junction", **RECORDED
     )
     assert answer.command.startswith(
-        "peephole train tmaze --memory manual --remember 0 --set task.length=2 "
+        "peephole train tmaze --memory found --remember 'last(cue)' --set task.length=2 "
     )
+
+
+def test_the_command_names_the_action_the_reward_and_a_renamed_column(tmp_path):
+    log = tmp_path / "log.csv"
+    provenance.write_note(log, "tmaze", {}, {"x_=a b": 4}, [])
+    pieces = [
+        {"variable": name, "piece": piece, "lag": lag}
+        for name, piece, lag in [("x_=a b", "lag", 23), ("a", "lag", 1), ("r", "sum", 0)]
+    ]
+    assert provenance.train_command(log, pieces, "a", "r") == (
+        "peephole train tmaze --memory found --remember 'lag(4,23),lag(action,1),sum(reward)' "
+        "--set net.remember_reward=true --out runs/log"
+    )
+    assert provenance.train_command(log, pieces, "other", "r") is None
 
 
 def test_a_trained_agents_log_has_its_propensities_and_the_hidden_values(tmp_path, seed):

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypedDict
 
-from peephole.tables.provenance import UNREADABLE, note_of, train_command
+from peephole.tables.provenance import UNREADABLE, PieceData, note_of, train_command
 
 if TYPE_CHECKING:  # it loads DuckDB
     from peephole.tables.log import Log
@@ -46,6 +46,7 @@ class FindingData(TypedDict):
     rules: list[RuleData]
     examples: list[ExampleData]
     sources: list[str]
+    pieces: list[PieceData]
 
 
 class OwnColumnData(FindingData):
@@ -145,7 +146,7 @@ def _pair_steps(finding: FindingData) -> None:
 def _command(data: AuditData, log: Path) -> str | None:
     [action], [reward] = data["columns"]["action"], data["columns"]["reward"]
     try:
-        return train_command(log, data["findings"][0]["sources"], action, reward)
+        return train_command(log, data["findings"][0]["pieces"], action, reward)
     except UNREADABLE as error:
         data["warnings"].append(f"{note_of(log)} cannot be read ({error}), so no command is given.")
         return None

@@ -4,7 +4,7 @@ import json
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from peephole import _core, storage
 from peephole.settings import Value
@@ -23,6 +23,13 @@ class Note(TypedDict):
     """Each column's place in the observation."""
     categorical: NotRequired[list[str]]
     """The columns whose values are names, though they may be written as numbers."""
+
+
+class PieceData(TypedDict):
+    variable: str
+    piece: Literal["lag", "first", "last", "since", "sum"]
+    lag: int
+    text: str
 
 
 def note_of(log: Path) -> Path:
@@ -50,25 +57,30 @@ def categorical_columns(log: Path) -> list[str]:
         return []
 
 
-def train_command(log: Path, sources: list[str], action: str, reward: str) -> str | None:
-    """None if there is no note, or the agent cannot see one of `sources`. Raises for a bad note."""
+def train_command(log: Path, pieces: list[PieceData], action: str, reward: str) -> str | None:
+    """None if there is no note, or the agent cannot see a piece's column. Raises for a bad note."""
     if not note_of(log).exists():
         return None
     note = _read_note(log)
-    inputs = note["inputs"]
-    seen = [name for name in sources if name not in (action, reward)]
-    if not inputs or not set(seen) <= set(inputs):
-        return None
-    # A manual memory needs some input, and an action means little without what it was taken on.
-    remembered = sorted(int(inputs[name]) for name in seen or inputs)
-    settings = {key: _spelled(value) for key, value in note["parameters"].items()}
-    settings |= {
-        f"net.remember_{role}": "true"
-        for role, name in (("action", action), ("reward", reward))
-        if name in sources
+    # `record` renames a column that is not plain, so only its number is sure to reach the value.
+    names = {
+        name: name if name.isidentifier() and not name.startswith("x_") else str(int(place))
+        for name, place in note["inputs"].items()
     }
-    words = ["peephole", "train", note["task"], "--memory", "manual"]
-    words += ["--remember", ",".join(map(str, remembered))]
+    if not names:
+        return None
+    names |= {action: "action", reward: "reward"}
+    if not all(own["variable"] in names for own in pieces):
+        return None
+    remembered = [
+        f"{own['piece']}({names[own['variable']]}{f',{lag}' if (lag := own['lag']) else ''})"
+        for own in pieces
+    ]
+    settings = {key: _spelled(value) for key, value in note["parameters"].items()}
+    if any(own["variable"] == reward for own in pieces):
+        settings["net.remember_reward"] = "true"
+    words = ["peephole", "train", note["task"], "--memory", "found"]
+    words += ["--remember", ",".join(remembered)]
     for key, value in settings.items():
         words += ["--set", f"{key}={value}"]
     return shlex.join([*words, "--out", f"runs/{log.stem}"])

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <thread>
 
@@ -13,6 +14,8 @@
 #include "peephole/audit/leaks.h"
 #include "peephole/audit/projection.h"
 #include "peephole/audit/propensities.h"
+#include "peephole/audit/screening.h"
+#include "peephole/audit/settings.h"
 #include "peephole/audit/tails.h"
 #include "peephole/audit/verdict.h"
 #include "peephole/core/error.h"
@@ -27,6 +30,8 @@ Auditor::Auditor(const DataFrame& frame, const Options& options,
     : frame_(frame),
       options_(options),
       check_interrupt_(std::move(check_interrupt)),
+      settings_(configure(options.settings)),
+      robust_(settings_.text("method") == "robust"),
       threads_(options.threads == 0 ? available_cores() : options.threads) {
   frame.validate();
   check_options(frame, options);
@@ -34,10 +39,11 @@ Auditor::Auditor(const DataFrame& frame, const Options& options,
 }
 
 const Result& Auditor::run(const std::vector<bool>& quotable) {
-  const std::vector<Variable> columns = spare_columns(frame_, options_, log_, threads_, result_);
+  std::vector<Variable> columns = spare_columns(frame_, options_, log_, threads_, result_);
   const std::vector<std::string> leaks = find_leaks(log_, columns, threads_);
   tester_.emplace(log_, options_.discount, guide(columns, leaks));
-  gather(columns, leaks);
+  add_columns(std::move(columns), leaks);
+  if (log_.sequential()) add_history();
   test();
   certify();
   rank(quotable);
@@ -96,39 +102,66 @@ const Variable* Auditor::guide(const std::vector<Variable>& columns,
   return guide_.sources.empty() ? nullptr : &guide_;
 }
 
-void Auditor::gather(const std::vector<Variable>& columns, const std::vector<std::string>& leaks) {
-  // Each job makes some variables. The slowest goes first.
-  std::vector<std::vector<Variable>> made(log_.sequential() ? 2 + columns.size() + log_.parts.size()
-                                                            : 0);
-  in_jobs(made.size(), [&](std::size_t job) {
-    if (job < 2) {
-      made[job] =
-          job == 0 ? std::vector{latent_state(log_, options_.seed)} : previous_step(log_, options_);
-    } else if (job - 2 >= columns.size()) {
-      made[job] = last_unusual(log_, log_.parts[job - 2 - columns.size()]);
-    } else if (leaks[job - 2].empty()) {
-      made[job] = last_unusual(log_, columns[job - 2]);
-    }
-  });
+void Auditor::add_columns(std::vector<Variable> columns, const std::vector<std::string>& leaks) {
   for (std::size_t index = 0; index < columns.size(); ++index) {
-    entries_.push_back({.variable = columns[index],
+    entries_.push_back({.variable = std::move(columns[index]),
                         .leak = leaks[index],
                         .counts = leaks[index].empty() || options_.candidates});
     if (leaks[index].empty()) continue;
-    if (!options_.candidates) result_.set_aside.push_back(columns[index].name);
+    const std::string& name = entries_.back().variable.name;
+    if (!options_.candidates) result_.set_aside.push_back(name);
     result_.warnings.push_back(
-        fmt::format("{} may be a leak, known only after the decision: {}. {}", columns[index].name,
-                    leaks[index],
+        fmt::format("{} may be a leak, known only after the decision: {}. {}", name, leaks[index],
                     options_.candidates ? "It counts, as you named it."
                                         : "It counts only if you name it in --candidates."));
   }
-  for (std::size_t job = 0; job < made.size(); ++job) {
-    for (Variable& variable : made[job]) {
-      if (variable.count() < 2 || (job == 1 && variable.sources.empty())) continue;
+}
+
+void Auditor::add_history() {
+  std::vector<const Variable*> columns;
+  for (const Entry& entry : entries_) {
+    if (entry.leak.empty()) columns.push_back(&entry.variable);
+  }
+  for (const Variable& part : log_.parts) columns.push_back(&part);
+  // The slowest goes first.
+  std::vector<std::function<std::vector<Variable>()>> makers{
+      [&] { return std::vector{latent_state(log_, options_.seed)}; },
+      [&] { return previous_step(log_, options_); }};
+  for (const Variable* column : columns)
+    makers.emplace_back([&, column] { return last_unusual(log_, *column, !robust_); });
+  std::vector<std::vector<Variable>> made(makers.size());
+  in_jobs(makers.size(), [&](std::size_t job) { made[job] = makers[job](); });
+  if (robust_) made.push_back(screened_history(columns));
+
+  std::map<std::vector<std::string>, std::size_t> parents;
+  for (std::size_t index = 0; index < entries_.size(); ++index)
+    parents[entries_[index].variable.sources] = index;
+  for (std::vector<Variable>& variables : made) {
+    for (Variable& variable : variables) {
+      if (variable.count() < 2) continue;
+      if (variable.kind == Variable::Kind::kHistory && variable.sources.empty()) continue;
+      const auto parent = parents.find(variable.sources);
       entries_.push_back({std::move(variable)});
-      if (job >= 2 && job - 2 < columns.size()) entries_.back().parent = job - 2;
+      if (parent != parents.end()) entries_.back().parent = parent->second;
     }
   }
+}
+
+std::vector<Variable> Auditor::screened_history(std::span<const Variable* const> columns) const {
+  const Variable action = action_variable(log_, options_);
+  const Variable reward = reward_variable(log_, options_);
+  std::vector<Remembered> remembered;
+  const auto add = [&](const Variable& variable, bool late) {
+    const Series& series = frame_.column(variable.name);
+    remembered.push_back({&variable, series.numeric() ? &series : nullptr, late});
+  };
+  for (const Variable* column : columns) add(*column, false);
+  add(action, true);
+  add(reward, true);
+  const Variable constant{.levels = std::vector<std::uint16_t>(log_.steps()), .labels = {""}};
+  std::vector<float> scratch;
+  return screen_pieces(log_, remembered, settings_.size("lags"), tester_->first_outcome().values,
+                       tester_->weights(constant, scratch), threads_);
 }
 
 void Auditor::test() {

@@ -44,7 +44,10 @@ class Auditor {
   void in_jobs(std::size_t jobs, const std::function<void(std::size_t)>& job) const;
   const Variable* guide(const std::vector<Variable>& columns,
                         const std::vector<std::string>& leaks);
-  void gather(const std::vector<Variable>& columns, const std::vector<std::string>& leaks);
+  void add_columns(std::vector<Variable> columns, const std::vector<std::string>& leaks);
+  void add_history();
+  [[nodiscard]] std::vector<Variable> screened_history(
+      std::span<const Variable* const> columns) const;
   void test();
   void certify();
   void rank(const std::vector<bool>& quotable);
@@ -56,6 +59,9 @@ class Auditor {
   const DataFrame& frame_;
   const Options& options_;
   std::function<void()> check_interrupt_;
+  Settings settings_;
+  /// Whether the method is other than that of release 0.1.
+  bool robust_;
   std::size_t threads_;
   Result result_;
   Decisions log_;

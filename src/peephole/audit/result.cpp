@@ -26,6 +26,13 @@ Json json_of(const ExampleRow& row) {
   return {{"place", row.place}, {"side", row.side}, {"value", row.value}, {"steps", row.steps}};
 }
 
+Json json_of(const Piece& piece) {
+  return {{"variable", piece.variable},
+          {"piece", piece_name(piece.kind)},
+          {"lag", piece.lag},
+          {"text", piece.text()}};
+}
+
 Json json_of(const Finding& finding);
 
 template <typename Item>
@@ -49,7 +56,8 @@ Json json_of(const Finding& finding) {
           {"share_changed", finding.share_changed},
           {"rules", json_of(finding.rules)},
           {"examples", json_of(finding.examples)},
-          {"sources", finding.sources}};
+          {"sources", finding.sources},
+          {"pieces", json_of(finding.pieces)}};
 }
 
 /// As Json::dump, which has no way to write a number that is not finite.

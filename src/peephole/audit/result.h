@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "peephole/history/piece.h"
+
 namespace peephole::audit {
 
 /// How JSON holds NaN and the infinities: as null, which every reader takes, or as NaN, Infinity
@@ -67,6 +69,8 @@ struct Finding {
   std::vector<ExampleRow> examples;
   /// The columns to add, or to remember.
   std::vector<std::string> sources;
+  /// What to remember of them, if `kind` is "history".
+  std::vector<Piece> pieces;
 
   [[nodiscard]] std::string to_json(NonFinite non_finite = NonFinite::kNull) const;
 };

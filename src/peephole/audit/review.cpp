@@ -127,7 +127,9 @@ Finding Review::value(const Choice& choice) const {
                   .kind = entry.variable.kind,
                   .levels = entry.variable.levels,
                   .labels = {"false", "true"},
-                  .sources = entry.variable.sources};
+                  .sources = entry.variable.sources,
+                  .pieces = entry.variable.pieces,
+                  .correction = entry.variable.correction};
   for (std::uint16_t& level : answer.levels) level = static_cast<std::uint16_t>(cut.side(level));
   Finding finding = auditor_->tester()(answer).finding;
   finding.feature = choice.feature;

@@ -21,6 +21,12 @@ std::vector<Setting> declared_settings() {
        .help = "Which action a propensity is the probability of. By default, the action taken for "
                "a column, and the second of two actions for a number.",
        .choices = {"auto", "taken", "second"}},
+      Setting{.key = "method",
+              .initial = "robust",
+              .help = "weighted is the method of release 0.1, which its saved answers keep.",
+              .choices = {"robust", "weighted"}}
+          .formerly("weighted"),
+      Setting{"lags", 8, "How many steps back a lag of a column may reach.", 1, 256}.formerly(1),
       {"seed", 0, "The seed that splits the units into halves, and shuffles the control.", 0},
       Setting{"threads", 0, "0 takes one for each core. The result does not depend on it.", 0, 256}
           .changes_on_resume(),

@@ -154,9 +154,10 @@ Trial Tester::operator()(const Variable& variable, bool briefly) const {
                    .kind = kKinds[static_cast<std::size_t>(variable.kind)],
                    .gain = gain.value,
                    .interval = gain.interval,
-                   .p = std::min(1.0, least * tries),
+                   .p = std::min(1.0, least * tries * variable.correction),
                    .immediate = immediate_ && &shown == searches.data(),
-                   .sources = variable.sources};
+                   .sources = variable.sources,
+                   .pieces = variable.pieces};
   if (briefly) return trial;
   double& own_bound = trial.bounds[&shown - searches.data()];
   own_bound = std::max(own_bound, gain.interval[1]);

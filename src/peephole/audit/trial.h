@@ -33,6 +33,7 @@ class Tester {
   /// The given ones, or those that `scratch` is filled with.
   [[nodiscard]] std::span<const float> weights(const Variable& variable,
                                                std::vector<float>& scratch) const;
+  [[nodiscard]] const Outcome& first_outcome() const { return outcomes_.front(); }
 
  private:
   struct Search;

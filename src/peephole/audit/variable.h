@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "peephole/history/piece.h"
 #include "peephole/log/series.h"
 
 namespace peephole::audit {
@@ -24,6 +25,10 @@ struct Variable {
   bool binned = false;
   /// The columns that an agent would have to remember for it.
   std::vector<std::string> sources;
+  /// What it would have to keep of them, if it is history.
+  std::vector<Piece> pieces;
+  /// What its p-value must be multiplied by, if it was picked from many.
+  double correction = 1;
 
   [[nodiscard]] std::size_t count() const { return labels.size(); }
 };

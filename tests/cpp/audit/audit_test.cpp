@@ -126,6 +126,21 @@ TEST(Audit, AStateThatOnlyLongExperienceShowsIsHidden) {
   EXPECT_EQ(result.findings[0].examples.size(), 8);
 }
 
+TEST(Audit, NamesALagWithinTheSettingsReach) {
+  SimulatedLog log("noise", 200, 30, 1);
+  Random random(1);
+  for (std::size_t row = 0; row < log.records.rows(); ++row) {
+    const bool right = row % 30 >= 11 && log.values("action")[row] == log.values("coin")[row - 11];
+    log.values("reward")[row] = random.chance(right ? 0.7 : 0.3) ? 1 : 0;
+  }
+  EXPECT_FALSE(audited(log).findings[0].significant);
+  log.options.settings = {{"lags", 12}};
+  const Result result = audited(log);
+  EXPECT_EQ(result.verdict, "remember");
+  EXPECT_EQ(result.findings[0].pieces, parse_pieces("lag(coin,11)"));
+  EXPECT_THAT(result.to_json(), HasSubstr(R"j("piece":"lag","lag":11,"text":"lag(coin,11)")j"));
+}
+
 TEST(Audit, GivesOneAnswerWhateverTheOrderOfRowsAndColumnsOrTheThreads) {
   for (const bool episodes : {true, false}) {
     SimulatedLog log("bandit", 100, 20, 2);

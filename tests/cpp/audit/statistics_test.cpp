@@ -87,7 +87,7 @@ TEST(Outcome, AddsBackTheRegretOfLaterActions) {
   EXPECT_NEAR(outcome.values[2] - outcome.values[0], 1, 0.1);
 }
 
-TEST(History, UsesOnlyEarlierStepsOfTheSameEpisode) {
+TEST(History, UsesNoLaterStepAndNoOtherEpisode) {
   const Records records{
       {numbers("episode", {1, 1, 1, 1, 2, 2, 2}), numbers("cue", {0, 5, 0, 0, 7, 0, 0}),
        numbers("action", {0, 1, 1, 0, 1, 0, 0}), numbers("reward", {1, 0, 0, 0, 1, 1, 1})}};
@@ -98,8 +98,23 @@ TEST(History, UsesOnlyEarlierStepsOfTheSameEpisode) {
     for (const std::uint16_t level : variable.levels) text += " " + variable.labels[level];
     return text;
   };
-  const std::vector<Variable> memories =
-      last_unusual(log, variable_of(records.frame().column("cue"), log.order.rows));
+  const Series numbers = records.frame().column("cue");
+  const Variable cue = variable_of(numbers, log.order.rows);
+  const std::vector<Variable> pieces = last_unusual(log, cue);
+  EXPECT_EQ(shown(pieces[0]), "last cue other than 0: none yet 5 5 5 7 7 7");
+  EXPECT_EQ(shown(pieces[1]),
+            "steps since cue other than 0: never 0 or 1 0 or 1 2 0 or 1 0 or 1 2");
+  EXPECT_EQ(pieces[1].pieces, parse_pieces("since(cue)"));
+  const auto piece = [&](const char* text, bool late = false) {
+    return shown(piece_variable(log, {&cue, &numbers, late}, parse_piece(text), 2));
+  };
+  EXPECT_EQ(piece("lag(cue,2)"), "cue 2 steps ago: none yet none yet 0 5 none yet none yet 7");
+  EXPECT_EQ(piece("lag(cue,2)", true), piece("lag(cue,2)"));
+  EXPECT_EQ(piece("first(cue)"), "first cue: 0 0 0 0 7 7 7");
+  EXPECT_EQ(piece("sum(cue)"), "sum of cue so far: 0 5 5 5 7 7 7");
+  EXPECT_EQ(piece("sum(cue)", true), "sum of cue so far: 0 0 5 5 0 7 7");
+  // As release 0.1's saved answers mean them.
+  const std::vector<Variable> memories = last_unusual(log, cue, true);
   EXPECT_EQ(shown(memories[0]), "last cue other than 0: none yet none yet 5 5 none yet 7 7");
   EXPECT_EQ(shown(memories[1]), "steps since cue other than 0: never never 1 2 never 1 2");
   EXPECT_EQ(shown(previous_step(log, options)[3]),

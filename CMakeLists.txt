@@ -21,6 +21,8 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)  # only to tell oneDNN to start no 
 find_package(dnnl REQUIRED)
 find_package(hwy REQUIRED)
 find_package(ZLIB REQUIRED)
+find_path(XGBOOST_INCLUDE_DIR xgboost/c_api.h REQUIRED)
+find_library(XGBOOST_LIBRARY xgboost REQUIRED)
 
 peephole_library(core PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json
                  tomlplusplus::tomlplusplus Threads::Threads ZLIB::ZLIB)
@@ -38,8 +40,12 @@ peephole_library(log PUBLIC peephole::core)
 peephole_library(run PUBLIC peephole::ppo peephole::log)
 peephole_library(study PUBLIC peephole::run)
 peephole_library(refine PUBLIC peephole::log peephole::env PRIVATE nlohmann_json::nlohmann_json)
-peephole_library(audit PUBLIC peephole::log peephole::history PRIVATE peephole::refine Boost::headers
-  nlohmann_json::nlohmann_json)
+peephole_library(rules PUBLIC peephole::log peephole::history PRIVATE nlohmann_json::nlohmann_json)
+# XGBoost is linked by its file and not as a package, so only a program that audits needs it.
+peephole_library(audit SUBFOLDERS candidates inference review PUBLIC peephole::rules
+                 PRIVATE peephole::refine Boost::headers nlohmann_json::nlohmann_json
+                 OpenMP::OpenMP_CXX ${XGBOOST_LIBRARY})
+target_include_directories(peephole_audit SYSTEM PRIVATE ${XGBOOST_INCLUDE_DIR})
 
 if(PEEPHOLE_SUMO)
   add_subdirectory(src/peephole/tasks/sumo)

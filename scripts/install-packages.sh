@@ -6,7 +6,8 @@ case "${1:-}" in
   build)
     packages=(g++ cmake ninja-build ccache python3-dev python3-venv
       libdnnl-dev ocl-icd-opencl-dev libhwy-dev libfmt-dev nlohmann-json3-dev libtomlplusplus-dev
-      libboost-dev zlib1g-dev sumo libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev) ;;
+      libboost-dev zlib1g-dev libxgboost-dev sumo
+      libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev) ;;
   test) packages=(chromium procps) ;;
   extras) packages=(openmpi-bin iproute2) ;;
   lint) packages=(clang-format-19 clang-tidy-19 libomp-19-dev) ;;

@@ -2,8 +2,8 @@
 
 #include "bindings.h"
 #include "errors.h"
-#include "peephole/audit/candidates.h"
-#include "peephole/audit/review.h"
+#include "peephole/audit/candidates/candidates.h"
+#include "peephole/audit/review/review.h"
 #include "peephole/audit/settings.h"
 
 namespace peephole::python {
@@ -86,6 +86,8 @@ void bind_audit(nb::module_& module) {
       .def_rw("available", &Options::available)
       .def_rw("terminal", &Options::terminal)
       .def_rw("candidates", &Options::candidates)
+      .def_rw("costs", &Options::costs)
+      .def_rw("after", &Options::after)
       .def_rw("settings", &Options::settings);
   module.def("audit_settings", &audit::declared_settings);
   module.def("configure_audit", &audit::configure, "overrides"_a);

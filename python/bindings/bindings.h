@@ -30,6 +30,7 @@ void bind_log(nb::module_& module);
 void bind_policy(nb::module_& module);
 void bind_process(nb::module_& module);
 void bind_refine(nb::module_& module);
+void bind_rules(nb::module_& module);
 void bind_run(nb::module_& module);
 void bind_study(nb::module_& module);
 

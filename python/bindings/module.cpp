@@ -14,5 +14,6 @@ NB_MODULE(_core, module) {
   peephole::python::bind_run(module);
   peephole::python::bind_study(module);
   peephole::python::bind_refine(module);
+  peephole::python::bind_rules(module);
   peephole::python::bind_audit(module);
 }

@@ -5,6 +5,7 @@ Importing it registers the built-in tasks with Gymnasium, as peephole/TMaze-v0 a
 
 from peephole import aliases as _aliases
 from peephole.agent import Agent
+from peephole.applying import apply
 from peephole.auditing import Audit, Finding, audit
 from peephole.comparing import Comparison, compare
 from peephole.envs import builtin_env as _builtin_env
@@ -12,6 +13,7 @@ from peephole.errors import Error
 from peephole.explaining import Explanation, explain
 from peephole.recording import record
 from peephole.refinement import Proposal, Refinement, refine
+from peephole.results.rule import Rule
 from peephole.run.evaluation import Evaluation
 
 __all__ = [
@@ -24,6 +26,8 @@ __all__ = [
     "Finding",
     "Proposal",
     "Refinement",
+    "Rule",
+    "apply",
     "audit",
     "compare",
     "explain",

@@ -2,7 +2,7 @@ from collections.abc import Callable, Mapping, Sequence
 import enum
 import os
 import pathlib
-from typing import Annotated, overload
+from typing import Annotated, Final, overload
 
 import numpy
 from numpy.typing import NDArray
@@ -717,6 +717,37 @@ def configure_refine(task: Task, overrides: Sequence[tuple[str, bool | int | flo
 
 def refine(task: Task, overrides: Sequence[tuple[str, bool | int | float | str | Sequence[int]]], designer: Callable[[Proposal], str | None] | None, observer: Callable[[int, float], None]) -> Refinement: ...
 
+class Rule:
+    MAX_BYTES: Final[int] = ...
+    """(arg: object, /) -> int"""
+
+    @staticmethod
+    def from_json(text: str) -> Rule: ...
+
+    def to_json(self) -> str: ...
+
+    def text(self) -> str: ...
+
+    def sql(self) -> str: ...
+
+    @property
+    def missing(self) -> list[str]: ...
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """
+        Each column that a condition reads, and whether as a `name` or any `value`.
+        """
+
+    @property
+    def order(self) -> tuple[str, list[str], str, str]:
+        """
+        The columns of the unit, the episode, the time and the terminal flag, if it needs them.
+        """
+
+    def apply(self, frame: DataFrame) -> tuple[Series, list[str]]:
+        """The recommended actions, and warnings."""
+
 class AuditOptions:
     def __init__(self) -> None: ...
 
@@ -785,6 +816,18 @@ class AuditOptions:
 
     @candidates.setter
     def candidates(self, arg: Sequence[str] | None, /) -> None: ...
+
+    @property
+    def costs(self) -> dict[str, float]: ...
+
+    @costs.setter
+    def costs(self, arg: Mapping[str, float], /) -> None: ...
+
+    @property
+    def after(self) -> list[str] | None: ...
+
+    @after.setter
+    def after(self, arg: Sequence[str] | None, /) -> None: ...
 
     @property
     def settings(self) -> list[tuple[str, bool | int | float | str | list[int]]]: ...

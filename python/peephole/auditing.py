@@ -2,18 +2,20 @@
 
 import dataclasses
 import inspect
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from peephole import _core, storage
 from peephole.designer.answers import require_saved
 from peephole.errors import printable
 from peephole.report.paths import check_report_path
 from peephole.results.audit import AuditData, audit_data, audit_summary
+from peephole.results.rule import Rule
 from peephole.run.guard import stoppable
 from peephole.settings import Overrides, PathLike, as_overrides
-from peephole.tables.roles import Names, Roles
+from peephole.tables.roles import Names, Roles, missing_codes
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,6 +43,13 @@ class Audit:
         self.warnings: list[str] = data["warnings"]
         self.bound: float = data["bound"]
         self.command: str | None = data["command"]
+        self.effects = data["effects"]
+        self.policy = data["policy"]
+
+    @property
+    def rule(self) -> Rule | None:
+        """That of `policy`, which `peephole.apply` runs."""
+        return None if self.policy is None else Rule(json.dumps(self.policy["rule"]))
 
     def save(self, path: PathLike) -> None:
         """Writes the report, one HTML file."""
@@ -69,6 +78,10 @@ def audit(
     terminal: str | None = None,
     candidates: Names = None,
     categorical: Names = None,
+    after: Names = None,
+    randomized: bool = False,
+    cost: Mapping[Any, object] | None = None,
+    levels: int = 0,
     missing: str | float | Iterable[str | float] | None = None,
     discount: float | None = None,
     min_gain: float | None = None,
@@ -78,17 +91,19 @@ def audit(
     seed: int = 0,
     threads: int = 0,
     out: PathLike | None = None,
+    rules: PathLike | None = None,
     serve: bool = False,
     answers: PathLike | None = None,
     port: int = 0,
     settings: Mapping[str, object] | None = None,
     **keywords: object,
 ) -> Audit:
-    """Finds what a log's observation is missing.
+    """Finds what a log's observation is missing, and a rule to act on.
 
     `log` is a path, a glob or a list of them; a pandas, Polars or Arrow table; or a Minari dataset.
     The other arguments are the flags of `peephole audit`. Several names are a list, or one text
-    with commas. `missing` is one code for a missing value, or a list. Any setting is a keyword, or
+    with commas. `missing` is one code for a missing value, or a list. `cost` maps actions to
+    their costs. Any setting is a keyword, or
     a key of `settings`; a keyword wins unless it is at its default.
     """
     from peephole.tables.log import read_log
@@ -96,6 +111,8 @@ def audit(
 
     named = {
         "propensity_of": propensity_of,
+        "randomized": randomized,
+        "levels": levels,
         "discount": discount,
         "min_gain": min_gain,
         "decimal": decimal,
@@ -109,6 +126,8 @@ def audit(
     decimal = str(dict(chosen.values)["decimal"])
     if out is not None:
         check_report_path(Path(out))
+    if rules is not None:
+        storage.require_writable(Path(rules).parent, {Path(rules).name: storage.Kind.RULE})
     if answers is not None and not serve:
         require_saved(Path(answers))
     if is_minari(log):
@@ -128,8 +147,9 @@ def audit(
         "episode": episode,
         "candidates": candidates,
         "categorical": categorical,
+        "after": after,
     }
-    roles, codes = Roles.parse(single, several), _listed(missing)
+    roles, codes = Roles.parse(single, several, cost), missing_codes(missing)
     read = read_log(log, roles, chosen, codes)
 
     if serve or answers is not None:
@@ -137,23 +157,20 @@ def audit(
 
         stem = read.files[0].stem if read.files else "log"
         path = Path(answers or Path("runs", f"{stem}-answers.json"))
-        given = with_saved_values(given, path)
+        given, before = with_saved_values(given, path), dict(chosen.values)
         chosen = _core.configure_audit(given)
-        if (dict(chosen.values)["codes"] == "names") != read.codes_are_names:
+        if any(dict(chosen.values)[key] != before[key] for key in ("codes", "max_rows")):
             read = read_log(log, roles, chosen, codes)
         result = Audit(reviewed(read, given, path, (port, decimal) if serve else None))
     else:
         result = Audit(audit_data(_core.audit(read.records, read.roles.options(given)), read))
     if out is not None:
         result.save(out)
+    if rules is not None and result.rule is not None:
+        result.rule.save(rules)
+    elif rules is not None:
+        result.warnings.append(f"There is no rule, so {printable(str(rules))} was not written.")
     return result
-
-
-def _listed(missing: str | float | Iterable[str | float] | None) -> list[str]:
-    if missing is None:
-        return []
-    codes = [missing] if isinstance(missing, str) or not isinstance(missing, Iterable) else missing
-    return [printable(str(code)) for code in codes]
 
 
 def _overrides(

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from peephole import _core, storage
 from peephole.envs.tasks import OBJECT_ID, TaskLike, find_task
-from peephole.errors import Error, printable
 from peephole.run.evaluation import require_changeable
 from peephole.run.guard import Guard, stoppable
 from peephole.run.progress import progress_display
@@ -20,8 +19,8 @@ from peephole.run.saved import SavedRun, named_encoder, stored_task
 from peephole.settings import Overrides, PathLike, completed, overrides
 from peephole.tables.provenance import note_of, write_note
 from peephole.tables.roles import as_argument
+from peephole.tables.writing import require_new_table, write_query
 
-FORMATS = {".csv": "csv", ".tsv": "csv, DELIMITER '\t'", ".parquet": "parquet", ".jsonl": "json"}
 MAX_SUGGESTED_CELLS = 64
 MAX_CELLS = 1024
 """Of the observation of an audit."""
@@ -54,10 +53,6 @@ def record(
     command that audits the log, or None if its actions are not a single discrete value.
     """
     path = Path(out)
-    if path.suffix.lower() not in FORMATS or printable(str(path)) != str(path):
-        raise Error(
-            f"{printable(str(path))} must be a UTF-8 name that ends in {', '.join(FORMATS)}"
-        )
     _require_free(path)
     policy, stored = None, {}
     if isinstance(task, str | os.PathLike) and _core.has_file(Path(task, _core.CONFIG)):
@@ -103,8 +98,7 @@ def record(
 
 
 def _require_free(path: Path) -> None:
-    if _core.has_file(path):
-        raise Error(f"{path} exists already. Choose another name.")
+    require_new_table(path)
     storage.require_writable(path.parent, {note_of(path).name: storage.Kind.NOTE})
 
 
@@ -134,12 +128,7 @@ def _write(columns: list[_Column], unfinished: Path, path: Path) -> None:
         selected.append(f"{value} AS {quoted(column.name)}")
     with database() as (connection, _), about(str(path)):
         connection.register("steps", {f"c{n}": column.values for n, column in enumerate(columns)})
-        connection.execute(
-            f"COPY (SELECT {', '.join(selected)} FROM steps) TO {literal(str(unfinished))} "
-            f"(FORMAT {FORMATS[path.suffix.lower()]})"
-        )
-    with unfinished.open("rb") as written:
-        os.fsync(written.fileno())
+        write_query(connection, f"SELECT {', '.join(selected)} FROM steps", unfinished, path)
 
 
 def _audit_command(columns: list[_Column], path: Path) -> str | None:

@@ -26,6 +26,7 @@ class Kind(enum.Enum):
     COMPARISON = rb'\{\s*"format": \d+,\s*"task": ".*"steps": \d+,\s*"seeds": '
     TRIAL = rb'\{\s*"format": \d+,\s*"episodes": '
     NOTE = rb'\{\s*"format": \d+,\s*"task": ".*"parameters": '
+    RULE = rb'\{\s*"kind": ?"Peephole rule"'
     ONNX = rb"\x08.\x12\x08peephole"  # the IR version, then the producer's name
 
 

@@ -25,6 +25,7 @@ peephole_test(policy peephole::policy)
 peephole_test(ppo peephole::ppo peephole::tasks)
 peephole_test(run peephole::study peephole::tasks)
 peephole_test(refine peephole::refine peephole::tasks)
+peephole_test(rules peephole::rules)
 peephole_test(audit peephole::audit)
 
 # The benchmark of kills and full disks. Here it runs a seeded handful of each.

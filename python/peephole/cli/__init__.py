@@ -10,6 +10,7 @@ import typer
 
 from peephole import _core
 from peephole.cli import signals
+from peephole.cli.apply import apply
 from peephole.cli.audit import audit
 from peephole.cli.compare import compare
 from peephole.cli.evaluate import evaluate
@@ -38,6 +39,7 @@ app.command()(compare)
 app.command()(export)
 app.command()(record)
 app.command()(audit)
+app.command()(apply)
 app.command()(refine)
 app.command()(tasks)
 app.command()(settings)

@@ -9,15 +9,22 @@ from peephole import _core, auditing
 from peephole.cli.options import AnswerFile, Assignments, Json, Port, parse_assignments
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
-from peephole.errors import printable
+from peephole.errors import Error, printable
 from peephole.settings import is_unset
 
 HELP = {
     own.key: own.help
-    if is_unset(own.initial) or own.initial in ("", "auto")
+    if is_unset(own.initial) or own.initial in ("", "auto") or own.initial is False
     else f"{own.help}  [default: {own.initial}]"
     for own in _core.audit_settings()
 }
+Missing = Annotated[
+    list[str] | None,
+    Option(metavar="TEXT", help="A code for a missing value, such as -999. May be repeated."),
+]
+Decimal = Annotated[str | None, Option(metavar="CHAR", help=HELP["decimal"])]
+Encoding = Annotated[str | None, Option(metavar="NAME", help=HELP["encoding"])]
+DateFormat = Annotated[str | None, Option(metavar="PATTERN", help=HELP["date_format"])]
 
 
 def audit(
@@ -62,20 +69,32 @@ def audit(
     categorical: Annotated[
         str | None, Option(metavar="COL,...", help="Columns whose numbers are codes without order.")
     ] = None,
-    missing: Annotated[
-        list[str] | None,
-        Option(metavar="TEXT", help="A code for a missing value, such as -999. May be repeated."),
+    after: Annotated[
+        str | None,
+        Option(
+            metavar="COL,...", help="What was recorded after the decision. '' says nothing was."
+        ),
     ] = None,
+    randomized: Annotated[bool, Option("--randomized", help=HELP["randomized"])] = False,
+    cost: Annotated[
+        list[str] | None,
+        Option(metavar="ACTION=X", help="What an action costs, in reward. May be repeated."),
+    ] = None,
+    levels: Annotated[int | None, Option(metavar="N", help=HELP["levels"])] = None,
+    missing: Missing = None,
     discount: Annotated[float | None, Option(metavar="G", help=HELP["discount"])] = None,
     min_gain: Annotated[float | None, Option(metavar="X", help=HELP["min_gain"])] = None,
-    decimal: Annotated[str | None, Option(metavar="CHAR", help=HELP["decimal"])] = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help=HELP["encoding"])] = None,
-    date_format: Annotated[str | None, Option(metavar="PATTERN", help=HELP["date_format"])] = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    date_format: DateFormat = None,
     seed: Annotated[int | None, Option(metavar="S", help=HELP["seed"])] = None,
     threads: Annotated[int | None, Option(metavar="T", help=HELP["threads"])] = None,
     assignments: Assignments = None,
     out: Annotated[
         Path | None, Option(metavar="FILE.html", help="Where to write a report.")
+    ] = None,
+    rules: Annotated[
+        Path | None, Option(metavar="FILE.json", help="Where to save the rule, for `apply`.")
     ] = None,
     serve: Annotated[
         bool,
@@ -85,10 +104,12 @@ def audit(
     port: Port = 0,
     as_json: Json = False,
 ) -> None:
-    """Find what a log's observation is missing, and what that is worth."""
+    """Find what a log's observation is missing, a rule to act on, and what it earns."""
     output = Output(as_json)
     flags = {
         "propensity_of": propensity_of,
+        "randomized": randomized or None,
+        "levels": levels,
         "discount": discount,
         "min_gain": min_gain,
         "decimal": decimal,
@@ -113,11 +134,26 @@ def audit(
             candidates=candidates,
             categorical=categorical,
             missing=missing,
+            after=after,
+            cost=_costs(cost or []),
             out=out,
+            rules=rules,
             serve=serve,
             answers=answers,
             port=port,
             settings=given | parse_assignments(assignments),
         )
     where = "" if out is None else f"\nThe report is {printable(str(out))}"
+    if rules is not None and result.policy is not None:
+        where += f"\nThe rule is in {printable(str(rules))}"
     output.finish(result.data, f"{result}{where}")
+
+
+def _costs(assignments: list[str]) -> dict[str, str]:
+    costs = {}
+    for assignment in assignments:
+        action, equals, cost = assignment.rpartition("=")
+        if not equals or action in costs:
+            raise Error(f'--cost takes ACTION=X, once for an action, not "{printable(assignment)}"')
+        costs[action] = cost
+    return costs

@@ -11,7 +11,7 @@ from peephole.designer.ranking import by_feature
 from peephole.designer.reviewing import AuditAnswer, Reviewing
 from peephole.designer.server import PageController
 from peephole.errors import Error, printable
-from peephole.report.audit import gains_picture, log_name
+from peephole.report.audit import WORDING, gains_picture, log_name
 from peephole.results.audit import finding_data
 
 OTHER_SUFFIXES = (".parquet", ".json", ".jsonl", ".xlsx", ".xlsb", ".xls", ".ods")
@@ -91,6 +91,7 @@ class AuditController(PageController[AuditAnswer]):
         if "question" in query:
             chosen = self._find(query.get("feature", ""), query["question"])
         return {
+            **WORDING,
             "name": log_name(data),
             "data": data,
             "gains": gains_picture(data, 4.6, 20),
@@ -101,7 +102,7 @@ class AuditController(PageController[AuditAnswer]):
             "chosen": chosen,
             "question": chosen.condition if chosen else "",
             "preview": finding_data(self._review.value_json(chosen)) if chosen else None,
-            "history": data["answers"],
+            "history": data["designer_answers"],
             "tested": self._reviewing.tested,
             "review": self._review,
             "decimal": self._decimal,

@@ -77,7 +77,8 @@ class Reviewing:
         data = audit_data(self.review.result_json, self._log)
         if self.review.observation:
             data["columns"] = data["columns"] | {"observation": self.review.observation}
-        data["answers"] = [self.sentence(answer) for answer in self.standing]
+        data["designer_answers"] = [self.sentence(answer) for answer in self.standing]
+        data["answers"] = data["answers"] or data["designer_answers"]
         data["own_columns"] = [
             {
                 **own.finding,

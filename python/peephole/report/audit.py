@@ -1,19 +1,23 @@
 """The report of `audit`, drawn from its JSON."""
 
 import functools
+import shlex
 from pathlib import PurePath
 
 from matplotlib.axes import Axes
 
 from peephole.report.page import ACCENT, INK, picture, render, shortened
-from peephole.results.audit import AuditData, FindingData
+from peephole.results.audit import AuditData, FindingData, figure_of
 
 MAX_PLOTTED = 12
+WORDING = {"figure_of": figure_of, "shell_words": shlex.join}
+"""What audit_parts.html calls."""
 
 
 def audit_report(data: AuditData) -> str:
     return render(
         "audit.html",
+        **WORDING,
         data=data,
         log=data["log"],
         name=log_name(data),

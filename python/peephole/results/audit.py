@@ -1,13 +1,18 @@
 """What `audit` finds. src/peephole/audit/result.h says what each key of the library means."""
 
 import json
+import shlex
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypedDict
 
+from peephole import _core
 from peephole.tables.provenance import UNREADABLE, PieceData, note_of, train_command
 
 if TYPE_CHECKING:  # it loads DuckDB
     from peephole.tables.log import Log
+
+MAX_PRINTED_EFFECTS = 8
 
 
 class SideData(TypedDict):
@@ -57,6 +62,43 @@ class OwnColumnData(FindingData):
     accepted: bool
 
 
+class EffectData(TypedDict):
+    action: str
+    taken: int
+    mean_reward: float
+    interval: list[float]
+    cost: float
+    lead: float
+    lead_interval: list[float]
+
+
+class LineData(TypedDict):
+    conditions: list[str]
+    action: str
+    share: float
+
+
+class PolicyData(TypedDict):
+    rules: list[LineData]
+    gain: float
+    interval: list[float]
+    gain_over_log: float
+    interval_over_log: list[float]
+    immediate: bool
+    text: str
+    baseline: str
+    sql: str
+    rule: dict[str, object]
+    """What its file holds."""
+
+
+class ReadingData(TypedDict):
+    flags: list[str]
+    after: list[str]
+    verdict: str
+    sentence: str
+
+
 class LogData(TypedDict):
     rows: int
     decisions: int
@@ -70,6 +112,7 @@ class LogData(TypedDict):
     mean_reward: float
     reward_deviation: float
     propensities_estimated: bool
+    randomized: bool
 
 
 class AuditData(TypedDict):
@@ -87,12 +130,17 @@ class AuditData(TypedDict):
     shuffled_gain: float
     log: LogData
     notes: list[str]
+    effects: list[EffectData]
+    policy: PolicyData | None
+    unproven_policy: PolicyData | None
+    answers: list[ReadingData] | list[str]
+    """The readings if the verdict is `depends`, and otherwise `designer_answers`."""
     # The rest is what Python adds to the library's result.
     files: list[str]
     columns: dict[str, list[str]]
     """By their role."""
     command: str | None
-    answers: list[str]
+    designer_answers: list[str]
     own_columns: list[OwnColumnData]
 
 
@@ -113,29 +161,89 @@ def audit_data(text: str, log: "Log") -> AuditData:
     data["columns"] = {role: names for role, names in log.roles.columns.items() if names}
     remember = log.files and data["verdict"] == "remember"
     data["command"] = _command(data, log.files[0]) if remember else None
-    data["answers"], data["own_columns"] = [], []
+    data["designer_answers"], data["own_columns"] = [], []
+    if data["policy"] is not None:
+        if log.missing:
+            data["policy"]["rule"]["missing"] = list(log.missing)
+        read = _core.Rule.from_json(json.dumps(data["policy"]["rule"])).columns
+        if added := [name for name in read if name not in log.columns]:
+            data["warnings"].append(
+                f"The rule reads {', '.join(added)}, which the designer added. New rows need such "
+                "a column too."
+            )
     return data
 
 
 def audit_summary(data: AuditData) -> str:
-    lines = [f"The designer {sentence}" for sentence in data["answers"]]
+    lines = [f"The designer {sentence}" for sentence in data["designer_answers"]]
     for own in data["own_columns"]:
         verdict = "passed" if own["significant"] else "did not pass"
         lines.append(f"The designer's column {own['feature']} {verdict} on unseen units.")
     lines.append(data["sentence"])
     findings = data["findings"]
-    for rule in findings[0]["rules"][:3] if findings and findings[0]["significant"] else []:
+    lines += [
+        f"  with {shlex.join(own['flags'])}: {own['sentence']}"
+        for own in data["answers"]
+        if not isinstance(own, str)
+    ]
+    policy = data["policy"]
+    # A rule on the candidates says the same, and more.
+    ruled = policy is not None and policy["text"] != policy["baseline"]
+    for rule in findings[0]["rules"][:3] if findings and not ruled else []:
         where = f"where {rule['observation']}, " if rule["observation"] else ""
         sides = (f"if {side['condition']}, take {side['action']}" for side in rule["sides"])
         lines.append(f"  {where}{'; '.join(sides)}")
     if others := [finding for finding in findings[1:] if finding["significant"]]:
         listed = "; ".join(f"{other['feature']} ({other['gain']:.3g})" for other in others[:5])
         lines.append(f"Also found: {listed}{'; and more' if len(others) > 5 else ''}.")
+    lines += _policy_lines(policy) if policy else []
+    lines += _effect_lines(data["effects"])
     if data["command"]:
         lines.append(f"To train an agent that remembers it:\n  {data['command']}")
-    text = "\n".join([*lines, *(f"Warning: {warning}" for warning in data["warnings"])])
-    # A cell of a log must not be able to drive the terminal.
+    return for_terminal("\n".join([*lines, *(f"Warning: {own}" for own in data["warnings"])]))
+
+
+def for_terminal(text: str) -> str:
+    """A cell of a log must not be able to drive the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+
+
+def figure_of(value: float) -> str:
+    """Three digits, and no exponent for an amount of money."""
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e15 else f"{value + 0.0:.3g}"
+
+
+def _with_interval(value: float, interval: list[float]) -> str:
+    return f"{figure_of(value)} ({figure_of(interval[0])} to {figure_of(interval[1])})"
+
+
+def _policy_lines(policy: PolicyData) -> list[str]:
+    earned = _with_interval(policy["gain_over_log"], policy["interval_over_log"])
+    earned += " over the logged policy"
+    if policy["text"] != policy["baseline"]:
+        gain = _with_interval(policy["gain"], policy["interval"])
+        earned += f", and {gain} over the best rule on the observation alone"
+    kind = "immediate" if policy["immediate"] else "long-run"
+    return [
+        "The rule:",
+        textwrap.indent(policy["text"], "  "),
+        f"On units that it has not seen, it gains {earned}, in {kind} reward a decision.",
+    ]
+
+
+def _effect_lines(effects: list[EffectData]) -> list[str]:
+    lines = ["Each action's mean reward, with its 95% interval:"] if effects else []
+    for own in effects[:MAX_PRINTED_EFFECTS]:
+        line = f"  {own['action']}: {_with_interval(own['mean_reward'], own['interval'])}"
+        if own["cost"]:
+            line += f", at a cost of {figure_of(own['cost'])}"
+        if own is not effects[0]:
+            lead = _with_interval(own["lead"], own["lead_interval"])
+            line += f", leads {effects[0]['action']} by {lead}"
+        lines.append(line)
+    if effects[MAX_PRINTED_EFFECTS:]:
+        lines.append(f"  and {len(effects) - MAX_PRINTED_EFFECTS} more, in --json and the report")
+    return lines
 
 
 def _pair_steps(finding: FindingData) -> None:

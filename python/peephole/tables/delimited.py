@@ -63,7 +63,7 @@ def _find_header(tables: dict[str, list[list[str]]], named: Set[str], name: str)
     for skip, separator in sorted(places, key=lambda place: place[0]):
         cells = tables[separator][skip]
         merit = matches(cells, named), len(cells)
-        if merit[0] == len(named):
+        if named and merit[0] == len(named):
             return skip, separator
         if best is None or merit > best[0]:
             best = merit, skip, separator

@@ -79,6 +79,7 @@ def _open_parquet(
     source = described(connection, name, clause)
     [(rows,)] = connection.execute(f"SELECT count(*) FROM {clause}").fetchall()  # in the footers
     _core.DataFrame.require_rows(rows)
+    source.rows = rows
     source.columns = [column for column in source.columns if column[0] != _FILE_COLUMN]
     nested.split(connection, source, request)
     return source

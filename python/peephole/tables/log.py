@@ -5,6 +5,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from duckdb import DuckDBPyConnection
+
 from peephole import _core
 from peephole.errors import Error
 from peephole.tables import minari_log, paths, provenance
@@ -13,9 +15,10 @@ from peephole.tables.files import open_files
 from peephole.tables.frames import open_frame
 from peephole.tables.loading import Loader, Wanted
 from peephole.tables.roles import Roles
+from peephole.tables.sampling import sample
 from peephole.tables.sources import Request, Source, is_part
 
-_MAY_BE_NESTED = ("observation", "candidates", "categorical")
+_MAY_BE_NESTED = ("observation", "after", "candidates", "categorical")
 _MAX_UNBINNED = {True: 64, False: 8}
 """The whole numbers that `audit` takes one by one, by whether they are in the observation."""
 
@@ -29,6 +32,7 @@ class Log:
     """Empty for a frame or a dataset."""
     warnings: list[str]
     codes_are_names: bool
+    missing: Sequence[str]
 
 
 def read_log(
@@ -37,19 +41,9 @@ def read_log(
     """`settings` are those of an audit, which say how to read text."""
     values = {key: str(value) for key, value in settings.values}
     request = _request(roles, values["decimal"], values["encoding"] or None)
-    files: list[paths.File] = []
     warnings: list[str] = []
     with database() as (connection, scratch):
-        if minari_log.is_minari(log):
-            opened = [minari_log.open_dataset(connection, log, request, scratch)]
-        elif isinstance(log, str | os.PathLike | list | tuple):
-            given = list(log) if isinstance(log, list | tuple) else [log]
-            if not given or not all(isinstance(path, str | os.PathLike) for path in given):
-                raise Error("a list of logs must hold paths. Join frames into one first.")
-            files = paths.files_of(given, warnings)
-            opened = open_files(connection, files, request, scratch)
-        else:
-            opened = [open_frame(connection, log, "the frame", request, scratch)]
+        files, opened = open_log(connection, log, request, scratch, warnings)
         header = [column[0] for source in opened for column in source.columns]
         roles = _with_parts(roles.rejoined(header), opened)
         known = _known_codes(roles, opened, files) if values["codes"] == "names" else []
@@ -57,12 +51,37 @@ def read_log(
         loader = Loader(connection, opened, wanted)
         roles, columns = roles.spelled_as(loader.names), list(loader.names.values())
         _core.require_few_candidates(columns, roles.options([]))
+        sample(connection, opened, roles, int(values["max_rows"]), int(values["seed"]))
         loader.load()
     warnings += dict.fromkeys(warning for source in opened for warning in source.warnings)
     read = list(dict.fromkeys(file.path for file in files))
     return Log(
-        loader.records, columns, roles, read, warnings + loader.warnings, wanted.codes_are_names
+        loader.records,
+        columns,
+        roles,
+        read,
+        warnings + loader.warnings,
+        wanted.codes_are_names,
+        missing,
     )
+
+
+def open_log(
+    connection: DuckDBPyConnection,
+    log: object,
+    request: Request,
+    scratch: Path,
+    warnings: list[str],
+) -> tuple[list[paths.File], list[Source]]:
+    if minari_log.is_minari(log):
+        return [], [minari_log.open_dataset(connection, log, request, scratch)]
+    if not isinstance(log, str | os.PathLike | list | tuple):
+        return [], [open_frame(connection, log, "the frame", request, scratch)]
+    given = list(log) if isinstance(log, list | tuple) else [log]
+    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
+        raise Error("a list of logs must hold paths. Join frames into one first.")
+    files = paths.files_of(given, warnings)
+    return files, open_files(connection, files, request, scratch)
 
 
 def _request(roles: Roles, decimal: str, encoding: str | None) -> Request:

@@ -6,7 +6,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from peephole import _core
 from peephole.errors import Error, printable
@@ -16,7 +16,7 @@ Names: TypeAlias = str | Sequence[str] | None
 """A list of columns, or one text with commas, in which a name may be in double quotes."""
 
 ONE_COLUMN = ("action", "reward", "unit", "time", "propensity", "available", "terminal")
-SEVERAL_COLUMNS = ("observation", "episode", "candidates", "categorical")
+SEVERAL_COLUMNS = ("observation", "episode", "candidates", "categorical", "after")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,9 +26,17 @@ class Roles:
     constant_propensity: float | None
     tests_all_others: bool
     """Whether no candidates were named."""
+    knows_what_came_after: bool
+    """Whether `after` was given, even with no column."""
+    costs: Mapping[str, float]
 
     @classmethod
-    def parse(cls, single: Mapping[str, str | float | None], several: Mapping[str, Names]) -> Self:
+    def parse(
+        cls,
+        single: Mapping[str, str | float | None],
+        several: Mapping[str, Names],
+        costs: Mapping[Any, object] | None = None,
+    ) -> Self:
         """A propensity that reads as a number is one, and not a column."""
         constant = _as_number(single["propensity"])
         columns = {
@@ -39,8 +47,14 @@ class Roles:
             columns["propensity"] = []
         if not columns["action"] or not columns["reward"]:
             raise Error("name the columns of the action and the reward")
-        columns |= {role: _listed(several[role]) for role in SEVERAL_COLUMNS}
-        return cls(columns, constant, several["candidates"] is None)
+        columns |= {role: _listed(several.get(role)) for role in SEVERAL_COLUMNS}
+        return cls(
+            columns,
+            constant,
+            several["candidates"] is None,
+            several.get("after") is not None,
+            _prices(costs or {}),
+        )
 
     def rejoined(self, header: Iterable[str]) -> Self:
         """Puts together again a name in `header` that was given with its commas and no quotes."""
@@ -76,6 +90,8 @@ class Roles:
             "episode": self.columns["episode"],
             "candidates": None if self.tests_all_others else self.columns["candidates"],
             "constant_propensity": self.constant_propensity,
+            "after": self.columns["after"] if self.knows_what_came_after else None,
+            "costs": dict(self.costs) or None,
         }
 
     def options(self, settings: Overrides) -> _core.AuditOptions:
@@ -92,6 +108,29 @@ def as_argument(names: Sequence[str]) -> str:
     text = io.StringIO()
     csv.writer(text).writerow(names)
     return text.getvalue().removesuffix("\r\n")
+
+
+def missing_codes(missing: str | float | Iterable[str | float] | None) -> list[str]:
+    if missing is None:
+        return []
+    codes = [missing] if isinstance(missing, str) or not isinstance(missing, Iterable) else missing
+    return [printable(str(code)) for code in codes]
+
+
+def _prices(costs: Mapping[Any, object]) -> dict[str, float]:
+    if not isinstance(costs, Mapping):
+        raise Error('cost takes each action with its cost, as in {"coupon": 2.5}')
+    prices = {}
+    for action, cost in costs.items():
+        name = printable(str(action).strip())
+        # 1,234 could be either of two numbers.
+        price = None if re.search(r"[1-9]\d*,\d{3}$", str(cost)) else _as_number(str(cost))
+        if price is None:
+            raise Error(
+                f'the cost of {name} is "{printable(str(cost))}", and not a number like 2.5'
+            )
+        prices[name] = price
+    return prices
 
 
 def _listed(names: Names) -> list[str]:

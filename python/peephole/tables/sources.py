@@ -59,6 +59,8 @@ class Source:
     warnings: list[str] = dataclasses.field(default_factory=list)
     discrete: dict[str, int] = dataclasses.field(default_factory=dict)
     """The columns that are known to hold a Discrete space's values, each with their number."""
+    rows: int | None = None
+    """If they can be counted without reading them."""
 
     @property
     def lenient_clause(self) -> str:

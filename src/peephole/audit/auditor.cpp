@@ -8,15 +8,20 @@
 #include <numeric>
 #include <thread>
 
-#include "peephole/audit/candidates.h"
-#include "peephole/audit/history.h"
-#include "peephole/audit/latent.h"
-#include "peephole/audit/leaks.h"
-#include "peephole/audit/projection.h"
-#include "peephole/audit/propensities.h"
-#include "peephole/audit/screening.h"
+#include "peephole/audit/candidates/candidates.h"
+#include "peephole/audit/candidates/history.h"
+#include "peephole/audit/candidates/latent.h"
+#include "peephole/audit/candidates/leaks.h"
+#include "peephole/audit/candidates/screening.h"
+#include "peephole/audit/inference/adjustment.h"
+#include "peephole/audit/inference/balance.h"
+#include "peephole/audit/inference/effects.h"
+#include "peephole/audit/inference/moved_cut.h"
+#include "peephole/audit/inference/projection.h"
+#include "peephole/audit/inference/propensities.h"
+#include "peephole/audit/inference/tails.h"
+#include "peephole/audit/readings.h"
 #include "peephole/audit/settings.h"
-#include "peephole/audit/tails.h"
 #include "peephole/audit/verdict.h"
 #include "peephole/core/error.h"
 #include "peephole/core/matrix.h"
@@ -31,7 +36,7 @@ Auditor::Auditor(const DataFrame& frame, const Options& options,
       options_(options),
       check_interrupt_(std::move(check_interrupt)),
       settings_(configure(options.settings)),
-      robust_(settings_.text("method") == "robust"),
+      robust_(is_robust(settings_)),
       threads_(options.threads == 0 ? available_cores() : options.threads) {
   frame.validate();
   check_options(frame, options);
@@ -39,13 +44,20 @@ Auditor::Auditor(const DataFrame& frame, const Options& options,
 }
 
 const Result& Auditor::run(const std::vector<bool>& quotable) {
-  std::vector<Variable> columns = spare_columns(frame_, options_, log_, threads_, result_);
-  const std::vector<std::string> leaks = find_leaks(log_, columns, threads_);
-  tester_.emplace(log_, options_.discount, guide(columns, leaks));
-  add_columns(std::move(columns), leaks);
+  check_propensities();
+  add_columns();
+  if (robust_) score();
+  if (!robust_ && log_.weights.empty()) guess_the_logger();
+  make_tester();
+  if (robust_ && std::ranges::any_of(log_.parts, &Variable::binned)) divide_cells();
   if (log_.sequential()) add_history();
+  if (robust_) add_tails();
   test();
   certify();
+  if (robust_) {
+    move_cuts();
+    recommend();
+  }
   rank(quotable);
   describe_the_log();
   warn_of_thin_data();
@@ -55,39 +67,87 @@ const Result& Auditor::run(const std::vector<bool>& quotable) {
       (entry.counts ? result_.findings : result_.leaks).push_back(finding);
   }
   decide(result_);
+  if (!options_.after) weigh_readings();
   return result_;
 }
 
-void Auditor::in_jobs(std::size_t jobs, const std::function<void(std::size_t)>& job) const {
-  each_job(jobs, threads_, [&, caller = std::this_thread::get_id()](std::size_t number) {
-    if (check_interrupt_ && std::this_thread::get_id() == caller) check_interrupt_();
-    job(number);
-  });
+JobRunner Auditor::runner() const {
+  return [this](std::size_t jobs, const std::function<void(std::size_t)>& job) {
+    each_job(jobs, threads_, [&, caller = std::this_thread::get_id()](std::size_t number) {
+      if (check_interrupt_ && std::this_thread::get_id() == caller) check_interrupt_();
+      job(number);
+    });
+  };
 }
 
-/// Checks the propensities. Without any, returns what the logger seems to have chosen by.
-const Variable* Auditor::guide(const std::vector<Variable>& columns,
-                               const std::vector<std::string>& leaks) {
-  if (!log_.weights.empty()) {
-    if (agreement_with_propensities(log_) < 0.001) {
-      result_.warnings.emplace_back(
-          "The propensities disagree with how often each action was taken. A column means the "
-          "probability of the action taken, and a number that of the second of two; "
-          "--propensity-of "
-          "says otherwise.");
-    }
-    return nullptr;
+void Auditor::check_propensities() {
+  result_.propensities_estimated = log_.weights.empty();
+  result_.randomized = settings_.flag("randomized");
+  if (log_.weights.empty() && result_.randomized) {
+    if (options_.time.empty()) std::ranges::fill(log_.order.periods, 0);
+    log_.weights = estimated_weights(log_, constant_variable(log_.steps()), nullptr);
+  } else if (!log_.weights.empty() && agreement_with_propensities(log_) < 0.001) {
+    result_.warnings.emplace_back(
+        "The propensities disagree with how often each action was taken. A column means the "
+        "probability of the action taken, and a number that of the second of two; "
+        "--propensity-of says otherwise.");
   }
+}
+
+std::vector<const Variable*> Auditor::earlier_columns() const {
+  std::vector<const Variable*> columns;
+  for (const Entry& entry : entries_) {
+    if (entry.leak.empty()) columns.push_back(&entry.variable);
+  }
+  return columns;
+}
+
+void Auditor::score() {
+  const std::vector<const Variable*> columns = earlier_columns();
+  if (log_.weights.empty()) {
+    suspects_ = going_with_action(log_, columns);
+    std::string warning =
+        "No propensities were given, so they were estimated from the observation, the candidates, "
+        "the time and the previous step. If actions were chosen by anything else, a finding is "
+        "only an association. "
+        "If they were assigned at random, pass --randomized.";
+    if (!suspects_.empty() && !options_.after) {
+      warning += fmt::format(
+          " They go with {}. Name any column that was recorded after the decision in --after.",
+          fmt::join(suspects_, ", "));
+    }
+    result_.warnings.push_back(std::move(warning));
+  }
+  scores_ = adjusted_scores(frame_, options_, columns, options_.discount.value_or(Tester::kLongRun),
+                            log_, runner(), result_.warnings);
+  result_.effects = effects_of(scores_.front());
+}
+
+void Auditor::make_tester() {
+  const bool immediate = options_.discount.value_or(0) == 0 || !log_.sequential();
+  const auto outcome_at = [&](double discount) {
+    if (!robust_) return discounted_outcome(log_, discount);
+    const Scores& scores = scores_of(discount == 0);
+    std::vector<double> rest = scores.outcome();
+    for (std::size_t step = 0; step < scores.baseline().size(); ++step)
+      rest[step] -= scores.baseline()[step];
+    return Outcome(std::move(rest), log_);
+  };
+  std::vector<Outcome> outcomes;
+  outcomes.push_back(outcome_at(immediate ? 0 : options_.discount.value_or(0)));
+  if (!options_.discount && log_.sequential()) outcomes.push_back(outcome_at(Tester::kLongRun));
+  tester_.emplace(log_, std::move(outcomes), immediate, guide_.sources.empty() ? nullptr : &guide_,
+                  robust_);
+}
+
+void Auditor::guess_the_logger() {
   std::vector<Variable> finer;
   for (const Variable& part : log_.parts) {
     if (part.binned)
       finer.push_back(variable_of(frame_.column(part.name), log_.order.rows, {.bins = 32}));
   }
-  std::vector<const Variable*> suspects;
-  suspects.reserve(columns.size() + finer.size());
-  for (std::size_t index = 0; index < columns.size(); ++index) {
-    if (leaks[index].empty()) suspects.push_back(&columns[index]);
-  }
+  std::vector<const Variable*> suspects = earlier_columns();
+  suspects.reserve(suspects.size() + finer.size());
   for (const Variable& part : finer) suspects.push_back(&part);
   std::vector<std::string> left_out;
   guide_ = logger_guide(log_, suspects, threads_, left_out);
@@ -99,16 +159,24 @@ const Variable* Auditor::guide(const std::vector<Variable>& columns,
     warning += fmt::format(" They also go with {}, for which there are too few rows.",
                            fmt::join(left_out, ", "));
   result_.warnings.push_back(std::move(warning));
-  return guide_.sources.empty() ? nullptr : &guide_;
 }
 
-void Auditor::add_columns(std::vector<Variable> columns, const std::vector<std::string>& leaks) {
+void Auditor::add_columns() {
+  std::vector<Variable> columns = spare_columns(frame_, options_, log_, threads_, result_);
+  const bool clustered = robust_ && !log_.weights.empty() && assigned_by_unit(log_);
+  const std::vector<std::string> leaks = find_leaks(log_, columns, clustered, threads_);
   for (std::size_t index = 0; index < columns.size(); ++index) {
     entries_.push_back({.variable = std::move(columns[index]),
                         .leak = leaks[index],
                         .counts = leaks[index].empty() || options_.candidates});
     if (leaks[index].empty()) continue;
     const std::string& name = entries_.back().variable.name;
+    if (log_.dosed && leaks[index] == kGivesActionAway) {
+      fail(
+          "{} fixes the level of {}, so the log cannot show what another level would have earned. "
+          "If it was recorded after the decision, name it in --after.",
+          name, options_.action);
+    }
     if (!options_.candidates) result_.set_aside.push_back(name);
     result_.warnings.push_back(
         fmt::format("{} may be a leak, known only after the decision: {}. {}", name, leaks[index],
@@ -118,10 +186,7 @@ void Auditor::add_columns(std::vector<Variable> columns, const std::vector<std::
 }
 
 void Auditor::add_history() {
-  std::vector<const Variable*> columns;
-  for (const Entry& entry : entries_) {
-    if (entry.leak.empty()) columns.push_back(&entry.variable);
-  }
+  std::vector<const Variable*> columns = earlier_columns();
   for (const Variable& part : log_.parts) columns.push_back(&part);
   // The slowest goes first.
   std::vector<std::function<std::vector<Variable>()>> makers{
@@ -130,7 +195,7 @@ void Auditor::add_history() {
   for (const Variable* column : columns)
     makers.emplace_back([&, column] { return last_unusual(log_, *column, !robust_); });
   std::vector<std::vector<Variable>> made(makers.size());
-  in_jobs(makers.size(), [&](std::size_t job) { made[job] = makers[job](); });
+  runner()(makers.size(), [&](std::size_t job) { made[job] = makers[job](); });
   if (robust_) made.push_back(screened_history(columns));
 
   std::map<std::vector<std::string>, std::size_t> parents;
@@ -158,17 +223,28 @@ std::vector<Variable> Auditor::screened_history(std::span<const Variable* const>
   for (const Variable* column : columns) add(*column, false);
   add(action, true);
   add(reward, true);
-  const Variable constant{.levels = std::vector<std::uint16_t>(log_.steps()), .labels = {""}};
   std::vector<float> scratch;
   return screen_pieces(log_, remembered, settings_.size("lags"), tester_->first_outcome().values,
-                       tester_->weights(constant, scratch), threads_);
+                       tester_->weights(action, scratch), threads_);
+}
+
+/// After the history is made, which has no use for them.
+void Auditor::add_tails() {
+  constexpr std::size_t kRowsInCell = 20;
+  runner()(entries_.size(), [&](std::size_t index) {
+    Variable& variable = entries_[index].variable;
+    if (variable.kind != Variable::Kind::kColumn || !variable.binned) return;
+    const Series& column = frame_.column(variable.name);
+    variable = with_tails(std::move(variable), column, log_.order.rows,
+                          kRowsInCell * log_.action_count() * log_.observation.count());
+  });
 }
 
 void Auditor::test() {
   std::vector<std::uint32_t> shuffle(log_.steps());
   std::iota(shuffle.begin(), shuffle.end(), 0);
   Random(options_.seed, 2).shuffle(std::span(shuffle));
-  in_jobs(entries_.size(), [&](std::size_t index) {
+  runner()(entries_.size(), [&](std::size_t index) {
     Entry& entry = entries_[index];
     entry.trial = (*tester_)(entry.variable);
     entry.trial.finding.leak = entry.leak;
@@ -181,17 +257,17 @@ void Auditor::test() {
 
 /// The false discovery rate is held over everything that counts.
 void Auditor::certify() {
+  const double level = Tester::kLevel - (robust_ ? kRuleLevel : 0);
   const auto threshold = [&](const auto& p_of) {
     std::vector<double> p_values;
     for (const Entry& entry : entries_) {
       if (entry.counts) p_values.push_back(p_of(entry));
     }
-    return discovery_threshold(p_values, Tester::kLevel);
+    return discovery_threshold(p_values, level);
   };
   const double real = threshold([](const Entry& entry) { return entry.trial.finding.p; });
   const double noise = threshold([](const Entry& entry) { return entry.shuffled.p; });
-  const double alone =
-      Tester::kLevel / static_cast<double>(std::max<std::size_t>(entries_.size(), 1));
+  const double alone = level / static_cast<double>(std::max<std::size_t>(entries_.size(), 1));
   for (Entry& entry : entries_) {
     Finding& finding = entry.trial.finding;
     finding.significant = finding.p <= std::max(real, alone) && !finding.rules.empty();
@@ -208,6 +284,41 @@ void Auditor::certify() {
   }
 }
 
+/// A finding keeps the p-value of the cuts that were tried, and gets the rule of its best one.
+void Auditor::move_cuts() {
+  runner()(entries_.size(), [&](std::size_t index) {
+    Entry& entry = entries_[index];
+    const Finding& before = entry.trial.finding;
+    if (!before.significant || entry.variable.kind != Variable::Kind::kColumn ||
+        !entry.variable.binned)
+      return;
+    Variable moved = with_cut_moved(entry.variable, frame_.column(entry.variable.name), entry.trial,
+                                    scores_of(before.immediate));
+    Trial trial = (*tester_)(moved, false, entry.trial.cut);
+    if (trial.finding.rules.empty() || trial.finding.immediate != before.immediate) return;
+    trial.finding.significant = true;
+    trial.finding.p = before.p;
+    trial.finding.leak = before.leak;
+    entry.variable = std::move(moved);
+    entry.trial = std::move(trial);
+  });
+}
+
+void Auditor::weigh_readings() {
+  std::vector<Reading> readings =
+      conflicting_readings(result_, suspects_, [&](const std::vector<std::string>& after) {
+        Options options = options_;
+        options.after = after;
+        return Result(Auditor(frame_, options, check_interrupt_).run());
+      });
+  if (readings.empty()) return;
+  leave_open(std::move(readings), result_);
+  for (Entry& entry : entries_) {
+    entry.trial.finding.significant = false;
+    entry.trial.finding.rules.clear();
+  }
+}
+
 void Auditor::rank(const std::vector<bool>& quotable) {
   std::vector<Entry*> found;
   for (Entry& entry : entries_) {
@@ -215,7 +326,7 @@ void Auditor::rank(const std::vector<bool>& quotable) {
   }
   if (found.empty()) return;
   const std::vector<std::uint32_t> histories = short_histories(log_);
-  in_jobs(found.size(), [&](std::size_t index) {
+  runner()(found.size(), [&](std::size_t index) {
     Entry& entry = *found[index];
     std::vector<float> scratch;
     const Weighted data{log_, entry.variable, tester_->weights(entry.variable, scratch)};
@@ -243,7 +354,7 @@ std::vector<ExampleRow> Auditor::examples(const Entry& entry,
     const std::size_t step =
         sides[side][((2 * (number % kEach)) + 1) * sides[side].size() / (2 * count)];
     const std::size_t row = log_.order.rows[step];
-    const Series* column = entry.variable.kind == Variable::Kind::kColumn
+    const Series* column = entry.variable.kind == Variable::Kind::kColumn && !entry.variable.spelled
                                ? &frame_.column(entry.variable.name)
                                : nullptr;
     rows.push_back({frame_.place(row), side,
@@ -263,7 +374,11 @@ std::vector<ExampleRow> Auditor::examples(const Entry& entry,
 
 void Auditor::describe_the_log() {
   result_.discount = options_.discount;
-  result_.min_gain = options_.min_gain.value_or(log_.reward_deviation / 10);
+  // A few large amounts make a deviation beside which a fifth more revenue would seem nothing.
+  const double scale = robust_ && log_.mean_of_amounts
+                           ? std::min(log_.reward_deviation, *log_.mean_of_amounts)
+                           : log_.reward_deviation;
+  result_.min_gain = options_.min_gain.value_or(scale / 10);
   result_.rows = log_.steps() + log_.order.duplicates;
   result_.decisions = log_.count;
   result_.unavailable = log_.unavailable;
@@ -275,9 +390,8 @@ void Auditor::describe_the_log() {
   result_.actions = log_.action_names;
   result_.mean_reward = log_.mean_reward;
   result_.reward_deviation = log_.reward_deviation;
-  result_.propensities_estimated = log_.weights.empty();
   for (const Variable& part : log_.parts) {
-    if (part.binned)
+    if (part.binned && !robust_)
       result_.notes.push_back(fmt::format("In the observation, {} was binned at its quartiles: {}.",
                                           part.name, fmt::join(part.labels, "; ")));
   }

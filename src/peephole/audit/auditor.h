@@ -6,9 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "peephole/audit/trial.h"
+#include "peephole/audit/inference/scores.h"
+#include "peephole/audit/inference/trial.h"
 
 namespace peephole::audit {
+
+class RuleSearch;
 
 /// One audit, which keeps its candidates and its tester for further questions.
 class Auditor {
@@ -41,15 +44,33 @@ class Auditor {
   [[nodiscard]] const Tester& tester() const { return *tester_; }
 
  private:
-  void in_jobs(std::size_t jobs, const std::function<void(std::size_t)>& job) const;
-  const Variable* guide(const std::vector<Variable>& columns,
-                        const std::vector<std::string>& leaks);
-  void add_columns(std::vector<Variable> columns, const std::vector<std::string>& leaks);
+  /// The rule's part of Tester::kLevel. The cuts have the rest.
+  static constexpr double kRuleLevel = 0.005;
+
+  [[nodiscard]] JobRunner runner() const;
+  void check_propensities();
+  void add_columns();
+  /// Those that are no leak.
+  [[nodiscard]] std::vector<const Variable*> earlier_columns() const;
+  void guess_the_logger();
+  void score();
+  void make_tester();
   void add_history();
   [[nodiscard]] std::vector<Variable> screened_history(
       std::span<const Variable* const> columns) const;
+  void add_tails();
   void test();
   void certify();
+  void move_cuts();
+
+  // These are in recommending.cpp.
+  [[nodiscard]] const Scores& scores_of(bool immediate) const;
+  void divide_cells();
+  [[nodiscard]] std::vector<Piece> rule_candidates() const;
+  void recommend();
+  bool add_rule_as_finding(const RuleSearch& search, const Recommendation& rule);
+
+  void weigh_readings();
   void rank(const std::vector<bool>& quotable);
   [[nodiscard]] std::vector<ExampleRow> examples(const Entry& entry,
                                                  const std::vector<bool>& quotable) const;
@@ -60,12 +81,16 @@ class Auditor {
   const Options& options_;
   std::function<void()> check_interrupt_;
   Settings settings_;
-  /// Whether the method is other than that of release 0.1.
   bool robust_;
   std::size_t threads_;
   Result result_;
   Decisions log_;
+  /// Without propensities, what the logger seems to have chosen by: as one variable under the
+  /// method of release 0.1, and otherwise by name.
   Variable guide_;
+  std::vector<std::string> suspects_;
+  /// Of the immediate reward, and then of the discounted one if there is any.
+  std::vector<Scores> scores_;
   std::optional<Tester> tester_;
   /// The spare columns come first, in their order.
   std::vector<Entry> entries_;

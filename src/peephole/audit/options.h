@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "peephole/core/settings.h"
+#include "peephole/log/ordering.h"
 
 namespace peephole::audit {
 
@@ -35,13 +37,22 @@ struct Options {
   /// Without it, both 0 and 0.9 are tried.
   std::optional<double> discount;
   /// The smallest gain per decision that is worth acting on. Without it, a tenth of the reward's
-  /// standard deviation.
+  /// standard deviation, or of its mean if that is less and no reward is negative.
   std::optional<double> min_gain;
   std::uint64_t seed = 0;
   /// 0 takes one for each core. The answer does not depend on it.
   std::size_t threads = 0;
   /// Any of audit::declared_settings, by key. They win over the fields above.
   Overrides settings;
+  /// What an action costs each time, in reward, by its name. It is taken from the reward.
+  std::map<std::string, double> costs;
+  /// The columns that were recorded after the decision. If it is given, even empty, all the others
+  /// are known to have come before, and the verdict is never "depends".
+  std::optional<std::vector<std::string>> after;
 };
+
+[[nodiscard]] inline EpisodeColumns episode_columns(const Options& options) {
+  return {options.unit, options.episode, options.time, options.terminal};
+}
 
 }  // namespace peephole::audit

@@ -33,6 +33,27 @@ Json json_of(const Piece& piece) {
           {"text", piece.text()}};
 }
 
+Json json_of(const Effect& effect) {
+  return {{"action", effect.action},
+          {"taken", effect.taken},
+          {"mean_reward", effect.mean_reward},
+          {"interval", effect.interval},
+          {"cost", effect.cost},
+          {"lead", effect.lead},
+          {"lead_interval", effect.lead_interval}};
+}
+
+Json json_of(const Recommendation::Line& line) {
+  return {{"conditions", line.conditions}, {"action", line.action}, {"share", line.share}};
+}
+
+Json json_of(const Reading& reading) {
+  return {{"flags", reading.flags},
+          {"after", reading.after},
+          {"verdict", reading.verdict},
+          {"sentence", reading.sentence}};
+}
+
 Json json_of(const Finding& finding);
 
 template <typename Item>
@@ -58,6 +79,20 @@ Json json_of(const Finding& finding) {
           {"examples", json_of(finding.examples)},
           {"sources", finding.sources},
           {"pieces", json_of(finding.pieces)}};
+}
+
+Json json_of(const std::optional<Recommendation>& policy) {
+  if (!policy) return {};
+  return {{"rules", json_of(policy->rules)},
+          {"gain", policy->gain},
+          {"interval", policy->interval},
+          {"gain_over_log", policy->gain_over_log},
+          {"interval_over_log", policy->interval_over_log},
+          {"immediate", policy->immediate},
+          {"text", policy->rule.text()},
+          {"baseline", policy->baseline.text()},
+          {"sql", policy->rule.sql()},
+          {"rule", Json::parse(policy->rule.to_json())}};
 }
 
 /// As Json::dump, which has no way to write a number that is not finite.
@@ -97,7 +132,8 @@ std::string Result::to_json(NonFinite non_finite) const {
                  {"actions", actions},
                  {"mean_reward", mean_reward},
                  {"reward_deviation", reward_deviation},
-                 {"propensities_estimated", propensities_estimated}};
+                 {"propensities_estimated", propensities_estimated},
+                 {"randomized", randomized}};
   const Json json{{"verdict", verdict},
                   {"sentence", sentence},
                   {"findings", json_of(findings)},
@@ -111,7 +147,11 @@ std::string Result::to_json(NonFinite non_finite) const {
                   {"shuffled_findings", shuffled_findings},
                   {"shuffled_gain", shuffled_gain},
                   {"log", log},
-                  {"notes", notes}};
+                  {"notes", notes},
+                  {"effects", json_of(effects)},
+                  {"policy", json_of(policy)},
+                  {"unproven_policy", json_of(unproven_policy)},
+                  {"answers", json_of(answers)}};
   return json_text(json, non_finite);
 }
 

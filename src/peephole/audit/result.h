@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "peephole/history/piece.h"
+#include "peephole/rules/rule.h"
 
 namespace peephole::audit {
 
@@ -75,8 +76,55 @@ struct Finding {
   [[nodiscard]] std::string to_json(NonFinite non_finite = NonFinite::kNull) const;
 };
 
+/// What an action earns if it is taken in every decision. Intervals are at 95%.
+struct Effect {
+  std::string action;
+  /// The decisions in which it was taken.
+  std::size_t taken = 0;
+  /// Immediate, and before the cost.
+  double mean_reward = 0;
+  std::array<double, 2> interval{};
+  double cost = 0;
+  /// Over the first action, after the costs of both.
+  double lead = 0;
+  std::array<double, 2> lead_interval{};
+};
+
+/// A rule, with what it earns a decision on units that it has not seen. Intervals are at 95%.
+struct Recommendation {
+  /// A leaf.
+  struct Line {
+    std::vector<std::string> conditions;
+    std::string action;
+    /// Of all decisions.
+    double share = 0;
+  };
+
+  rules::Rule rule;
+  std::vector<Line> rules;
+  /// The best rule on the observation alone, and the gain over that.
+  rules::Rule baseline;
+  double gain = 0;
+  std::array<double, 2> interval{};
+  /// Over the actions that were logged.
+  double gain_over_log = 0;
+  std::array<double, 2> interval_over_log{};
+  /// Whether the gains count the immediate reward alone, and not discounted later ones too.
+  bool immediate = true;
+};
+
+/// The answer under one assumption about which columns came after the decision.
+struct Reading {
+  /// The words of the command line that state it, and the columns that they name.
+  std::vector<std::string> flags;
+  std::vector<std::string> after;
+  std::string verdict;
+  std::string sentence;
+};
+
 struct Result {
-  /// "add", "remember", "hidden", "nothing" or "too_little_data", and the same as a sentence.
+  /// "add", "remember", "hidden", "nothing", "too_little_data" or "depends", and the same as a
+  /// sentence.
   std::string verdict;
   std::string sentence;
   /// The one behind the verdict first, then the other significant ones by projected gain.
@@ -87,8 +135,9 @@ struct Result {
   /// Columns that the bound does not cover: leaks, and those that could not be tested.
   std::vector<std::string> set_aside;
 
-  /// No candidate is worth more than this a decision, at 95%: at `discount` if one was given, and
-  /// otherwise in immediate reward, with the bound at 0.9 beside it.
+  /// No cut of a candidate, nor any rule that showed a gain, is worth more than this a decision, at
+  /// 95%: at `discount` if one was given, and otherwise in immediate reward, with the bound at 0.9
+  /// beside it.
   double bound = 0;
   std::optional<double> long_run_bound;
   std::optional<double> discount;
@@ -113,6 +162,18 @@ struct Result {
   bool propensities_estimated = false;
   /// How columns were binned, and which were left out.
   std::vector<std::string> notes;
+
+  /// Whether the actions were said to be assigned at random.
+  bool randomized = false;
+  /// These are all empty under the method "weighted".
+  std::vector<Effect> effects;
+  /// Without a finding, it is the best rule on the observation alone. There is none with the
+  /// verdict "depends", or with fewer than five units.
+  std::optional<Recommendation> policy;
+  /// The best rule on the candidates, if no finding supports it.
+  std::optional<Recommendation> unproven_policy;
+  /// With the verdict "depends", the two that disagree.
+  std::vector<Reading> answers;
 
   /// What `peephole audit --json` prints, less the keys on files and on a designer's answers.
   [[nodiscard]] std::string to_json(NonFinite non_finite = NonFinite::kNull) const;

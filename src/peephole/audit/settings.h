@@ -16,6 +16,11 @@ namespace peephole::audit {
 /// `configure(options.settings)`.
 [[nodiscard]] Settings configure(const Overrides& overrides);
 
+/// Whether the method is other than that of release 0.1.
+[[nodiscard]] inline bool is_robust(const Settings& settings) {
+  return settings.text("method") == "robust";
+}
+
 /// `options`, with each of its `settings` that has a field copied to that field. Throws if a value
 /// is not allowed.
 [[nodiscard]] Options resolved(Options options);

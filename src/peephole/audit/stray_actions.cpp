@@ -35,10 +35,14 @@ std::vector<ActionUse> action_uses(const Decisions& log) {
   return uses;
 }
 
-bool is_stray(const ActionUse& own, const std::vector<ActionUse>& all, std::size_t decisions) {
+bool is_rare(const ActionUse& own, std::size_t actions, std::size_t decisions) {
   constexpr std::size_t kTooFewToTest = 5;
   constexpr std::size_t kTimesRarer = 10;
-  if (own.count < kTooFewToTest && kTimesRarer * own.count * all.size() < decisions) return true;
+  return own.count < kTooFewToTest && kTimesRarer * own.count * actions < decisions;
+}
+
+bool is_stray(const ActionUse& own, const std::vector<ActionUse>& all, std::size_t decisions) {
+  if (is_rare(own, all.size(), decisions)) return true;
   if (own.numeral) return false;
   const auto numerals =
       static_cast<std::size_t>(std::ranges::count(all, true, &ActionUse::numeral));
@@ -51,25 +55,35 @@ bool is_stray(const ActionUse& own, const std::vector<ActionUse>& all, std::size
 
 }  // namespace
 
-void warn_of_stray_actions(const DataFrame& frame, const std::string& column, const Decisions& log,
-                           std::vector<std::string>& warnings) {
+std::vector<bool> stray_actions(const DataFrame& frame, const std::string& column,
+                                const Decisions& log, bool drop_rare,
+                                std::vector<std::string>& warnings) {
   constexpr std::size_t kMaxNamed = 8;
   const std::vector<ActionUse> uses = action_uses(log);
-  std::string named;
-  std::size_t strays = 0;
-  for (std::size_t action = 0; action < uses.size(); ++action) {
-    const ActionUse& use = uses[action];
-    if (!is_stray(use, uses, log.count) || ++strays > kMaxNamed) continue;
-    named += fmt::format("{}\"{:.60}\" in {} {} ({}{})", strays > 1 ? ", " : "",
-                         log.action_names[action], use.count, use.count > 1 ? "rows" : "row",
-                         use.count > 1 ? "the first at " : "", frame.place(use.first_row));
+  std::vector<bool> dropped(uses.size());
+  for (std::size_t action = 0; action < uses.size() && drop_rare; ++action)
+    dropped[action] = is_rare(uses[action], uses.size(), log.count);
+  if (std::ranges::count(dropped, false) < 2) dropped.assign(uses.size(), false);
+  for (const bool gone : {true, false}) {
+    std::string named;
+    std::size_t strays = 0;
+    for (std::size_t action = 0; action < uses.size(); ++action) {
+      const ActionUse& use = uses[action];
+      if (dropped[action] != gone || !is_stray(use, uses, log.count) || ++strays > kMaxNamed)
+        continue;
+      named += fmt::format("{}\"{:.60}\" in {} {} ({}{})", strays > 1 ? ", " : "",
+                           log.action_names[action], use.count, use.count > 1 ? "rows" : "row",
+                           use.count > 1 ? "the first at " : "", frame.place(use.first_row));
+    }
+    if (strays == 0) continue;
+    if (strays > kMaxNamed) named += fmt::format(", and {} more such values", strays - kMaxNamed);
+    warnings.push_back(fmt::format(
+        "{} is {}. {} {}. Correct a misspelling, and declare a code for a missing value with "
+        "--missing.",
+        column, named, strays > 1 ? "Each" : "That",
+        gone ? "is too rare to test, and was left out" : "counts as an action of its own"));
   }
-  if (strays == 0) return;
-  if (strays > kMaxNamed) named += fmt::format(", and {} more such values", strays - kMaxNamed);
-  warnings.push_back(fmt::format(
-      "{} is {}. {} counts as an action of its own. Correct a misspelling, and declare a code "
-      "for a missing value with --missing.",
-      column, named, strays > 1 ? "Each" : "That"));
+  return dropped;
 }
 
 }  // namespace peephole::audit

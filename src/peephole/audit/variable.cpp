@@ -1,10 +1,12 @@
 #include "peephole/audit/variable.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <set>
 #include <utility>
 
 namespace peephole::audit {
@@ -70,51 +72,97 @@ std::vector<std::int64_t> level_tops(std::vector<std::int64_t> values, const Bin
   return tops;
 }
 
+/// Gives each row its level. `variable` has all its labels but that of the missing.
+template <typename LevelOf>
+void assign_levels(const Series& column, std::span<const std::uint32_t> rows,
+                   const LevelOf& level_of, Variable& variable) {
+  const std::size_t missing = variable.count();
+  variable.name = column.name;
+  variable.sources = {column.name};
+  variable.levels.resize(rows.size());
+  std::ranges::transform(rows, variable.levels.begin(), [&](std::uint32_t row) {
+    const std::int64_t value = column.key(row);
+    return static_cast<std::uint16_t>(value == Series::kMissing ? missing : level_of(value));
+  });
+  if (std::ranges::count(variable.levels, missing) > 0) variable.labels.emplace_back("missing");
+}
+
+Variable ordered_at(const Series& column, std::span<const std::uint32_t> rows,
+                    std::vector<std::int64_t> keys, bool binned) {
+  Variable variable{.binned = binned};
+  for (const std::int64_t top : keys) {
+    const std::string text = column.text_of(top);
+    const std::string range = variable.tops.empty()
+                                  ? "up to " + text
+                                  : fmt::format("over {} up to {}", variable.tops.back(), text);
+    variable.labels.push_back(binned ? range : text);
+    variable.tops.push_back(text);
+  }
+  assign_levels(
+      column, rows,
+      [&](std::int64_t value) -> std::size_t {
+        return std::ranges::count_if(keys, [&](std::int64_t top) { return top < value; });
+      },
+      variable);
+  variable.keys = std::move(keys);
+  return variable;
+}
+
 }  // namespace
 
 Variable variable_of(const Series& column, std::span<const std::uint32_t> rows,
                      const Binning& binning) {
-  Variable variable{.name = column.name,
-                    .levels = std::vector<std::uint16_t>(rows.size()),
-                    .sources = {column.name}};
   std::vector<std::int64_t> present;
   present.reserve(rows.size());
   for (const std::uint32_t row : rows) {
     if (!column.missing(row)) present.push_back(column.key(row));
   }
-  const bool gaps = present.size() < rows.size();
-  const auto assign = [&](const auto& level_of) {
-    std::ranges::transform(rows, variable.levels.begin(), [&](std::uint32_t row) {
-      const std::int64_t value = column.key(row);
-      return static_cast<std::uint16_t>(value == Series::kMissing ? variable.count()
-                                                                  : level_of(value));
-    });
-  };
-  if (column.type == Series::Type::kName) {
-    std::vector<std::size_t> counts(column.labels.size());
-    for (const std::int64_t value : present) ++counts[static_cast<std::size_t>(value)];
-    const auto numbers = renumber(
-        counts, binning.most_texts, [&](std::size_t code) { return column.labels[code]; },
-        variable.labels);
-    assign([&](std::int64_t value) -> std::size_t {
-      return numbers[static_cast<std::size_t>(value)];
-    });
-  } else {
-    const std::vector<std::int64_t> tops = level_tops(std::move(present), binning, variable.binned);
-    for (const std::int64_t top : tops) {
-      const std::string text = column.text_of(top);
-      const std::string range = variable.tops.empty()
-                                    ? "up to " + text
-                                    : fmt::format("over {} up to {}", variable.tops.back(), text);
-      variable.labels.push_back(variable.binned ? range : text);
-      variable.tops.push_back(text);
-    }
-    assign([&](std::int64_t value) -> std::size_t {
-      return std::ranges::count_if(tops, [&](std::int64_t top) { return top < value; });
-    });
+  if (column.type != Series::Type::kName) {
+    bool binned = false;
+    std::vector<std::int64_t> tops = level_tops(std::move(present), binning, binned);
+    return ordered_at(column, rows, std::move(tops), binned);
   }
-  if (gaps) variable.labels.emplace_back("missing");
+  Variable variable;
+  std::vector<std::size_t> counts(column.labels.size());
+  for (const std::int64_t value : present) ++counts[static_cast<std::size_t>(value)];
+  const auto numbers = renumber(
+      counts, binning.most_texts, [&](std::size_t code) { return column.labels[code]; },
+      variable.labels);
+  assign_levels(
+      column, rows,
+      [&](std::int64_t value) -> std::size_t { return numbers[static_cast<std::size_t>(value)]; },
+      variable);
   return variable;
+}
+
+Variable binned_at(const Series& column, std::span<const std::uint32_t> rows,
+                   std::vector<std::int64_t> keys) {
+  return ordered_at(column, rows, std::move(keys), true);
+}
+
+Variable with_tails(Variable variable, const Series& column, std::span<const std::uint32_t> rows,
+                    std::size_t least_rows) {
+  constexpr std::size_t kSample = 10'007;
+  std::vector<std::int64_t> values;
+  const std::size_t count = std::min(rows.size(), kSample);
+  for (std::size_t place = 0; place < count; ++place) {
+    const std::uint32_t row = rows[place * rows.size() / count];
+    if (!column.missing(row)) values.push_back(column.key(row));
+  }
+  std::ranges::sort(values);
+  std::set keys(variable.keys.begin(), variable.keys.end());
+  for (const std::size_t percent : {2, 5}) {
+    const std::size_t beyond = values.size() * percent / 100;
+    if (beyond == 0 || beyond * rows.size() / count < least_rows) continue;
+    keys.insert({values[beyond - 1], values[values.size() - beyond - 1]});
+  }
+  if (keys.size() == variable.keys.size()) return variable;
+  Variable finer = binned_at(column, rows, {keys.begin(), keys.end()});
+  for (std::size_t level = 0; level < keys.size(); ++level) {
+    if (!std::ranges::binary_search(variable.keys, finer.keys[level]))
+      finer.tail_tops |= std::uint64_t{1} << level;
+  }
+  return finer;
 }
 
 std::vector<Cut> cuts_of(const Variable& variable) {
@@ -135,8 +183,11 @@ std::vector<Cut> inner_ranges(const Variable& variable) {
   std::vector<Cut> cuts;
   if (variable.count() <= kFewLevels && !variable.binned) return cuts;
   for (std::size_t end = 2; end < variable.tops.size(); ++end) {
-    for (std::size_t first = 1; first < end; ++first)
-      cuts.push_back({(std::uint64_t{1} << end) - (std::uint64_t{1} << first)});
+    for (std::size_t first = 1; first < end; ++first) {
+      const Cut tails{variable.tail_tops};
+      if (tails.side(first - 1) == 0 && tails.side(end - 1) == 0)
+        cuts.push_back({(std::uint64_t{1} << end) - (std::uint64_t{1} << first)});
+    }
   }
   return cuts;
 }
@@ -149,6 +200,7 @@ std::string side_text(const Variable& variable, Cut cut, std::size_t side, std::
     if (((present >> level) & 1U) != 0)
       (cut.side(level) == side ? own : others).push_back(variable.labels[level]);
   }
+  if (variable.spelled) return fmt::to_string(fmt::join(own, " or "));
   const auto lowest = static_cast<std::size_t>(std::countr_zero(cut.second));
   const std::size_t ordered = variable.tops.size();
   const bool threshold = lowest < ordered &&

@@ -29,6 +29,12 @@ struct Variable {
   std::vector<Piece> pieces;
   /// What its p-value must be multiplied by, if it was picked from many.
   double correction = 1;
+  /// Of a column, the keys of its `tops`.
+  std::vector<std::int64_t> keys;
+  /// A bit for each of the tops that only cuts off a tail, and so is no end of a range.
+  std::uint64_t tail_tops = 0;
+  /// Whether each label is a whole condition, as a rule's are.
+  bool spelled = false;
 
   [[nodiscard]] std::size_t count() const { return labels.size(); }
 };
@@ -52,6 +58,19 @@ struct Binning {
 /// The column at these rows. Missing is a level, the last.
 [[nodiscard]] Variable variable_of(const Series& column, std::span<const std::uint32_t> rows,
                                    const Binning& binning = {});
+
+/// The same, in ranges that end at these keys, the last of which is the greatest.
+[[nodiscard]] Variable binned_at(const Series& column, std::span<const std::uint32_t> rows,
+                                 std::vector<std::int64_t> keys);
+
+/// A variable that bins `column`, with further edges at 2%, 5%, 95% and 98% of the rows where that
+/// cuts off at least `least_rows`.
+[[nodiscard]] Variable with_tails(Variable variable, const Series& column,
+                                  std::span<const std::uint32_t> rows, std::size_t least_rows);
+
+[[nodiscard]] inline Variable constant_variable(std::size_t steps) {
+  return {.levels = std::vector<std::uint16_t>(steps), .labels = {""}};
+}
 
 /// Every way to divide up to 5 levels. Of more, each cut in their order, and each level that has
 /// no order against the rest. There must be at most 64.

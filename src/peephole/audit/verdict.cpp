@@ -1,6 +1,7 @@
 #include "peephole/audit/verdict.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +15,7 @@ std::string worth(const Finding& finding, const Result& result) {
       "changes the best action in {:.0f}% of decisions, and {} {:.3g} more {} reward a decision "
       "(95% interval {:.3g} to {:.3g}).",
       std::max(1.0, 100 * finding.share_changed),
-      result.propensities_estimated ? "goes with" : "is worth", finding.gain,
+      result.propensities_estimated && !result.randomized ? "goes with" : "is worth", finding.gain,
       finding.immediate ? "immediate" : "long-run", finding.interval[0], finding.interval[1]);
 }
 
@@ -45,8 +46,9 @@ void decide(Result& result) {
   } else if (column != findings.end()) {
     chosen = column;
     result.verdict = "add";
-    result.sentence = fmt::format("Add {} to what the policy sees. It {}", chosen->feature,
-                                  worth(*chosen, result));
+    result.sentence =
+        fmt::format("Add {} to what the policy sees. {} {}", fmt::join(chosen->sources, " and "),
+                    chosen->sources.size() > 1 ? "A rule on them" : "It", worth(*chosen, result));
   } else if (best("latent") != findings.end()) {
     chosen = best("latent");
     result.verdict = "hidden";
@@ -81,6 +83,23 @@ void decide(Result& result) {
         result.bound, measure, fmt::group_digits(result.more_units), result.min_gain);
   }
   if (chosen != findings.end()) std::rotate(findings.begin(), chosen, chosen + 1);
+}
+
+void leave_open(std::vector<Reading> readings, Result& result) {
+  const std::vector<std::string>& doubted = readings.back().after;
+  result.verdict = "depends";
+  result.sentence = fmt::format(
+      "The answer depends on whether {} {} recorded before the decision, which the log cannot "
+      "show. Say which with --after, or pass --randomized if the actions were assigned at random.",
+      fmt::join(doubted, ", "), doubted.size() > 1 ? "were" : "was");
+  result.answers = std::move(readings);
+  result.policy = result.unproven_policy = std::nullopt;
+  result.more_units = 0;
+  for (Finding& finding : result.findings) {
+    finding.significant = false;
+    finding.rules.clear();
+    finding.examples.clear();
+  }
 }
 
 }  // namespace peephole::audit

@@ -54,10 +54,12 @@ TEST(Audit, AtADiscountOfZeroTheTrapIsAFinding) {
   EXPECT_EQ(audited(log).verdict, "add");
 }
 
-TEST(Audit, ADriftingLoggerTakenForACoinGivesAFalseFindingAndAWarning) {
+TEST(Audit, ADriftingLoggerTakenForACoinGetsAWarningAndFoolsOnlyTheOldMethod) {
   SimulatedLog log("drifting", 1000, 20, 1);
   log.options.constant_propensity = 0.5;
   log.options.candidates = {"date"};  // or it is set apart as a leak
+  EXPECT_FALSE(audited(log).findings.at(0).significant);
+  log.options.settings = {{"method", "weighted"}};
   const Result result = audited(log);
   EXPECT_EQ(result.findings.at(0).feature, "date");
   EXPECT_TRUE(result.findings.at(0).significant);
@@ -240,7 +242,7 @@ TEST(Audit, RefusesByRowOrColumn) {
   EXPECT_THAT(changing([](SimulatedLog& log) { log.options.action = "episode"; }),
               fails_with("episode, has more than the limit of 64", "an id"));
   EXPECT_THAT(changing([](SimulatedLog& log) { log.options.action = "gauss"; }),
-              fails_with("gauss", "bins"));
+              fails_with("gauss", "bins", "--randomized"));
   EXPECT_THAT(changing([](SimulatedLog& log) { log.options.observation = {"reward"}; }),
               fails_with("reward is the reward"));
   EXPECT_THAT(changing([](SimulatedLog& log) { log.options.available = "step"; }),

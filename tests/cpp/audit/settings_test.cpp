@@ -5,7 +5,7 @@
 #include "audit/simulated_logs.h"
 #include "error_matchers.h"
 #include "peephole/audit/audit.h"
-#include "peephole/audit/review.h"
+#include "peephole/audit/review/review.h"
 
 namespace peephole::audit {
 namespace {

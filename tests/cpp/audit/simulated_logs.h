@@ -35,6 +35,8 @@ class SimulatedLog {
   }
 
   Records records;
+  /// For each row, what the second action adds to the immediate reward.
+  std::vector<double> effects;
   Options options{.action = "action",
                   .reward = "reward",
                   .observation = {"state"},
@@ -60,6 +62,7 @@ class SimulatedLog {
       put(state_);
       put(action);
       put(random_.chance(probability(action, age)));
+      effects.push_back(probability(1, age) - probability(0, age));
       put(context_ != random_.chance(0.1));
       put(random_.chance(0.5));
       put(random_.normal());

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "peephole/audit/history.h"
-#include "peephole/audit/inference.h"
-#include "peephole/audit/propensities.h"
+#include "peephole/audit/candidates/history.h"
+#include "peephole/audit/inference/inference.h"
+#include "peephole/audit/inference/propensities.h"
+#include "peephole/audit/inference/tails.h"
 #include "peephole/audit/records.h"
-#include "peephole/audit/tails.h"
 
 namespace peephole::audit {
 namespace {

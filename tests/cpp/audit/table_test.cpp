@@ -4,7 +4,7 @@
 
 #include "error_matchers.h"
 #include "peephole/audit/audit.h"
-#include "peephole/audit/inference.h"
+#include "peephole/audit/inference/inference.h"
 #include "peephole/log/series_reader.h"
 
 namespace peephole::audit {

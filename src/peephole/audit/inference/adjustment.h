@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "peephole/audit/inference/scores.h"
+#include "peephole/audit/options.h"
+
+namespace peephole::audit {
+
+/// The scores of the reward, and then of the discounted outcome if there are episodes and
+/// `discount` is above 0. They are adjusted for the observation, `columns`, the time and the
+/// previous step. A log without weights gets estimated ones, and any whose weights vary gets
+/// stabilisers. Throws for a dose that the columns all but fix.
+[[nodiscard]] std::vector<Scores> adjusted_scores(const DataFrame& frame, const Options& options,
+                                                  std::span<const Variable* const> columns,
+                                                  double discount, Decisions& log,
+                                                  const JobRunner& run,
+                                                  std::vector<std::string>& warnings);
+
+}  // namespace peephole::audit

@@ -1,0 +1,110 @@
+// A rule in words, and in SQL.
+#include <fmt/chrono.h>
+
+#include <cmath>
+#include <ctime>
+
+#include "peephole/core/error.h"
+#include "peephole/rules/rule.h"
+
+namespace peephole::rules {
+namespace {
+
+std::string in_quotes(std::string_view text, char quote) {
+  std::string quoted(1, quote);
+  for (const char letter : text) quoted.append(letter == quote ? 2 : 1, letter);
+  return quoted + quote;
+}
+
+template <typename Name>
+std::string sum_text(const Condition& condition, const Name& name_of) {
+  std::string text;
+  for (const Term& term : condition.terms) {
+    if (!text.empty()) text += term.negated ? " - " : " + ";
+    if (text.empty() && term.negated) text += '-';
+    text += name_of(term);
+  }
+  return text;
+}
+
+std::string threshold_text(const Condition& condition) {
+  if (condition.kind != Condition::Kind::kTime) return fmt::format("{}", condition.threshold);
+  const double whole = std::floor(condition.threshold);
+  const auto micro = std::min(std::llround((condition.threshold - whole) * 1e6), 999'999LL);
+  return fmt::format("{:%Y-%m-%d %H:%M:%S}{}", fmt::gmtime(static_cast<std::time_t>(whole)),
+                     micro == 0 ? "" : fmt::format(".{:06}", micro));
+}
+
+std::string sql_of(const Condition& condition) {
+  const std::string value =
+      sum_text(condition, [](const Term& term) { return in_quotes(term.text(), '"'); });
+  std::string test = fmt::format("{} <= {}", value, threshold_text(condition));
+  if (condition.kind == Condition::Kind::kTime)
+    test = fmt::format("{} <= TIMESTAMP '{}'", value, threshold_text(condition));
+  if (condition.kind == Condition::Kind::kName) {
+    std::vector<std::string> names;
+    names.reserve(condition.names.size());
+    for (const std::string& name : condition.names) names.push_back(in_quotes(name, '\''));
+    test = names.empty() ? "1 = 0" : fmt::format("{} IN ({})", value, fmt::join(names, ", "));
+  }
+  return condition.if_missing ? fmt::format("{} OR {} IS NULL", test, value) : test;
+}
+
+void write_words(const Rule& rule, std::size_t place, std::size_t depth, std::string& text) {
+  const Node& node = rule.nodes[place];
+  if (!node.condition) {
+    text += fmt::format("{}take {}", depth > 0 ? " " : "", node.action);
+    return;
+  }
+  for (const bool answer : {true, false}) {
+    text += fmt::format("{}{:{}}if {}:", text.empty() ? "" : "\n", "", 2 * depth,
+                        node.condition->text(answer));
+    write_words(rule, answer ? node.yes : node.no, depth + 1, text);
+  }
+}
+
+void write_sql(const Rule& rule, std::size_t place, std::size_t depth, std::string& text) {
+  const Node& node = rule.nodes[place];
+  if (!node.condition) {
+    text += in_quotes(node.action, '\'');
+    return;
+  }
+  const std::string line = fmt::format("\n{:{}}", "", 2 * depth);
+  text += fmt::format("CASE{}  WHEN {} THEN ", line, sql_of(*node.condition));
+  write_sql(rule, node.yes, depth + 1, text);
+  text += line + "  ELSE ";
+  write_sql(rule, node.no, depth + 1, text);
+  text += line + "END";
+}
+
+}  // namespace
+
+std::string Term::text() const {
+  return piece.kind == Piece::Kind::kCell ? piece.variable : piece.text();
+}
+
+std::string Condition::text(bool answer) const {
+  const std::string value = sum_text(*this, [](const Term& term) { return term.text(); });
+  // Where a missing value goes the way of "else", that goes without saying.
+  if (kind != Kind::kName) {
+    return fmt::format("{} {} {}{}", value, answer ? "<=" : ">", threshold_text(*this),
+                       answer && if_missing ? " or missing" : "");
+  }
+  std::vector<std::string_view> listed(names.begin(), names.end());
+  if (if_missing) listed.emplace_back("missing");
+  return fmt::format("{} is {}{}", value, answer ? "" : "not ", fmt::join(listed, " or "));
+}
+
+std::string Rule::text() const {
+  std::string words;
+  write_words(*this, 0, 0, words);
+  return words;
+}
+
+std::string Rule::sql() const {
+  std::string expression;
+  write_sql(*this, 0, 0, expression);
+  return expression;
+}
+
+}  // namespace peephole::rules

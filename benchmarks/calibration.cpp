@@ -109,6 +109,7 @@ struct Fresh {
   DataFrame frame;
   std::vector<double> effects;
   std::string action;
+  bool adaptive = false;
 };
 
 std::optional<Fresh> fresh_rows(const Row& row) {
@@ -116,7 +117,7 @@ std::optional<Fresh> fresh_rows(const Row& row) {
   constexpr std::size_t kRows = 100'000;
   if (row.steps == 0) {
     PolicyLog log(row.task, kRows, kSeed);
-    return Fresh{std::move(log.frame), std::move(log.effects), log.options.action};
+    return Fresh{std::move(log.frame), std::move(log.effects), log.options.action, row.task.starts_with("adaptive")};
   }
   if (row.task != "bandit") return std::nullopt;
   SimulatedLog log(row.task, kRows / row.steps, row.steps, kSeed);
@@ -137,11 +138,17 @@ void mark_rule(const audit::Result& result, const Fresh& fresh, Marks& marks) {
   // Without a finding the rule is the baseline, whose gain is 0 by definition.
   if (result.policy->rule != result.policy->baseline)
     marks[kRuleCovered] = covers(result.policy->interval, gain);
+  const auto rows = static_cast<double>(fresh.effects.size());
   const std::vector<double>& actions = fresh.frame.column(fresh.action).reals;
-  const double logged =
-      std::inner_product(actions.begin(), actions.end(), fresh.effects.begin(), 0.0);
+  double logged =
+      std::inner_product(actions.begin(), actions.end(), fresh.effects.begin(), 0.0) / rows;
+  // The sampler reads no column, and leans another way in each log.
+  if (fresh.adaptive) {
+    logged = std::reduce(fresh.effects.begin(), fresh.effects.end()) / rows *
+             static_cast<double>(result.effects[1].taken) / static_cast<double>(result.decisions);
+  }
   marks[kLogCovered] = covers(result.policy->interval_over_log,
-                              value - logged / static_cast<double>(actions.size()));
+                              value - logged);
 }
 
 Marks marks_of(const audit::Result& result, const Row& row) {
@@ -206,7 +213,9 @@ std::vector<Row> rows() {
                          {"slow trap", 50, 20},
                          {"tie", 5000, 0},
                          {"stray", 5000, 0},
-                         {"proxy", 5000, 0},
+                         {"adaptive tie", 4000, 0},
+{"adaptive half-tied", 4000, 0},
+{"proxy", 5000, 0},
                          {"proxy", 20'000, 0},
                          {"confounded", 10'000, 0},
                          {"confounded sum", 10'000, 0},

@@ -186,17 +186,14 @@ def audit_summary(data: AuditData) -> str:
         for own in data["answers"]
         if not isinstance(own, str)
     ]
-    policy = data["policy"]
-    # A rule on the candidates says the same, and more.
-    ruled = policy is not None and policy["text"] != policy["baseline"]
-    for rule in findings[0]["rules"][:3] if findings and not ruled else []:
+    for rule in findings[0]["rules"][:3] if findings and findings[0]["significant"] else []:
         where = f"where {rule['observation']}, " if rule["observation"] else ""
         sides = (f"if {side['condition']}, take {side['action']}" for side in rule["sides"])
         lines.append(f"  {where}{'; '.join(sides)}")
     if others := [finding for finding in findings[1:] if finding["significant"]]:
         listed = "; ".join(f"{other['feature']} ({other['gain']:.3g})" for other in others[:5])
         lines.append(f"Also found: {listed}{'; and more' if len(others) > 5 else ''}.")
-    lines += _policy_lines(policy) if policy else []
+    lines += _policy_lines(data["policy"]) if data["policy"] else []
     lines += _effect_lines(data["effects"])
     if data["command"]:
         lines.append(f"To train an agent that remembers it:\n  {data['command']}")
@@ -239,7 +236,7 @@ def _effect_lines(effects: list[EffectData]) -> list[str]:
             line += f", at a cost of {figure_of(own['cost'])}"
         if own is not effects[0]:
             lead = _with_interval(own["lead"], own["lead_interval"])
-            line += f", leads {effects[0]['action']} by {lead}"
+            line += f"; its lead over {effects[0]['action']} is {lead}"
         lines.append(line)
     if effects[MAX_PRINTED_EFFECTS:]:
         lines.append(f"  and {len(effects) - MAX_PRINTED_EFFECTS} more, in --json and the report")

@@ -32,9 +32,10 @@ def sample(
                 episodes += connection.execute(query).fetchall()[0][0]
     if episode and share * episodes < MIN_EPISODES:
         return
+    drawn = f"{100 * share:.3g}% of its {'episodes' if episode else 'rows'}"
     sources[0].warnings.append(
-        f"The log has {rows:,} rows, and {100 * share:.3g}% of its {'episodes' if episode else 'rows'} "
-        "were drawn for the audit. To read more, raise the setting max_rows."
+        f"The log has {rows:,} rows, and {drawn} were drawn for the audit. To read more, raise "
+        "the setting max_rows."
     )
     for source, key in zip(sources, keys, strict=True):
         lot = f"hash(hash({key or 'row_number() OVER ()'}, {seed})) % {_LOTS}"

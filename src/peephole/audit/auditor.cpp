@@ -13,7 +13,6 @@
 #include "peephole/audit/candidates/latent.h"
 #include "peephole/audit/candidates/leaks.h"
 #include "peephole/audit/candidates/screening.h"
-#include "peephole/audit/inference/adjustment.h"
 #include "peephole/audit/inference/balance.h"
 #include "peephole/audit/inference/effects.h"
 #include "peephole/audit/inference/moved_cut.h"
@@ -113,14 +112,14 @@ void Auditor::score() {
         "If they were assigned at random, pass --randomized.";
     if (!suspects_.empty() && !options_.after) {
       warning += fmt::format(
-          " They go with {}. Name any column that was recorded after the decision in --after.",
+          " The actions go with {}. Name any column that was recorded after the decision in --after.",
           fmt::join(suspects_, ", "));
     }
     result_.warnings.push_back(std::move(warning));
   }
-  scores_ = adjusted_scores(frame_, options_, columns, options_.discount.value_or(Tester::kLongRun),
+  adjusted_ = adjusted_scores(frame_, options_, columns, options_.discount.value_or(Tester::kLongRun),
                             log_, runner(), result_.warnings);
-  result_.effects = effects_of(scores_.front());
+  result_.effects = effects_of(scores_of(/*immediate=*/true));
 }
 
 void Auditor::make_tester() {
@@ -131,7 +130,12 @@ void Auditor::make_tester() {
     std::vector<double> rest = scores.outcome();
     for (std::size_t step = 0; step < scores.baseline().size(); ++step)
       rest[step] -= scores.baseline()[step];
-    return Outcome(std::move(rest), log_);
+    // What is hidden is a guess that ignores the candidate, so it can only withdraw a finding.
+    const std::vector<double> hidden = discount == 0 ? std::vector<double>() : adjusted_.hidden;
+    for (std::size_t step = 0; step < hidden.size(); ++step) rest[step] -= hidden[step];
+    Outcome outcome(std::move(rest), log_);
+    outcome.hidden = hidden;
+    return outcome;
   };
   std::vector<Outcome> outcomes;
   outcomes.push_back(outcome_at(immediate ? 0 : options_.discount.value_or(0)));
@@ -255,13 +259,25 @@ void Auditor::test() {
   });
 }
 
-/// The false discovery rate is held over everything that counts.
+/// The false discovery rate is held over everything that counts. The columns have half of it and the
+/// past has half, so that a column's chance does not depend on how many pieces are made.
 void Auditor::certify() {
   const double level = Tester::kLevel - (robust_ ? kRuleLevel : 0);
+  const auto is_column = [](const Entry& entry) {
+    return entry.variable.kind == Variable::Kind::kColumn;
+  };
+  std::array<double, 2> counts{};
+  for (const Entry& entry : entries_) counts[is_column(entry) ? 0 : 1] += entry.counts ? 1 : 0;
+  const auto weighted = [&](const Entry& entry, double p) {
+    if (!robust_ || counts[0] == 0 || counts[1] == 0) return p;
+    // Above kLevel, a p-value is only a lower bound.
+    if (p > Tester::kLevel) return 1.0;
+    return p * 2 * counts[is_column(entry) ? 0 : 1] / (counts[0] + counts[1]);
+  };
   const auto threshold = [&](const auto& p_of) {
     std::vector<double> p_values;
     for (const Entry& entry : entries_) {
-      if (entry.counts) p_values.push_back(p_of(entry));
+      if (entry.counts) p_values.push_back(weighted(entry, p_of(entry)));
     }
     return discovery_threshold(p_values, level);
   };
@@ -270,12 +286,13 @@ void Auditor::certify() {
   const double alone = level / static_cast<double>(std::max<std::size_t>(entries_.size(), 1));
   for (Entry& entry : entries_) {
     Finding& finding = entry.trial.finding;
-    finding.significant = finding.p <= std::max(real, alone) && !finding.rules.empty();
+    finding.significant =
+        weighted(entry, finding.p) <= std::max(real, alone) && !finding.rules.empty();
     if (!finding.significant) finding.rules.clear();
     // The past of a column that is worth adding says nothing new.
     if (entry.parent && entries_[*entry.parent].trial.finding.significant) entry.counts = false;
     if (!entry.counts) continue;
-    result_.shuffled_findings += entry.shuffled.p <= noise ? 1 : 0;
+    result_.shuffled_findings += weighted(entry, entry.shuffled.p) <= noise ? 1 : 0;
     result_.shuffled_gain = std::max(result_.shuffled_gain, entry.shuffled.gain);
     result_.bound = std::max(result_.bound, entry.trial.bounds.front());
     if (entry.trial.bounds.size() > 1)

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "peephole/audit/inference/scores.h"
+#include "peephole/audit/inference/adjustment.h"
 #include "peephole/audit/inference/trial.h"
 
 namespace peephole::audit {
@@ -89,8 +89,7 @@ class Auditor {
   /// method of release 0.1, and otherwise by name.
   Variable guide_;
   std::vector<std::string> suspects_;
-  /// Of the immediate reward, and then of the discounted one if there is any.
-  std::vector<Scores> scores_;
+  Adjusted adjusted_;
   std::optional<Tester> tester_;
   /// The spare columns come first, in their order.
   std::vector<Entry> entries_;

@@ -41,7 +41,7 @@ bool is_found(const Auditor::Entry& entry) {
 }  // namespace
 
 const Scores& Auditor::scores_of(bool immediate) const {
-  return immediate ? scores_.front() : scores_.back();
+  return immediate ? adjusted_.scores.front() : adjusted_.scores.back();
 }
 
 /// Bins leave room inside a cell, where any column that goes with a real observation would seem to

@@ -28,6 +28,7 @@ namespace peephole::audit {
 ///     large        a pays 1 if x > 50 and else -1, where x, from 0 to 99, is the only column
 ///     revenue      a tenth buy, for exp(3 + 1.8 noise + 0.4 s sign(x0))
 ///     adaptive     y = 0.4 s sign(x0) + a rising base, from a Thompson sampler
+///     ... tie      the same with no effect; or, half-tied, with one of -0.1 where x0 < 0
 ///
 /// These come without propensities:
 ///
@@ -42,8 +43,8 @@ class PolicyLog {
       : kind_(kind), random_(seed, 17) {
     if (kind == "proxy") options.observation = {"o"};
     if (kind == "wide") options.observation = {"o0", "o1", "o2", "o3", "o4"};
-    if (kind == "adaptive") options.propensity = "chance", options.time = "time";
-    if (!kind.starts_with("confounded") && kind != "sites" && kind != "later" && kind != "adaptive")
+    if (kind.starts_with("adaptive")) options.propensity = "chance", options.time = "time";
+    if (!kind.starts_with("confounded") && kind != "sites" && kind != "later" && options.propensity.empty())
       options.constant_propensity = 0.5;
     for (std::size_t row = 0; row < rows; ++row) add_row(row, rows);
     if (kind == "stray") values("a")[rows / 2] = -1;
@@ -91,6 +92,8 @@ class PolicyLog {
     if (kind_ == "wide") return {0, 0.5 * sign(x[0])};
     if (kind_ == "proxy") return {0, 2 * (seen - 1.2)};
     if (kind_ == "revenue") return {0, 0.4 * sign(x[0])};
+    if (kind_ == "adaptive tie") return {2 * time, 0, thompson_};
+    if (kind_ == "adaptive half-tied") return {2 * time, x[0] > 0 ? 0 : -0.1, thompson_};
     if (kind_ == "adaptive") return {2 * time, 0.4 * sign(x[0]), thompson_};
     if (kind_ == "sites") return {-rest / 2, 0.2, x[0] > 0 ? leaning(rest / 2) : 0.5};
     if (kind_ == "later") return {0, 0.2};
@@ -118,7 +121,7 @@ class PolicyLog {
       effects.back() = 0.1 * std::exp(3 + (1.8 * 1.8 / 2)) * 2 * std::sinh(truth.effect / 2);
     }
     put("y", reward);
-    if (kind_ != "adaptive") return;
+    if (options.propensity.empty()) return;
     put("time", static_cast<double>(row));
     put("chance", action == 1 ? truth.chance : 1 - truth.chance);
     ++pulls_[static_cast<std::size_t>(action)];

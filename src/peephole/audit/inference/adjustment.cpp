@@ -60,14 +60,14 @@ void check_overlap(const Decisions& log, Matrix<const float> propensities, const
       100 * share));
 }
 
-/// With two actions, the root of the product of their probabilities makes each row's variance
-/// about the same (Hadad et al., 2021). With more, a log lacks those of the actions not taken.
+/// With two actions, a row's variance goes as 1 over the product of their probabilities, so that is
+/// its best weight: the overlap weight. With more, a log lacks those of the actions not taken.
 void stabilise(Decisions& log) {
   if (log.action_count() != 2) return;
   log.stabilisers.resize(log.steps());
   log.each([&](std::size_t step) {
     const double chance = 1 / log.inverse_propensity(step);
-    log.stabilisers[step] = static_cast<float>(2 * std::sqrt(chance * std::max(1 - chance, 1e-4)));
+    log.stabilisers[step] = static_cast<float>(4 * chance * std::max(1 - chance, 1e-3));
   });
 }
 
@@ -87,7 +87,7 @@ const Variable* unbalanced(const Scores& scores, std::vector<const Variable*> va
 
 }  // namespace
 
-std::vector<Scores> adjusted_scores(const DataFrame& frame, const Options& options,
+Adjusted adjusted_scores(const DataFrame& frame, const Options& options,
                                     std::span<const Variable* const> columns, double discount,
                                     Decisions& log, const JobRunner& run,
                                     std::vector<std::string>& warnings) {
@@ -113,12 +113,16 @@ std::vector<Scores> adjusted_scores(const DataFrame& frame, const Options& optio
   if (!options.constant_propensity) stabilise(log);
 
   std::vector<std::vector<double>> outcomes{log.rewards};
-  if (discount > 0 && log.sequential())
-    outcomes.push_back(discounted_outcome(log, discount, /*mend_cut_offs=*/true).values);
-  std::vector<Scores> all;
+  Adjusted all;
+  if (discount > 0 && log.sequential()) {
+    Outcome outcome = discounted_outcome(log, discount, /*with_hidden=*/true);
+    std::ranges::transform(outcome.values, outcome.hidden, outcome.values.begin(), std::plus());
+    outcomes.push_back(std::move(outcome.values));
+    all.hidden = std::move(outcome.hidden);
+  }
   const Variable* skewed = nullptr;
   for (std::vector<double>& outcome : outcomes) {
-    Scores& scores = all.emplace_back(log, std::move(outcome));
+    Scores& scores = all.scores.emplace_back(log, std::move(outcome));
     if (propensities.rows() > 0) {
       scores.adjust(covariates, propensities, run);
     } else if (skewed == nullptr) {

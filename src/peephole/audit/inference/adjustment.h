@@ -9,14 +9,19 @@
 
 namespace peephole::audit {
 
-/// The scores of the reward, and then of the discounted outcome if there are episodes and
-/// `discount` is above 0. They are adjusted for the observation, `columns`, the time and the
-/// previous step. A log without weights gets estimated ones, and any whose weights vary gets
-/// stabilisers. Throws for a dose that the columns all but fix.
-[[nodiscard]] std::vector<Scores> adjusted_scores(const DataFrame& frame, const Options& options,
-                                                  std::span<const Variable* const> columns,
-                                                  double discount, Decisions& log,
-                                                  const JobRunner& run,
-                                                  std::vector<std::string>& warnings);
+struct Adjusted {
+  /// Of the reward, and then of the discounted outcome if there are episodes and a discount.
+  std::vector<Scores> scores;
+  /// The part of the discounted outcome that stands in for what cut-offs hide.
+  std::vector<double> hidden;
+};
+
+/// Adjusts for the observation, `columns`, the time and the previous step. A log without weights
+/// gets estimated ones, and any whose weights vary gets stabilisers. Throws for a dose that the
+/// columns all but fix.
+[[nodiscard]] Adjusted adjusted_scores(const DataFrame& frame, const Options& options,
+                                       std::span<const Variable* const> columns, double discount,
+                                       Decisions& log, const JobRunner& run,
+                                       std::vector<std::string>& warnings);
 
 }  // namespace peephole::audit

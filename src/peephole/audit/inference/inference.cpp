@@ -36,6 +36,7 @@ std::optional<Contrast> contrast_in(const Cells& cells, std::size_t observation)
   double fewest = kInfinity;
   double best_unsplit = -kInfinity;
   double tested = 0;
+  bool bridged = false;
   std::array<double, 2> best{-kInfinity, -kInfinity};
   for (std::size_t action = 0; action < cells.actions(); ++action) {
     if (!cells.testable(groups[0], action) && !cells.testable(groups[1], action)) continue;
@@ -43,20 +44,19 @@ std::optional<Contrast> contrast_in(const Cells& cells, std::size_t observation)
     weakest = std::min(weakest, case_against(cells, observation, action, weakest));
     double value = 0;
     for (const std::size_t side : {0, 1}) {
-      if (!cells.testable(groups[side], action)) {
-        value = -kInfinity;
-        continue;
-      }
+      // A few rows still count here, or a tiny side would rule out the best action on the other.
       const double mean = cells.mean(groups[side], action);
+      value += cells.weight(groups[side], action) > 0 ? cells.share(groups[side]) * mean : -kInfinity;
+      if (!cells.testable(groups[side], action)) continue;
       fewest = std::min(fewest, cells.units(groups[side], action));
-      value += cells.share(groups[side]) * mean;
       if (mean > best[side]) contrast.best[side] = action;
       best[side] = std::max(best[side], mean);
     }
+    bridged = bridged || (cells.testable(groups[0], action) && cells.testable(groups[1], action));
     if (value > best_unsplit) contrast.unsplit = action;
     best_unsplit = std::max(best_unsplit, value);
   }
-  if (tested < 2 || std::isinf(best_unsplit)) return std::nullopt;
+  if (tested < 2 || !bridged) return std::nullopt;
   // With two actions, the two rivals must be beaten on different sides, which needs no correction.
   if (weakest > 0)
     contrast.p =

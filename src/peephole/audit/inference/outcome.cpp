@@ -185,7 +185,7 @@ std::vector<std::uint32_t> short_histories(const Decisions& log) {
   return histories;
 }
 
-Outcome discounted_outcome(const Decisions& log, double gamma, bool mend_cut_offs) {
+Outcome discounted_outcome(const Decisions& log, double gamma, bool with_hidden) {
   if (gamma == 0) return {log.rewards, log};
   const std::vector<std::uint32_t> histories = short_histories(log);
   std::vector<double> corrected = log.rewards;
@@ -200,18 +200,19 @@ Outcome discounted_outcome(const Decisions& log, double gamma, bool mend_cut_off
     }
   }
   for (std::size_t step = 0; step < log.steps(); ++step) corrected[step] -= means[log.halves[step]];
-  std::vector<double> values =
-      mend_cut_offs ? hidden_by_cut_offs(log, corrected, -(means[0] + means[1]) / 2, gamma)
-                    : std::vector<double>(log.steps());
+  std::vector<double> values(log.steps());
   for (const Log::Episode& episode : log.order.episodes) {
     const double mean = means[log.halves[episode.first]];
     double later = episode.terminated ? -mean / (1 - gamma) : 0;
     for (std::size_t step = episode.last(); step-- > episode.first;) {
-      values[step] += log.rewards[step] + (gamma * later);
+      values[step] = log.rewards[step] + (gamma * later);
       later = corrected[step] + (gamma * later);
     }
   }
-  return {std::move(values), log};
+  Outcome outcome(std::move(values), log);
+  if (with_hidden)
+    outcome.hidden = hidden_by_cut_offs(log, corrected, -(means[0] + means[1]) / 2, gamma);
+  return outcome;
 }
 
 Outcome later_reward(const Decisions& log, std::size_t delay) {

@@ -61,6 +61,30 @@ Tester::Tester(const Decisions& log, std::vector<Outcome> outcomes, bool immedia
       bounds_(log.action_count()) {
   for (std::size_t step = 0; step < log.stabilisers.size(); ++step)
     weights_[step] *= log.stabilisers[step];
+  const std::vector<double>& hidden = outcomes_.back().hidden;
+  if (std::ranges::count(hidden, 0) < std::ssize(hidden)) hidden_.emplace(hidden, log);
+}
+
+std::vector<Tester::Tried> Tester::tried_cuts(const Variable& variable) const {
+  // The few plain thresholds are the likeliest, so they get this share of the error rate.
+  constexpr double kPlainShare = 0.75;
+  std::vector<Cut> cuts = cuts_of(variable);
+  const auto tails = std::ranges::stable_partition(cuts, [&](Cut cut) {
+    return (((cut.second & ~(cut.second << 1U)) >> 1U) & variable.tail_tops) == 0;
+  });
+  const std::size_t plain = cuts.size() - tails.size();
+  if (variable.kind == Variable::Kind::kColumn)
+    std::ranges::copy(inner_ranges(variable), std::back_inserter(cuts));
+  const auto count = static_cast<double>(cuts.size());
+  const auto plain_count = static_cast<double>(plain);
+  const double share = std::max(robust_ ? kPlainShare : 0, plain_count / count);
+  std::vector<Tried> tried;
+  for (const Cut cut : cuts) {
+    const double factor =
+        tried.size() < plain ? plain_count / share : (count - plain_count) / (1 - share);
+    tried.emplace_back(cut, robust_ ? factor : count);
+  }
+  return tried;
 }
 
 std::span<const float> Tester::weights(const Variable& variable,
@@ -69,22 +93,22 @@ std::span<const float> Tester::weights(const Variable& variable,
   return scratch = estimated_weights(log_, variable, guide_);
 }
 
-Tester::Search Tester::search(const LevelSums& sums, std::span<const Cut> cuts) const {
+Tester::Search Tester::search(const LevelSums& sums, std::span<const Tried> cuts) const {
   // Among cuts that are all beyond doubt, the one that is worth most wins.
   const double certain = robust_ ? 1e-8 : 0;
-  const auto count = static_cast<double>(cuts.size());
   // Clustering only raises a p-value, so the pass that it needs is spared for most cuts.
-  std::multimap<std::pair<double, double>, Cut> hopes;
+  std::multimap<std::pair<double, double>, Tried> hopes;
   const LevelSums testable = sums.testable_part();
-  for (const Cut cut : cuts) {
+  for (const auto& [cut, count] : cuts) {
     const Cells cells(testable, cut);
     const std::vector<Contrast> each = contrasts(cells);
     hopes.emplace(std::pair(std::max(combined_p(each) * count, certain),
                             robust_ ? -worth_of(cells, each) : 0),
-                  cut);
+                  Tried(cut, count));
   }
   std::optional<Search> best;
-  for (const auto& [key, cut] : hopes) {
+  for (const auto& [key, tried] : hopes) {
+    const auto [cut, count] = tried;
     const double hope = key.first;
     if (best && (hope >= best->p || hope > kLevel)) break;
     Search found{Cells(sums, cut)};
@@ -112,6 +136,7 @@ const Outcome& Tester::later(std::size_t delay) const {
     }
     std::vector<double> rest = outcomes_.back().values;
     std::ranges::transform(rest, outcomes_.front().values, rest.begin(), std::minus());
+    if (hidden_) std::ranges::transform(rest, hidden_->values, rest.begin(), std::plus());
     later_[0].emplace(std::move(rest), log_);
   });
   return *later_[delay];
@@ -176,14 +201,29 @@ void Tester::veto(Search& immediate) const {
   immediate.p = correction * combined_p(immediate.each);
 }
 
+void Tester::veto_by_hidden(Search& long_run) const {
+  const Cells& seen = long_run.cells;
+  const double correction = long_run.p / combined_p(long_run.each);
+  const LevelSums sums(seen.sums().data, hidden_.value());
+  const Cells hidden(sums, seen.cut());
+  for (Contrast& own : long_run.each) {
+    for (const std::size_t side : {0, 1}) {
+      const std::size_t group = (2 * own.observation) + side;
+      const std::size_t action = own.best[side];
+      const std::size_t rival = own.best[1 - side];
+      if (action != rival && seen.testable(group, rival) &&
+          -1.5 * hidden.lead(group, action, rival) >= seen.lead(group, action, rival))
+        own.p = 1;
+    }
+  }
+  long_run.p = correction * combined_p(long_run.each);
+}
+
 Trial Tester::operator()(const Variable& variable, bool briefly, std::optional<Cut> only) const {
   std::vector<float> scratch;
   const Weighted data{log_, variable, weights(variable, scratch)};
   const std::vector<Cut> cuts = only ? std::vector{*only} : cuts_of(variable);
-  std::vector<Cut> tried = variable.kind == Variable::Kind::kColumn && !only
-                               ? inner_ranges(variable)
-                               : std::vector<Cut>();
-  tried.insert(tried.begin(), cuts.begin(), cuts.end());
+  const std::vector<Tried> tried = only ? std::vector{Tried(*only, 1)} : tried_cuts(variable);
   std::vector<LevelSums> sums;
   sums.reserve(outcomes_.size());
   std::vector<Search> searches;
@@ -194,6 +234,7 @@ Trial Tester::operator()(const Variable& variable, bool briefly, std::optional<C
   }
   const auto tries = static_cast<double>(searches.size());
   if (searches.size() == 2 && searches[0].p * tries <= kLevel) veto(searches[0]);
+  if (hidden_ && searches.back().p * tries <= kLevel) veto_by_hidden(searches.back());
 
   // The immediate reward is the less noisy measure, so a finding is given in it wherever it stands.
   const double least = std::ranges::min(searches, {}, &Search::p).p;

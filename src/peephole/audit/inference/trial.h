@@ -45,13 +45,18 @@ class Tester {
 
  private:
   struct Search;
+  /// A cut, with what its p-value is multiplied by. The inverses of those sum to 1.
+  using Tried = std::pair<Cut, double>;
 
-  [[nodiscard]] Search search(const LevelSums& sums, std::span<const Cut> cuts) const;
+  [[nodiscard]] std::vector<Tried> tried_cuts(const Variable& variable) const;
+  [[nodiscard]] Search search(const LevelSums& sums, std::span<const Tried> cuts) const;
   [[nodiscard]] double bound(const LevelSums& sums, std::span<const Cut> cuts) const;
   /// The discounted rest of the rewards at 0, and otherwise the reward that many steps later.
   [[nodiscard]] const Outcome& later(std::size_t delay) const;
   /// Withdraws the evidence of each observation in which later rewards undo the immediate lead.
   void veto(Search& immediate) const;
+  /// The same where what cut-offs hide undoes most of the discounted lead.
+  void veto_by_hidden(Search& long_run) const;
 
   static constexpr std::size_t kDelays = 5;
 
@@ -62,6 +67,8 @@ class Tester {
   std::vector<Outcome> outcomes_;
   std::vector<float> weights_;
   Bounds bounds_;
+  /// Of the last outcome, unless nothing is hidden.
+  std::optional<Outcome> hidden_;
   /// Each is made when it is first needed.
   mutable std::array<std::optional<Outcome>, kDelays + 1> later_;
   mutable std::array<std::once_flag, kDelays + 1> later_made_;

@@ -117,7 +117,8 @@ std::optional<Fresh> fresh_rows(const Row& row) {
   constexpr std::size_t kRows = 100'000;
   if (row.steps == 0) {
     PolicyLog log(row.task, kRows, kSeed);
-    return Fresh{std::move(log.frame), std::move(log.effects), log.options.action, row.task.starts_with("adaptive")};
+    return Fresh{std::move(log.frame), std::move(log.effects), log.options.action,
+                 row.task.starts_with("adaptive")};
   }
   if (row.task != "bandit") return std::nullopt;
   SimulatedLog log(row.task, kRows / row.steps, row.steps, kSeed);
@@ -147,8 +148,7 @@ void mark_rule(const audit::Result& result, const Fresh& fresh, Marks& marks) {
     logged = std::reduce(fresh.effects.begin(), fresh.effects.end()) / rows *
              static_cast<double>(result.effects[1].taken) / static_cast<double>(result.decisions);
   }
-  marks[kLogCovered] = covers(result.policy->interval_over_log,
-                              value - logged);
+  marks[kLogCovered] = covers(result.policy->interval_over_log, value - logged);
 }
 
 Marks marks_of(const audit::Result& result, const Row& row) {
@@ -214,8 +214,8 @@ std::vector<Row> rows() {
                          {"tie", 5000, 0},
                          {"stray", 5000, 0},
                          {"adaptive tie", 4000, 0},
-{"adaptive half-tied", 4000, 0},
-{"proxy", 5000, 0},
+                         {"adaptive half-tied", 4000, 0},
+                         {"proxy", 5000, 0},
                          {"proxy", 20'000, 0},
                          {"confounded", 10'000, 0},
                          {"confounded sum", 10'000, 0},

@@ -11,7 +11,7 @@ from peephole import _core, storage
 from peephole.designer.answers import require_saved
 from peephole.errors import printable
 from peephole.report.paths import check_report_path
-from peephole.results.audit import AuditData, audit_data, audit_summary
+from peephole.results.audit import AuditData, audit_data, audit_summary, with_later_keys
 from peephole.results.rule import Rule
 from peephole.run.guard import stoppable
 from peephole.settings import Overrides, PathLike, as_overrides
@@ -32,7 +32,7 @@ class Audit:
     """The answer. `str` gives it in short, and `data` all of it, as `--json` does."""
 
     def __init__(self, data: AuditData) -> None:
-        self.data = data
+        self.data = data = with_later_keys(data)
         self.verdict: str = data["verdict"]
         self.sentence: str = data["sentence"]
         self.findings = [
@@ -45,6 +45,10 @@ class Audit:
         self.command: str | None = data["command"]
         self.effects = data["effects"]
         self.policy = data["policy"]
+
+    def __setstate__(self, state: Mapping[str, AuditData]) -> None:
+        """So that one pickled by release 0.1 gets what has been added since."""
+        Audit.__init__(self, state["data"])
 
     @property
     def rule(self) -> Rule | None:

@@ -174,6 +174,16 @@ def audit_data(text: str, log: "Log") -> AuditData:
     return data
 
 
+def with_later_keys(data: AuditData) -> AuditData:
+    """Fills in those that a result of release 0.1 lacks."""
+    data.setdefault("effects", [])
+    data.setdefault("policy", None)
+    data.setdefault("unproven_policy", None)
+    data.setdefault("designer_answers", [str(answer) for answer in data["answers"]])
+    data["log"].setdefault("randomized", False)
+    return data
+
+
 def audit_summary(data: AuditData) -> str:
     lines = [f"The designer {sentence}" for sentence in data["designer_answers"]]
     for own in data["own_columns"]:

@@ -112,13 +112,15 @@ void Auditor::score() {
         "If they were assigned at random, pass --randomized.";
     if (!suspects_.empty() && !options_.after) {
       warning += fmt::format(
-          " The actions go with {}. Name any column that was recorded after the decision in --after.",
+          " The actions go with {}. Name any column that was recorded after the decision in "
+          "--after.",
           fmt::join(suspects_, ", "));
     }
     result_.warnings.push_back(std::move(warning));
   }
-  adjusted_ = adjusted_scores(frame_, options_, columns, options_.discount.value_or(Tester::kLongRun),
-                            log_, runner(), result_.warnings);
+  adjusted_ =
+      adjusted_scores(frame_, options_, columns, options_.discount.value_or(Tester::kLongRun), log_,
+                      runner(), result_.warnings);
   result_.effects = effects_of(scores_of(/*immediate=*/true));
 }
 
@@ -259,8 +261,8 @@ void Auditor::test() {
   });
 }
 
-/// The false discovery rate is held over everything that counts. The columns have half of it and the
-/// past has half, so that a column's chance does not depend on how many pieces are made.
+/// The false discovery rate is held over everything that counts. The columns have half of it and
+/// the past has half, so that a column's chance does not depend on how many pieces are made.
 void Auditor::certify() {
   const double level = Tester::kLevel - (robust_ ? kRuleLevel : 0);
   const auto is_column = [](const Entry& entry) {

@@ -33,7 +33,8 @@ struct Decisions {
   Variable observation;
   /// 1 / (the number of actions x the propensity), and 0 at kNone. Empty while none are known.
   std::vector<float> weights;
-  /// What a row counts for in a test, whichever action was taken. Empty if all count alike.
+  /// What a row counts for in a test and in fitting a rule, whichever action was taken. Empty if
+  /// all count alike.
   std::vector<float> stabilisers;
   /// Which half of the units a step is in, for what is fitted on one and used on the other.
   std::vector<std::uint8_t> halves;

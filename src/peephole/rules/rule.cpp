@@ -23,7 +23,9 @@ void validate_condition(const Condition& condition) {
     if (term.late && kind == Piece::Kind::kCell)
       fail("{:.200} is not known before the decision", term.piece.variable);
     const bool counts = kind == Piece::Kind::kSince || kind == Piece::Kind::kSum;
-    if ((term.negated || counts) && condition.kind != Condition::Kind::kNumber)
+    // With no names, it asks only whether the value is missing.
+    const bool compared = condition.kind == Condition::Kind::kTime || !condition.names.empty();
+    if ((term.negated || counts) && compared)
       fail("{:.200} can only be compared with a number", term.text());
   }
 }

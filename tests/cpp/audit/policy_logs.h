@@ -44,7 +44,8 @@ class PolicyLog {
     if (kind == "proxy") options.observation = {"o"};
     if (kind == "wide") options.observation = {"o0", "o1", "o2", "o3", "o4"};
     if (kind.starts_with("adaptive")) options.propensity = "chance", options.time = "time";
-    if (!kind.starts_with("confounded") && kind != "sites" && kind != "later" && options.propensity.empty())
+    if (!kind.starts_with("confounded") && kind != "sites" && kind != "later" &&
+        options.propensity.empty())
       options.constant_propensity = 0.5;
     for (std::size_t row = 0; row < rows; ++row) add_row(row, rows);
     if (kind == "stray") values("a")[rows / 2] = -1;

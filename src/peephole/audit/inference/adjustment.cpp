@@ -88,9 +88,8 @@ const Variable* unbalanced(const Scores& scores, std::vector<const Variable*> va
 }  // namespace
 
 Adjusted adjusted_scores(const DataFrame& frame, const Options& options,
-                                    std::span<const Variable* const> columns, double discount,
-                                    Decisions& log, const JobRunner& run,
-                                    std::vector<std::string>& warnings) {
+                         std::span<const Variable* const> columns, double discount, Decisions& log,
+                         const JobRunner& run, std::vector<std::string>& warnings) {
   Covariates covariates(log);
   for (const Variable& part : log.parts) covariates.add(frame.column(part.name));
   for (const Variable* column : columns) covariates.add(frame.column(column->name));

@@ -4,6 +4,7 @@
 #include <xgboost/c_api.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -52,6 +53,12 @@ BoostedModel::BoostedModel(const Examples& training, const Examples& checks,
   if (!(loss_of(line_at(checks.features), checks.targets) < 1.01 * plain)) {
     intercept_ = constant;
     slopes_.clear();
+  }
+  // XGBoost 1.7 cannot take a categorical feature that is always missing.
+  for (std::size_t feature = 0; feature < categorical_.size(); ++feature) {
+    std::size_t row = 0;
+    while (row < training.targets.size() && std::isnan(training.features[row][feature])) ++row;
+    if (row == training.targets.size()) categorical_[feature] = false;
   }
   fit_trees(training, checks);
 }

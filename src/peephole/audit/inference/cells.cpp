@@ -22,24 +22,30 @@ LevelSums::LevelSums(const Weighted& weighted, const Outcome& judged_by)
   // Places in `met`, counted from 1.
   std::vector<std::uint32_t> places(log.observation.count() * actions * levels);
   std::vector<Sums> met;
-  log.each([&](std::size_t step) {
-    const std::uint16_t seen = log.observation.levels[step];
-    const std::uint16_t level = data.variable.levels[step];
-    std::uint32_t& place = places[(((seen * actions) + log.actions[step]) * levels) + level];
-    if (place == 0) {
-      met.push_back({seen, level, log.actions[step]});
+  // Spans, as the compiler would otherwise read each vector's address again at every step.
+  const std::span taken(log.actions);
+  const std::span cells(log.observation.levels);
+  const std::span own_levels(data.variable.levels);
+  const std::span values(outcome.values);
+  const std::span weights = data.weights;
+  for (std::size_t step = 0; step < taken.size(); ++step) {
+    if (taken[step] == Decisions::kNone) continue;
+    std::uint32_t& place =
+        places[(((cells[step] * actions) + taken[step]) * levels) + own_levels[step]];
+    if (place == 0) [[unlikely]] {
+      met.push_back({cells[step], own_levels[step], taken[step]});
       place = static_cast<std::uint32_t>(met.size());
     }
     Sums& own = met[place - 1];
-    const double weight = data.weights[step];
-    const double part = weight * outcome.values[step];
+    const double weight = weights[step];
+    const double part = weight * values[step];
     ++own.rows;
     own.weight += weight;
     own.total += part;
     own.square_weight += weight * weight;
     own.square_total += weight * part;
     own.square_squares += part * part;
-  });
+  }
   sums.reserve(met.size());
   for (const std::uint32_t place : places) {
     if (place > 0) sums.push_back(met[place - 1]);

@@ -46,7 +46,8 @@ std::optional<Contrast> contrast_in(const Cells& cells, std::size_t observation)
     for (const std::size_t side : {0, 1}) {
       // A few rows still count here, or a tiny side would rule out the best action on the other.
       const double mean = cells.mean(groups[side], action);
-      value += cells.weight(groups[side], action) > 0 ? cells.share(groups[side]) * mean : -kInfinity;
+      value +=
+          cells.weight(groups[side], action) > 0 ? cells.share(groups[side]) * mean : -kInfinity;
       if (!cells.testable(groups[side], action)) continue;
       fewest = std::min(fewest, cells.units(groups[side], action));
       if (mean > best[side]) contrast.best[side] = action;

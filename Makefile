@@ -88,7 +88,7 @@ results: setup
 	$(BIN)/python benchmarks/learning.py
 	$(BIN)/python benchmarks/kinds.py
 	$(BIN)/python benchmarks/refining.py
-	build/benchmarks/calibration
+	build/benchmarks/calibration build/calibration.md
 
 # Ten minutes of libFuzzer on the reader of .pomdp files. Needs clang-19 and libclang-rt-19-dev.
 fuzz:

@@ -67,7 +67,7 @@ def theirs(log: pd.DataFrame, fresh: pd.DataFrame, roles: dict[str, object]) -> 
         if roles.get("propensity") == 0.5
         else HistGradientBoostingClassifier(**boosted),
         min_propensity=0.02,
-        honest=False,  # with half of the rows held back, as by default, its trees earn less
+        honest=False,  # so that its tree learns from all rows, as ours does
         random_state=0,
     )
     began = time.perf_counter()

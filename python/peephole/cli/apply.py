@@ -1,5 +1,6 @@
 """`peephole apply`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -42,7 +43,9 @@ def apply(
     if bool(files) != (out is not None) or (files and sql):
         raise Error("give FILE... and --out to run the rule, or neither to print it")
     if not files:
-        printed = for_terminal(rule.sql() if sql else str(rule))
+        printed = rule.sql() if sql else str(rule)
+        # SQL that goes to a file or a program must keep every letter of a name.
+        printed = printed if sql and not sys.stdout.isatty() else for_terminal(printed)
         output.finish({"text": str(rule), "sql": rule.sql()}, printed)
         return
     reading = {"decimal": decimal, "encoding": encoding, "date_format": date_format}

@@ -63,13 +63,12 @@ RuleSearch::RuleSearch(const DataFrame& frame, const Options& options, const Sco
       sample_(tree_sample(scores)),
       baselines_(fitted({})) {
   std::vector<Piece> observed;
+  observed.reserve(log_.parts.size());
   for (const Variable& part : log_.parts) observed.push_back({.variable = part.name});
   if (observed.empty()) return;
   add_columns(observed);
-  std::vector<const RuleColumn*> columns;
-  for (const auto& column : columns_) columns.push_back(&*column);
   // Where the observation says nothing, the baseline should be one action, and no tree of noise.
-  const Trees trees = fitted(columns);
+  const Trees trees = fitted(all_columns());
   ClusteredMean gain;
   log_.each([&](std::size_t step) {
     gain.add(log_.order.units[step], held_out(trees, step) - held_out(baselines_, step));
@@ -88,11 +87,16 @@ void RuleSearch::add_columns(std::span<const Piece> pieces) {
   });
 }
 
+std::vector<const RuleColumn*> RuleSearch::all_columns() const {
+  std::vector<const RuleColumn*> columns(columns_.size());
+  std::ranges::transform(columns_, columns.begin(), [](const auto& own) { return &own.value(); });
+  return columns;
+}
+
 std::size_t RuleSearch::search(std::span<const Piece> candidates) {
   const auto observed = static_cast<std::ptrdiff_t>(columns_.size());
   add_columns(candidates);
-  std::vector<const RuleColumn*> columns;
-  for (const auto& column : columns_) columns.push_back(&*column);
+  std::vector<const RuleColumn*> columns = all_columns();
   const auto room = static_cast<std::size_t>(
       std::min(std::sqrt(2 * kMaxPairWork / static_cast<double>(log_.action_count())),
                std::max(16.0, static_cast<double>(log_.count) / 20)));

@@ -37,6 +37,7 @@ class RuleSearch {
 
  private:
   void add_columns(std::span<const Piece> pieces);
+  [[nodiscard]] std::vector<const RuleColumn*> all_columns() const;
   [[nodiscard]] Trees fitted(std::span<const RuleColumn* const> columns) const;
   void move_cut(Tree& tree, std::size_t place, unsigned parts) const;
   [[nodiscard]] double held_out(const Trees& trees, std::size_t step) const;

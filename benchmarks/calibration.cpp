@@ -116,7 +116,8 @@ std::optional<Fresh> fresh_rows(const Row& row) {
   constexpr std::uint64_t kSeed = 1'000'000;
   constexpr std::size_t kRows = 100'000;
   if (row.steps == 0) {
-    PolicyLog log(row.task, kRows, kSeed);
+    // Enough that the truth is much surer than the intervals.
+    PolicyLog log(row.task, std::max(kRows, 10 * row.episodes), kSeed);
     return Fresh{std::move(log.frame), std::move(log.effects), log.options.action,
                  row.task.starts_with("adaptive")};
   }

@@ -338,6 +338,59 @@ class NetworkLayout:
 
     def features_of(self, inputs: Sequence[int]) -> list[int]: ...
 
+class PieceLayout:
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def delay(self) -> int: ...
+
+    @property
+    def first_slot(self) -> int: ...
+
+    @property
+    def centre(self) -> float: ...
+
+    @property
+    def scale(self) -> float: ...
+
+class RegisterLayout:
+    @property
+    def source(self) -> str: ...
+
+    @property
+    def element(self) -> int: ...
+
+    @property
+    def levels(self) -> int: ...
+
+    @property
+    def scale(self) -> tuple[float, float, bool]:
+        """The centre, the unit and whether it is bounded."""
+
+    @property
+    def standardized(self) -> bool: ...
+
+    @property
+    def offset(self) -> int: ...
+
+    @property
+    def depth(self) -> int: ...
+
+    @property
+    def usual(self) -> float: ...
+
+    @property
+    def origin(self) -> float: ...
+
+    @property
+    def pieces(self) -> list[PieceLayout]: ...
+
+def registers_of(policy: Policy) -> tuple[int, list[RegisterLayout]]:
+    """
+    The width that the state keeps for registers, and those that lie in it, in order.
+    """
+
 MOMENTS_REACH: float = 4.0
 
 def block_types() -> list[tuple[str, str]]:
@@ -352,6 +405,9 @@ class Policy:
 
     @property
     def memory(self) -> str: ...
+
+    @property
+    def remembers(self) -> list[RememberedPiece]: ...
 
     @property
     def layout(self) -> NetworkLayout: ...
@@ -410,6 +466,30 @@ class Recording:
 
 def record(task: Task, settings: Settings, policy: Policy | None, on_progress: Callable[[int], None]) -> Recording: ...
 
+class RememberedPiece:
+    @property
+    def variable(self) -> str: ...
+
+    @property
+    def index(self) -> int | None: ...
+
+    @property
+    def piece(self) -> str: ...
+
+    @property
+    def lag(self) -> int: ...
+
+    @property
+    def steps(self) -> int: ...
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def meaning(self) -> str: ...
+
+def split_pieces(text: str) -> list[str]: ...
+
 class Runtime:
     def __init__(self, backends: object | None, communicator: object | None) -> None: ...
 
@@ -441,6 +521,12 @@ class Agent:
 
     @property
     def notices(self) -> list[str]: ...
+
+    @property
+    def remembers(self) -> list[RememberedPiece]: ...
+
+    @property
+    def memory_changes(self) -> list[str]: ...
 
     @property
     def metrics(self) -> list[tuple[str, int | float]]: ...
@@ -590,6 +676,9 @@ class Ablation:
 
     @property
     def each(self) -> list[Loss]: ...
+
+    @property
+    def pieces(self) -> list[Loss]: ...
 
 class DecodedSample:
     @property

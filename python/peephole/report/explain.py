@@ -1,6 +1,7 @@
 """The report of `explain`."""
 
 import functools
+import shlex
 from pathlib import PurePath
 
 from matplotlib.axes import Axes
@@ -8,7 +9,7 @@ from matplotlib.ticker import EngFormatter
 
 from peephole import _core
 from peephole.report.page import ACCENT, INK, picture, raster, render, shortened
-from peephole.results.explanation import Findings
+from peephole.results.explanation import Findings, PieceLossData, cost_text, piece_losses
 from peephole.run.metrics import Metrics, series
 
 MAX_LOSSES = 16
@@ -21,6 +22,7 @@ CURVES = {
 
 def explain_report(findings: Findings) -> str:
     losses = findings.ablation.each[:MAX_LOSSES] if findings.ablation else []
+    pieces = piece_losses(findings)
     return render(
         "explain.html",
         findings=findings,
@@ -33,8 +35,22 @@ def explain_report(findings: Findings) -> str:
         },
         trace=[(step, _action(findings.task, step), _panels(step)) for step in findings.trace],
         losses=losses and picture(functools.partial(_draw_losses, losses), 8, 1 + len(losses) / 4),
+        pieces=pieces,
+        needed_pieces=_needed(pieces),
+        meanings={piece.text: piece.meaning for piece in findings.remembers},
+        cost_text=cost_text,
         raster=raster,
     )
+
+
+def _needed(pieces: list[PieceLossData]) -> str:
+    """For a shell, the pieces of the variables that matter: one may hide the worth of another."""
+    needed = [
+        own["text"]
+        for own in pieces
+        if any(loss and loss["matters"] for loss in (own["blanked"], own["variable_blanked"]))
+    ]
+    return shlex.quote(",".join(needed)) if needed else ""
 
 
 def _action(task: _core.Task, step: _core.TraceStep) -> str:

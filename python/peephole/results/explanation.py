@@ -7,6 +7,7 @@ from typing import TypedDict
 from peephole import _core
 from peephole.errors import printable
 from peephole.run.metrics import Metrics
+from peephole.run.remembers import PieceData, piece_data
 from peephole.settings import Value
 
 
@@ -21,6 +22,7 @@ class Findings:
     episodes: int
     ablation: _core.Ablation | None
     decoding: _core.Decoding | None
+    remembers: list[_core.RememberedPiece]
 
 
 class LossData(TypedDict):
@@ -31,6 +33,15 @@ class LossData(TypedDict):
     loss: float
     interval: list[float]
     matters: bool
+
+
+class PieceLossData(PieceData):
+    """A piece of the past, and what it is worth. None is for what was not measured."""
+
+    blanked: LossData | None
+    """Without this piece alone."""
+    variable_blanked: LossData | None
+    """Without all that the memory reads of its variable, whose pieces may replace one another."""
 
 
 class AblationData(TypedDict):
@@ -50,6 +61,7 @@ class DecoderData(TypedDict):
 class ExplanationData(TypedDict):
     report: str
     memory: str
+    remembers: list[PieceLossData]
     withholding: AblationData | None
     """The ablation, under the key that it was released with."""
     d_set: list[int] | None
@@ -60,6 +72,7 @@ def explanation_data(findings: Findings, report: Path) -> ExplanationData:
     data = ExplanationData(
         report=printable(str(report)),
         memory=str(findings.settings["memory"]),
+        remembers=piece_losses(findings),
         withholding=None,
         d_set=None,
         decoder=None,
@@ -80,6 +93,40 @@ def explanation_data(findings: Findings, report: Path) -> ExplanationData:
             memory_wins=decoding.memory_wins,
         )
     return data
+
+
+def piece_losses(findings: Findings) -> list[PieceLossData]:
+    """The costliest first."""
+    ablation = findings.ablation
+    if ablation is None:
+        return [
+            {**piece_data(piece), "blanked": None, "variable_blanked": None}
+            for piece in findings.remembers
+        ]
+    pairs = zip(findings.remembers, ablation.pieces, strict=True)
+    rows: list[PieceLossData] = [
+        {**piece_data(piece), "blanked": _loss(own), "variable_blanked": _whole(piece, ablation)}
+        for piece, own in pairs
+    ]
+    return sorted(rows, key=_costs, reverse=True)
+
+
+def cost_text(own: LossData | None) -> str:
+    return "" if own is None else "{:.3g} ({:.3g} to {:.3g})".format(own["loss"], *own["interval"])
+
+
+def _costs(row: PieceLossData) -> list[float]:
+    return [own["loss"] for own in (row["blanked"], row["variable_blanked"]) if own]
+
+
+def _whole(piece: _core.RememberedPiece, ablation: _core.Ablation) -> LossData | None:
+    """None if the variable was ablated only in a group of neighbours."""
+    if piece.index is not None:
+        own = [loss for loss in ablation.each if loss.inputs == [piece.index]]
+    else:
+        name = "previous reward" if piece.variable == "reward" else "previous action"
+        own = [loss for loss in ablation.each if not loss.inputs and loss.name == name]
+    return _loss(own[0]) if own else None
 
 
 def _loss(own: _core.Loss) -> LossData:

@@ -3,6 +3,22 @@
 namespace peephole {
 namespace {
 
+/// All of a narrow observation. Of a wide one, the values that the user listed, and the discrete
+/// ones that would fill too many of the slots.
+Block found_selector(const Settings& settings, const Spaces& spaces) {
+  if (spaces.value_width() <= settings.size("net.narrow"))
+    return Block::from_settings(Block::Role::kSelector, "all", settings);
+  Integers listed = std::get<Integers>(settings.value("remember"));
+  std::int64_t index = 0;
+  for (const Part& part : spaces.observation) {
+    for (std::size_t i = 0; i < part.width(); ++i, ++index) {
+      if (part.is_categorical() && 4 * part.count(i) > settings.size("net.slots"))
+        listed.push_back(index);
+    }
+  }
+  return Block::from_values(Block::Role::kSelector, "manual", {{"inputs", listed}});
+}
+
 /// The one place where a kind of memory becomes blocks. Files of format 1 store no spec and get
 /// theirs from here, so a setting's meaning must not change.
 NetworkSpec spec_of(const Settings& settings, const Spaces& spaces, MemoryKind kind) {
@@ -22,10 +38,17 @@ NetworkSpec spec_of(const Settings& settings, const Spaces& spaces, MemoryKind k
   const char* built_in = spaces.pixel_width() > 0 ? "cnn" : "flatten";
   spec.encoder = block(kEncoder, settings.text("net.encoder").empty() ? built_in : "module");
   if (remembers && kind != MemoryKind::kStack) {
-    spec.selector = block(kSelector, kind == MemoryKind::kFull ? "all" : memory_name(kind));
+    spec.selector = kind == MemoryKind::kFound
+                        ? found_selector(settings, spaces)
+                        : block(kSelector, kind == MemoryKind::kFull ? "all" : memory_name(kind));
     spec.cores.assign(settings.size("net.layers"), block(kCore, settings.text("net.cell")));
   }
-  if (kind != MemoryKind::kFull) spec.branch = block(kBranch, "mlp");
+  if (kind == MemoryKind::kFound ||
+      (kind == MemoryKind::kManual && !settings.text("net.pieces").empty())) {
+    spec.input.slots = settings.size("net.slots");
+    spec.input.lags = settings.size("net.lags");
+  }
+  if (kind != MemoryKind::kFull && kind != MemoryKind::kFound) spec.branch = block(kBranch, "mlp");
   spec.policy_head = spec.value_head = block(kHead, "mlp");
   spec.separate_critic = settings.flag("net.separate_critic");
   spec.open_bounds = settings.flag("net.open_bounds");
@@ -37,7 +60,7 @@ NetworkSpec spec_of(const Settings& settings, const Spaces& spaces, MemoryKind k
 NetworkConfig::NetworkConfig(const Settings& settings, const Spaces& spaces)
     : device(settings.text("device")),
       encoder(settings.text("net.encoder")),
-      kind(memory_kind(settings, spaces.pixel_width() > 0 && encoder.empty())),
+      kind(memory_kind(settings, spaces.pixel_width() > 0)),
       precision(settings.text("net.precision") == "bf16" ? nn::Precision::kBf16
                                                          : nn::Precision::kF32),
       share_patches(settings.flag("net.share_patches")),

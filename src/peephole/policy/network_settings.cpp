@@ -1,6 +1,7 @@
 #include "peephole/policy/network_settings.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "peephole/nn/cores/core.h"
 
@@ -11,7 +12,7 @@ constexpr double kWidest = 1 << 20;
 
 /// In the order of MemoryKind, then the one that chooses among them.
 std::vector<std::string> memory_names() {
-  return {"none", "stack", "full", "manual", "linear", "attention", "auto"};
+  return {"none", "stack", "full", "manual", "linear", "attention", "found", "auto"};
 }
 
 std::vector<std::string> core_names() {
@@ -26,24 +27,54 @@ std::string memory_name(MemoryKind kind) {
   return memory_names().at(static_cast<std::size_t>(kind));
 }
 
-MemoryKind memory_kind(const Settings& settings, bool has_a_map) {
-  const std::string& name = settings.text("memory");
-  if (name == "auto") return has_a_map ? MemoryKind::kAttention : MemoryKind::kFull;
+MemoryKind memory_kind(const Settings& settings, bool has_images) {
+  std::string name = settings.text("memory");
+  if (name == "auto" && !settings.text("net.encoder").empty()) return MemoryKind::kFull;
+  if (name == "auto") name = has_images ? "attention" : settings.text("net.auto");
   const std::vector<std::string> names = memory_names();
   return static_cast<MemoryKind>(std::ranges::find(names, name) - names.begin());
 }
 
-std::vector<Setting> network_settings() {
-  using enum Setting::Scale;
+namespace {
+
+std::vector<Setting> memory_settings() {
   return {
       {.key = "memory",
        .initial = "auto",
-       .help = "The kind of memory. `auto` is `attention` for images and `full` otherwise.",
+       .help = "The kind of memory. `auto` is `attention` for images, `full` with a `net.encoder`, "
+               "and `net.auto` otherwise.",
        .choices = memory_names()},
+      Setting{.key = "net.auto",
+              .initial = "found",
+              .help = "The memory that `auto` chooses for an observation without images.",
+              .choices = {"found", "full"}}
+          .formerly("full"),
       {"remember", Integers{},
        "The observation values that `manual` memory reads, counted from 0. With an image, the "
-       "patches of the CNN's last map come first, row by row, then the other values.",
+       "patches of the CNN's last map come first, row by row, then the other values. `found` "
+       "starts with them. Names and pieces of the past in this list go to `net.pieces`.",
        0},
+      Setting{"net.pieces", "",
+              "Pieces of the past that `manual` or `found` memory holds from the start, as in "
+              "`lag(4,23),first(cue)`."}
+          .formerly(""),
+      Setting{"net.slots", 64,
+              "The network's inputs for such pieces. A discrete variable takes one for each value.",
+              1, kMaxSlots}
+          .formerly(64),
+      Setting{"net.lags", 128, "The longest lag that is tested or may be named.", 1, kMaxLag}
+          .formerly(128),
+      Setting{"net.narrow", 128,
+              "Up to this many values, `found` memory's cell reads the whole observation. Of a "
+              "wider one it reads only what is admitted.",
+              0, kWidest}
+          .formerly(128),
+  };
+}
+
+std::vector<Setting> block_settings() {
+  using enum Setting::Scale;
+  return {
       Setting{"device", "cpu",
               "`cpu` is the library's own backend. `cuda`, or `cuda:N`, is PyTorch on a GPU, and "
               "`torch` "
@@ -51,9 +82,10 @@ std::vector<Setting> network_settings() {
           .changes_on_resume(),
       {"net.encoder", "",
        "A PyTorch module of your own in place of the CNN and the flattening, as MODULE:CLASS."},
-      Setting{"net.hidden", Integers{64},
-              "The widths of the feed-forward branch's layers. `full` memory has no such branch.",
-              1, kWidest}
+      Setting{
+          "net.hidden", Integers{64},
+          "The widths of the feed-forward branch's layers. `full` and `found` have no such branch.",
+          1, kWidest}
           .tuned_on(kLog),
       Setting{"net.memory", 64, "The width of the recurrent cell.", 1, kWidest}.tuned_on(kLog),
       Setting{.key = "net.cell",
@@ -153,6 +185,14 @@ std::vector<Setting> network_settings() {
               .choices = {"f32", "bf16"}}
           .changes_on_resume(),
   };
+}
+
+}  // namespace
+
+std::vector<Setting> network_settings() {
+  std::vector<Setting> settings = memory_settings();
+  std::ranges::move(block_settings(), std::back_inserter(settings));
+  return settings;
 }
 
 }  // namespace peephole

@@ -9,7 +9,7 @@
 #include "peephole/core/error.h"
 #include "peephole/core/toml.h"
 #include "peephole/core/transaction.h"
-#include "peephole/env/flicker.h"
+#include "peephole/env/wrappers.h"
 #include "peephole/run/configuration.h"
 #include "peephole/run/task_file.h"
 
@@ -79,15 +79,17 @@ Agent::Agent(Task task, const Overrides& overrides, const Runtime& runtime)
       task_checksum_(TaskFile::of(task_.id).checksum),
       communicator_(runtime.peers),
       settings_(configure(task_, among(*communicator_, overrides))),
-      trainer_(std::make_unique<Trainer>(with_flicker(task_), settings_, settings_.size("seed"),
+      trainer_(std::make_unique<Trainer>(with_wrappers(task_), settings_, settings_.size("seed"),
                                          settings_.size("threads"), runtime)) {
   settings_.set("memory", memory_name(policy().config().kind));
   // Given with another kind of memory, the list would be ignored in silence.
   const bool listed = std::ranges::count(overrides, "remember", &Overrides::value_type::first) > 0;
   const bool stored = std::ranges::count(overrides, "format", &Overrides::value_type::first) > 0;
-  if (listed && !stored && !settings_.sizes("remember").empty() &&
+  const bool asked =
+      (listed && !settings_.sizes("remember").empty()) || !settings_.text("net.pieces").empty();
+  if (asked && !stored && policy().spec().input.slots == 0 &&
       policy().config().kind != MemoryKind::kManual) {
-    fail("--remember needs --memory manual; the memory is {}", settings_.text("memory"));
+    fail("--remember needs --memory manual or found; the memory is {}", settings_.text("memory"));
   }
 }
 
@@ -270,9 +272,11 @@ bool Agent::all_want_more(const Observer& observer, bool interrupted) const {
 
 bool Agent::update() {
   const std::uint64_t before = report_.progress.steps;
+  const std::vector<RememberedPiece> held = remembers();
   trainer_->iterate(static_cast<double>(before) / static_cast<double>(settings_.size("steps")));
   report_.progress = trainer_->progress();
   report_.eval_return.reset();
+  report_.memory_changes = describe_changes(held, remembers(), report_.progress.steps);
   for (const std::string& notice : trainer_->notices()) {
     if (std::ranges::count(notices_, notice) == 0) notices_.push_back(notice);
   }
@@ -375,7 +379,7 @@ Evaluation evaluate(const Policy& policy, const Task& task, const Settings& sett
   options.max_steps = settings.size("eval.max_steps");
   const std::size_t num_envs =
       std::clamp<std::size_t>(options.episodes, 1, settings.size("ppo.envs"));
-  return evaluate(policy, with_flicker(task).make(settings, num_envs), options);
+  return evaluate(policy, with_wrappers(task).make(settings, num_envs), options);
 }
 
 }  // namespace peephole

@@ -1,11 +1,14 @@
 #include "peephole/run/configuration.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "peephole/core/error.h"
 #include "peephole/core/threads.h"
 #include "peephole/core/toml.h"
-#include "peephole/env/flicker.h"
+#include "peephole/env/wrappers.h"
+#include "peephole/history/piece.h"
 #include "peephole/policy/network_config.h"
 #include "peephole/ppo/ppo_config.h"
 #include "peephole/run/presets.h"
@@ -39,6 +42,47 @@ void apply(const Preset& preset, const Task& task, Settings& settings) {
     settings.set(own->second);
 }
 
+/// Plain numbers and ranges stay in `remember`, and names and pieces go to `net.pieces`.
+void set_remember(const std::string& list, Settings& settings) {
+  std::vector<std::string> numbers;
+  std::vector<std::string> pieces;
+  for (std::string& item : split_pieces(list)) {
+    const bool plain = item.find_first_not_of("0123456789+-.[], ") == std::string::npos;
+    if (!plain) item = parse_piece(item).text();
+    (plain ? numbers : pieces).push_back(std::move(item));
+  }
+  settings.set("remember", pieces.empty() ? list : fmt::format("{}", fmt::join(numbers, ",")));
+  if (!pieces.empty()) settings.set("net.pieces", fmt::format("{}", fmt::join(pieces, ",")));
+}
+
+/// A preset's `remember` holds the answer, which `found` is to find. So it drops that list, also
+/// where it comes with the stored settings of a run with another memory.
+void apply_overrides(const Overrides& overrides, Settings& settings) {
+  const Value answer = settings.value("remember");
+  const auto finds = [&] {
+    return memory_kind(settings, /*has_images=*/false) == MemoryKind::kFound;
+  };
+  bool stored = false;
+  bool own = false;
+  for (const auto& [key, value] : overrides) {
+    if (key == "format") {
+      stored = true;
+      continue;
+    }
+    if (key == "remember" && own) settings.set("net.pieces", "");  // it replaces the earlier list
+    if (key == "remember" && std::holds_alternative<std::string>(value)) {
+      set_remember(std::get<std::string>(value), settings);
+    } else {
+      settings.set(key, value);
+    }
+    if (key == "remember")
+      own = !stored || finds() || settings.value("remember") != answer ||
+            !settings.text("net.pieces").empty();
+    if (key == "net.pieces" && !settings.text(key).empty()) own = true;
+  }
+  if (!own && finds()) settings.set("remember", Integers{});
+}
+
 /// With fewer than 128 steps each, threads spend their gain on exchanging gradients.
 std::size_t useful_threads(const PpoConfig& config) {
   const std::size_t most =
@@ -60,7 +104,6 @@ std::vector<Setting> declared_settings(const Task& task) {
               "0 takes one for each core, as far as the minibatch gives each 128 steps.", 0, 256}
           .changes_on_resume(),
       {"task.id", task.id, "The task."},
-      flicker_setting(),
   };
   const std::vector<Setting> schedule = {
       Setting{"checkpoint.every", 200'000,
@@ -79,7 +122,8 @@ std::vector<Setting> declared_settings(const Task& task) {
           .changes_on_resume()
           .changes_in_evaluation(),
   };
-  for (const auto& group : {task.parameters, network_settings(), ppo_settings(), schedule}) {
+  for (const auto& group :
+       {wrapper_settings(task), task.parameters, network_settings(), ppo_settings(), schedule}) {
     settings.insert(settings.end(), group.begin(), group.end());
   }
   for (Setting& setting : settings) setting.in_evaluation |= setting.key.starts_with("task.");
@@ -119,9 +163,7 @@ Settings configure(const Task& task, const Overrides& overrides) {
       if (setting.legacy) settings.set(setting.key, *setting.legacy);
     }
   }
-  for (const auto& [key, value] : overrides) {
-    if (key != "format") settings.set(key, value);
-  }
+  apply_overrides(overrides, settings);
   if (settings.text("task.id") != task.id) {
     fail("the settings are for the task {}, not {}", settings.text("task.id"), task.id);
   }

@@ -17,6 +17,7 @@ function(peephole_test name)
 endfunction()
 
 peephole_test(core peephole::core rapidcheck)
+peephole_test(history peephole::history)
 peephole_test(tasks peephole::tasks $<TARGET_NAME_IF_EXISTS:peephole::sumo>)
 target_sources(test_tasks PRIVATE sumo_leaks.cpp)
 peephole_test(nn peephole::nn hwy::hwy)
@@ -24,6 +25,7 @@ peephole_test(policy peephole::policy)
 peephole_test(ppo peephole::ppo peephole::tasks)
 peephole_test(run peephole::study peephole::tasks)
 peephole_test(refine peephole::refine peephole::tasks)
+peephole_test(rules peephole::rules)
 peephole_test(audit peephole::audit)
 
 # The benchmark of kills and full disks. Here it runs a seeded handful of each.

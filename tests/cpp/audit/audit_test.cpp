@@ -54,10 +54,12 @@ TEST(Audit, AtADiscountOfZeroTheTrapIsAFinding) {
   EXPECT_EQ(audited(log).verdict, "add");
 }
 
-TEST(Audit, ADriftingLoggerTakenForACoinGivesAFalseFindingAndAWarning) {
+TEST(Audit, ADriftingLoggerTakenForACoinGetsAWarningAndFoolsOnlyTheOldMethod) {
   SimulatedLog log("drifting", 1000, 20, 1);
   log.options.constant_propensity = 0.5;
   log.options.candidates = {"date"};  // or it is set apart as a leak
+  EXPECT_FALSE(audited(log).findings.at(0).significant);
+  log.options.settings = {{"method", "weighted"}};
   const Result result = audited(log);
   EXPECT_EQ(result.findings.at(0).feature, "date");
   EXPECT_TRUE(result.findings.at(0).significant);
@@ -124,6 +126,21 @@ TEST(Audit, AStateThatOnlyLongExperienceShowsIsHidden) {
   const Result result = audited(log);
   EXPECT_EQ(result.verdict, "hidden");
   EXPECT_EQ(result.findings[0].examples.size(), 8);
+}
+
+TEST(Audit, NamesALagWithinTheSettingsReach) {
+  SimulatedLog log("noise", 200, 30, 1);
+  Random random(1);
+  for (std::size_t row = 0; row < log.records.rows(); ++row) {
+    const bool right = row % 30 >= 11 && log.values("action")[row] == log.values("coin")[row - 11];
+    log.values("reward")[row] = random.chance(right ? 0.7 : 0.3) ? 1 : 0;
+  }
+  EXPECT_FALSE(audited(log).findings[0].significant);
+  log.options.settings = {{"lags", 12}};
+  const Result result = audited(log);
+  EXPECT_EQ(result.verdict, "remember");
+  EXPECT_EQ(result.findings[0].pieces, parse_pieces("lag(coin,11)"));
+  EXPECT_THAT(result.to_json(), HasSubstr(R"j("piece":"lag","lag":11,"text":"lag(coin,11)")j"));
 }
 
 TEST(Audit, GivesOneAnswerWhateverTheOrderOfRowsAndColumnsOrTheThreads) {
@@ -225,7 +242,7 @@ TEST(Audit, RefusesByRowOrColumn) {
   EXPECT_THAT(changing([](SimulatedLog& log) { log.options.action = "episode"; }),
               fails_with("episode, has more than the limit of 64", "an id"));
   EXPECT_THAT(changing([](SimulatedLog& log) { log.options.action = "gauss"; }),
-              fails_with("gauss", "bins"));
+              fails_with("gauss", "bins", "--randomized"));
   EXPECT_THAT(changing([](SimulatedLog& log) { log.options.observation = {"reward"}; }),
               fails_with("reward is the reward"));
   EXPECT_THAT(changing([](SimulatedLog& log) { log.options.available = "step"; }),

@@ -28,7 +28,8 @@ std::vector<std::pair<Spaces, Overrides>> every_network() {
         own.insert(
             own.end(),
             {{"remember", "1,7"}, {"net.layers", large ? 3 : 1}, {"net.separate_critic", large}});
-        all.emplace_back(image_and_reals(), own);
+        if (kind == "found") own.insert(own.end(), {{"remember", "1"}, {"net.narrow", 0}});
+        all.emplace_back(kind == "found" ? three_reals() : image_and_reals(), own);
       }
     }
   }
@@ -107,7 +108,9 @@ TEST(Blocks, EveryNetworkActsTheSameFromItsFile) {
 }
 
 TEST(Blocks, StackedCoresAndACriticHaveTheWeightsAndStateOfAHandCount) {
-  const Policy policy(three_reals(), small({{"net.layers", 2}, {"net.separate_critic", true}}), 0);
+  const Policy policy(three_reals(),
+                      small({{"memory", "full"}, {"net.layers", 2}, {"net.separate_critic", true}}),
+                      0);
   std::size_t weights = 0;
   for (const auto& entry : policy.layout().entries()) weights += entry.slot.size();
   // Two towers of two LSTMs of 3 units on 3 inputs, two heads of 3 -> 4 -> 1, and a deviation.

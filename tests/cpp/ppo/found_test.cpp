@@ -63,9 +63,11 @@ TEST(Found, NamesThePieceThatATaskAsksFor) {
   EXPECT_THAT(found({lag_of(7)}), Contains("lag(x[3],7)"));
   EXPECT_THAT(found({[](Past past) { return past[0]; }}), Contains("first(x[3])"));
   EXPECT_THAT(found({since, rarely_signed}), Contains("since(x[3])"));
-  // A cell can do these roughly, and may come first.
-  EXPECT_THAT(admitted(*finder({last, rarely_signed}), "last(x[3])"), Contains("last(x[3])"));
-  EXPECT_THAT(admitted(*finder({sum}), "sum(x[3])"), Contains("sum(x[3])"));
+  // A cell may come first, and could learn to do these.
+  const Overrides frozen = {{"ppo.learning_rate", 1e-8}};
+  EXPECT_THAT(admitted(*finder({last, rarely_signed}, frozen), "last(x[3])"),
+              Contains("last(x[3])"));
+  EXPECT_THAT(admitted(*finder({sum}, frozen), "sum(x[3])"), Contains("sum(x[3])"));
 }
 
 TEST(Found, LearnsALagBeyondItsRolloutInAnyUnits) {
@@ -105,10 +107,10 @@ TEST(Found, ReleasesAPieceThatNoLongerMattersButNotANamedOne) {
 }
 
 TEST(Found, SaysWhenAPieceHasNoRoom) {
-  const auto trainer = finder({lag_of(2)}, {{"net.slots", 1}, {"net.pieces", "first(x[9])"}});
+  const auto trainer = finder({lag_of(12)}, {{"net.slots", 1}, {"net.pieces", "first(x[9])"}});
   for (int update = 0; update < 20; ++update) trainer->iterate(0);
   EXPECT_THAT(pieces(*trainer), ElementsAre("first(x[9])"));
-  EXPECT_THAT(trainer->notices(), ElementsAre(testing::HasSubstr("no room for lag(x[3],2)")));
+  EXPECT_THAT(trainer->notices(), ElementsAre(testing::HasSubstr("no room for lag(x[3],12)")));
 }
 
 /// Each environment's signal since its episode began.

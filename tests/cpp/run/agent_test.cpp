@@ -233,8 +233,9 @@ TEST_F(Runs, KeepThePolicyOfTheBestEvaluationWhichChangesNothing) {
 
 TEST(Configuration, UsersValuesWinOverThePresetWhichWinsOverTheDefaults) {
   const Task task = builtin("warehouse");
-  EXPECT_EQ(configure(task, {}).sizes("remember").size(), 24);
-  EXPECT_EQ(configure(task, {{"preset", "default"}}).sizes("remember").size(), 0);
+  EXPECT_EQ(configure(task, {{"memory", "manual"}}).sizes("remember").size(), 24);
+  EXPECT_EQ(configure(task, {{"memory", "manual"}, {"preset", "default"}}).sizes("remember").size(),
+            0);
   EXPECT_EQ(configure(task, {{"remember", "1,2"}, {"preset", "tmaze"}}).sizes("remember").size(),
             2);
   for (const Preset& preset : presets()) {

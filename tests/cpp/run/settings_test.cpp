@@ -184,7 +184,8 @@ TEST(Found, StartsWithTheUsersListAndNotThePresets) {
   EXPECT_EQ(listed({{"memory", "found"}, {"remember", "49-72"}}), 24);
 
   Overrides stored = configure(task, {{"memory", "manual"}}).values();
-  stored.insert(stored.end(), {{"format", 1}, {"memory", "found"}});
+  stored.emplace(stored.begin(), "format", 1);
+  stored.emplace_back("memory", "found");
   EXPECT_EQ(listed(stored), 0);
 
   const Settings replaced = configure(task, {{"remember", "first(3)"}, {"remember", "5"}});

@@ -96,8 +96,7 @@ fuzz:
 	mkdir -p build-fuzz/corpus
 	clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 	  -Isrc -Isrc/compat tests/fuzz/pomdp.cpp src/peephole/tasks/pomdp/*.cpp \
-	  src/peephole/env/{env,feature,state_words,task}.cpp \
-	  src/peephole/core/{error,files,random,settings,space,toml}.cpp -lfmt -o build-fuzz/pomdp
+	  src/peephole/env/*.cpp src/peephole/core/*.cpp -lfmt -lz -o build-fuzz/pomdp
 	cp examples/*.pomdp build-fuzz/corpus
 	cd build-fuzz && ./pomdp corpus -dict=../tests/fuzz/pomdp.dict -max_len=2000 -max_total_time=600
 

@@ -63,21 +63,24 @@ void apply_overrides(const Overrides& overrides, Settings& settings) {
     return memory_kind(settings, /*has_images=*/false) == MemoryKind::kFound;
   };
   bool stored = false;
+  bool listed = false;
   bool own = false;
   for (const auto& [key, value] : overrides) {
     if (key == "format") {
       stored = true;
       continue;
     }
-    if (key == "remember" && own) settings.set("net.pieces", "");  // it replaces the earlier list
     if (key == "remember" && std::holds_alternative<std::string>(value)) {
+      if (listed) settings.set("net.pieces", "");  // a typed list replaces all of an earlier one
       set_remember(std::get<std::string>(value), settings);
     } else {
       settings.set(key, value);
     }
-    if (key == "remember")
+    if (key == "remember") {
+      listed = true;
       own = !stored || finds() || settings.value("remember") != answer ||
             !settings.text("net.pieces").empty();
+    }
     if (key == "net.pieces" && !settings.text(key).empty()) own = true;
   }
   if (!own && finds()) settings.set("remember", Integers{});

@@ -193,6 +193,20 @@ TEST(Found, StartsWithTheUsersListAndNotThePresets) {
   EXPECT_THAT(replaced.sizes("remember"), testing::ElementsAre(5));
 }
 
+TEST(Found, NamedPiecesComeBackFromAConfigFile) {
+  const Task task = find_task(builtin_tasks(), "tmaze");
+  for (const char* memory : {"manual", "found"}) {
+    const Settings given = configure(task, {{"memory", memory}, {"remember", "1,first(0)"}});
+    const Overrides once = parse_toml(config_text(given), "config.toml");
+    Overrides twice = once;  // as when a run is resumed with its own file
+    twice.insert(twice.end(), once.begin(), once.end());
+    for (const Overrides& stored : {once, twice}) {
+      EXPECT_EQ(configure(task, stored).text("net.pieces"), "first(0)");
+      EXPECT_THAT(configure(task, stored).sizes("remember"), testing::ElementsAre(1));
+    }
+  }
+}
+
 TEST(Declarations, SayWhatMayChangeAndWhen) {
   const Task task = later_maze();
   EXPECT_THAT(

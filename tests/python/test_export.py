@@ -96,7 +96,7 @@ def test_a_type_of_block_without_onnx_code_is_refused(monkeypatch, tmp_path):
 
 
 def test_the_command_exports_a_policy_that_keeps_to_its_mask(run, tmp_path):
-    small_agent(Masked(spaces.Discrete(4, start=1))).save(tmp_path)
+    small_agent(Masked(spaces.Discrete(4, start=1)), memory="full").save(tmp_path)
     run("export", tmp_path, "--out", tmp_path / "new/step.onnx")
     feed = {
         "observation": np.zeros(4, np.int64),

@@ -18,8 +18,7 @@ from typing import Any
 
 import peephole
 
-SEEDS = range(5)
-STUDENT_T = 2.776  # at 97.5%, for five seeds
+STUDENT_T = {2: 12.706, 3: 4.303, 4: 3.182, 5: 2.776}  # at 97.5%, by the number of seeds
 MODELS = Path(os.environ.get("PEEPHOLE_TEST_DATA", "."), "pomdp")
 Result = dict[str, Any]
 
@@ -126,7 +125,7 @@ def train(row: Row, memory: str, seed: int) -> Result:
 
 def summary(row: Row, runs: list[Result]) -> str:
     returns = [run["return"] for run in runs]
-    half = STUDENT_T * statistics.stdev(returns) / math.sqrt(len(runs))
+    half = STUDENT_T[len(runs)] * statistics.stdev(returns) / math.sqrt(len(runs))
     mean = f"{statistics.mean(returns):.4g} ± {half:.2g}"
     steps = sorted(run["steps"] / 1000 for run in runs if run["reached"])
     if not steps:
@@ -136,7 +135,7 @@ def summary(row: Row, runs: list[Result]) -> str:
     return f"{statistics.median(steps):,.0f}k ({steps[0]:,.0f}k to {steps[-1]:,.0f}k)"
 
 
-def learn_all(only: list[str], memories: list[str], out: Path, jobs: int) -> None:
+def learn_all(only: list[str], memories: list[str], seeds: range, out: Path, jobs: int) -> None:
     rows = {name: row for name, row in ROWS.items() if any(text in name for text in only)}
     lines = out.read_text().splitlines() if out.exists() else []
     done = {tuple(key): result for key, result in map(json.loads, lines)}
@@ -146,14 +145,14 @@ def learn_all(only: list[str], memories: list[str], out: Path, jobs: int) -> Non
             pool.submit(train, row, memory, seed): (name, memory, seed)
             for name, row in rows.items()
             for memory in row.memories
-            for seed in SEEDS
+            for seed in seeds
             if memory in memories and (name, memory, seed) not in done
         }
         for future in as_completed(started):
             done[started[future]] = future.result()
             print(json.dumps([started[future], future.result()]), file=file, flush=True)
     for name, row in rows.items():
-        runs = {m: [done[name, m, seed] for seed in SEEDS] for m in row.memories if m in memories}
+        runs = {m: [done[name, m, seed] for seed in seeds] for m in row.memories if m in memories}
         print(f"| {name} |", *(f"{m} {summary(row, own)} |" for m, own in runs.items()))
         if "found" in runs:
             print(f"    slowest run: {max(run['seconds'] for run in runs['found']):.0f} s")
@@ -176,6 +175,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", default=[""], help="texts that the rows contain")
     parser.add_argument("--memories", nargs="+", default=["found", "full", "manual", "none"])
+    parser.add_argument("--seeds", type=int, choices=STUDENT_T, default=5)
     parser.add_argument("--cost", action="store_true", help="time a step beside one of `full`")
     parser.add_argument("--out", type=Path, default=Path("runs/finding.jsonl"))
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
@@ -183,7 +183,7 @@ def main() -> None:
     if options.cost:
         time_steps(options.only)
     else:
-        learn_all(options.only, options.memories, options.out, options.jobs)
+        learn_all(options.only, options.memories, range(options.seeds), options.out, options.jobs)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Values in any units are learned from, or the user is told which one is not."""
 
-
 import gymnasium
 import numpy as np
 import onnxruntime

@@ -68,6 +68,9 @@ void bind_registers(nb::module_& module) {
       .def_ro("usual", &RegisterLayout::usual)
       .def_ro("origin", &RegisterLayout::origin)
       .def_ro("pieces", &RegisterLayout::pieces);
+  module.def(
+      "reads_all", [](const Policy& policy) { return policy.slots().reads_all(); },
+      nb::arg("policy"), "Whether the reserve of its slots holds the observation's features.");
   module.def("registers_of", &registers_of, nb::arg("policy"),
              "The width that the state keeps for registers, and those that lie in it, in order.");
 }

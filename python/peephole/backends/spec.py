@@ -23,6 +23,7 @@ class Input:
     observed_mask: bool
     slots: int
     lags: int
+    reserve: int
 
 
 @dataclasses.dataclass(frozen=True)

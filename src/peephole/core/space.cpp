@@ -172,6 +172,16 @@ std::size_t Spaces::pixel_width() const {
   return all.planes * all.height * all.width;
 }
 
+std::size_t Spaces::feature_width() const {
+  std::size_t features = 0;
+  for (const Part& part : observation) {
+    if (part.kind == Part::Kind::kImage) continue;
+    for (std::size_t i = 0; i < part.width(); ++i)
+      features += part.is_categorical() ? part.count(i) : 1;
+  }
+  return features;
+}
+
 Part::Geometry Spaces::frame() const {
   Part::Geometry all{0, 0, 0, 1};
   for (const Part& part : observation) {

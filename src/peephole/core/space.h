@@ -69,6 +69,9 @@ struct Spaces {
   /// How many of those values are pixels, and how many are not.
   [[nodiscard]] std::size_t pixel_width() const;
   [[nodiscard]] std::size_t value_width() const { return observation_width() - pixel_width(); }
+  /// How many inputs of a network the values that are not pixels take, with a discrete one as
+  /// one-hot.
+  [[nodiscard]] std::size_t feature_width() const;
   /// All the images together, as the planes of one. No planes if there are none.
   [[nodiscard]] Part::Geometry frame() const;
   /// A mask has one flag for each value of each action element in turn (so two for a binary

@@ -70,7 +70,7 @@ void Actor::check(const StepInput& step_input, Matrix<const float> state,
         state[row].subspan(backend_->state_width(), frames_.history_width());
     if (!all_finite(state[row]) ||
         !std::ranges::all_of(history, [](float pixel) { return pixel >= 0 && pixel <= 255; }) ||
-        ((input.previous_action || input.slots > 0) && !within(spaces.action, last_action))) {
+        (input.previous_action && !within(spaces.action, last_action))) {
       fail(
           "environment {}: the state is not one that this policy gave. Mark the first step of an "
           "episode as a start.",

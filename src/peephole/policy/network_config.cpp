@@ -3,19 +3,24 @@
 namespace peephole {
 namespace {
 
-/// All of a narrow observation. Of a wide one, the values that the user listed, and the discrete
-/// ones that would fill too many of the slots.
+/// All of a narrow observation. Of a wide one: the values that the user listed, boards and other
+/// parts with several axes, and the discrete values that would fill too many of the slots.
 Block found_selector(const Settings& settings, const Spaces& spaces) {
-  if (spaces.value_width() <= settings.size("net.narrow"))
-    return Block::from_settings(Block::Role::kSelector, "all", settings);
   Integers listed = std::get<Integers>(settings.value("remember"));
   std::int64_t index = 0;
+  std::size_t unread = 0;
   for (const Part& part : spaces.observation) {
+    const bool board = std::ranges::count_if(part.shape, [](auto size) { return size > 1; }) > 1;
     for (std::size_t i = 0; i < part.width(); ++i, ++index) {
-      if (part.is_categorical() && 4 * part.count(i) > settings.size("net.slots"))
+      if (board || (part.is_categorical() && 4 * part.count(i) > settings.size("net.slots"))) {
         listed.push_back(index);
+      } else {
+        ++unread;
+      }
     }
   }
+  if (unread <= settings.size("net.narrow"))
+    return Block::from_settings(Block::Role::kSelector, "all", settings);
   return Block::from_values(Block::Role::kSelector, "manual", {{"inputs", listed}});
 }
 
@@ -45,7 +50,9 @@ NetworkSpec spec_of(const Settings& settings, const Spaces& spaces, MemoryKind k
   }
   if (kind == MemoryKind::kFound ||
       (kind == MemoryKind::kManual && !settings.text("net.pieces").empty())) {
-    spec.input.slots = settings.size("net.slots");
+    if (kind == MemoryKind::kFound && spec.selector && spec.selector->type != "all")
+      spec.input.reserve = spaces.feature_width();
+    spec.input.slots = settings.size("net.slots") + spec.input.reserve;
     spec.input.lags = settings.size("net.lags");
   }
   if (kind != MemoryKind::kFull && kind != MemoryKind::kFound) spec.branch = block(kBranch, "mlp");

@@ -89,9 +89,12 @@ void NetworkSpec::validate(const Spaces& spaces) const {
         "image and no net.encoder. The task has {}.",
         spaces.describe());
   }
-  if (input.slots > kMaxSlots || input.lags > kMaxLag) {
-    fail("the network has {} slots and {} lags; the limits are {} and {}", input.slots, input.lags,
-         kMaxSlots, kMaxLag);
+  if (input.reserve > 0 &&
+      (input.reserve != spaces.feature_width() || input.reserve >= input.slots))
+    fail("the network's reserve of {} slots does not fit its observation", input.reserve);
+  if (input.piece_slots() > kMaxSlots || input.lags > kMaxLag) {
+    fail("the network has {} slots and {} lags; the limits are {} and {}", input.piece_slots(),
+         input.lags, kMaxSlots, kMaxLag);
   }
 
   const auto layers = [](const Block& block) { return block.parameters.sizes("widths").size(); };
@@ -121,7 +124,8 @@ std::string NetworkSpec::to_json() const {
                 {"robust", input.robust},
                 {"observed_mask", input.observed_mask},
                 {"slots", input.slots},
-                {"lags", input.lags}}},
+                {"lags", input.lags},
+                {"reserve", input.reserve}}},
               {"encoder", block_json(encoder)},
               {"selector", selector ? block_json(*selector) : Json()},
               {"cores", listed},
@@ -155,7 +159,8 @@ NetworkSpec NetworkSpec::from_json(std::string_view text) {
                   input.value("robust", false),
                   input.value("observed_mask", false),
                   input.value("slots", std::size_t{0}),
-                  input.value("lags", std::size_t{0})};
+                  input.value("lags", std::size_t{0}),
+                  input.value("reserve", std::size_t{0})};
     spec.encoder = json_block(kEncoder, json.at("encoder"));
     spec.selector = optional_block(kSelector, "selector");
     if (const std::size_t count = json.at("cores").size(); count > kMaxLayers)

@@ -35,6 +35,11 @@ struct NetworkSpec {
     std::size_t slots = 0;
     /// How many steps back such a piece may lie.
     std::size_t lags = 0;
+    /// How many of the slots, last of all, are kept for the features of the whole observation. They
+    /// are empty unless `found` memory sees that it cannot do with a few values.
+    std::size_t reserve = 0;
+
+    [[nodiscard]] std::size_t piece_slots() const { return slots - reserve; }
   };
 
   Input input;

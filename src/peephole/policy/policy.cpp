@@ -103,6 +103,7 @@ void Policy::save_arrays(TensorFile& file) const {
   }
   normalizer_.save(file, "observations");
   if (spec().input.slots > 0) file.set_text("remembered", slots_.to_json());
+  if (slots_.reads_all()) file.set_text("reads_all", "true");
   if (!spec().input.robust || !spec().input.previous_reward) return;
   const RewardUnits units = normalizer_.reward_units();
   const std::array<double, 2> stored{units.origin, units.factor};
@@ -120,6 +121,7 @@ void Policy::restore_arrays(const TensorFile& file) {
   }
   normalizer_.restore(file, "observations");
   if (spec().input.slots > 0) {
+    slots_.set_reads_all(file.has_text("reads_all"));
     const std::string& remembered = file.text("remembered");
     try {
       slots_.assign_json(remembered);

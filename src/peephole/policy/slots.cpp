@@ -42,7 +42,8 @@ void Remembered::write(const InputVariable& input, const Register& kept,
 }
 
 Slots::Slots(const Spaces& spaces, const NetworkSpec& spec)
-    : capacity_(spec.input.slots),
+    : capacity_(spec.input.piece_slots()),
+      reserve_(spec.input.reserve),
       max_lag_(spec.input.lags),
       state_width_(
           capacity_ == 0 ? 0 : (capacity_ * Register().width()) + (kLongRegisters * max_lag_)) {
@@ -145,7 +146,10 @@ void Slots::advance(const Inputs& inputs, const Normalizer& normalizer, Matrix<f
     const Matrix<const float> given = input.among(inputs);
     for (std::size_t row = 0; row < state.rows(); ++row) {
       if (input.delayed() && inputs.starts[row] != 0) continue;
-      kept.push(state[row].subspan(offset), input.stored(given[row][input.element], normalizer));
+      const float value = input.stored(given[row][input.element], normalizer);
+      // A caller may zero a state to begin an episode, though 0 may be no action of the task.
+      if (input.levels > 0 && (value < 0 || value >= static_cast<float>(input.levels))) continue;
+      kept.push(state[row].subspan(offset), value);
     }
   }
   for (const Remembered& piece : remembered_) {
@@ -154,6 +158,23 @@ void Slots::advance(const Inputs& inputs, const Normalizer& normalizer, Matrix<f
     for (std::size_t row = 0; row < state.rows(); ++row) {
       piece.write(variables_[piece.variable], track.kept, state[row].subspan(track.offset),
                   normalizer, features[row].subspan(piece.first_slot, piece.slots));
+    }
+  }
+  if (reads_all_)
+    write_reserve(inputs.observations, normalizer, features.slice_columns(capacity_, reserve_));
+}
+
+void Slots::write_reserve(Matrix<const float> observations, const Normalizer& normalizer,
+                          Matrix<float> features) const {
+  for (std::size_t row = 0; row < features.rows(); ++row) {
+    for (std::size_t variable = 0; variable < observations.columns(); ++variable) {
+      const InputVariable& input = variables_[variable];
+      const float value = input.stored(observations[row][variable], normalizer);
+      if (input.levels == 0) {
+        features[row][features_[variable]] = input.feature(value, normalizer);
+      } else {
+        features[row][features_[variable] + static_cast<std::size_t>(value)] = 1;
+      }
     }
   }
 }

@@ -68,7 +68,11 @@ class Slots {
   [[nodiscard]] const Track& track_of(std::size_t variable) const;
   /// Whether the cell reads this variable with no slot.
   [[nodiscard]] bool read_anyway(std::size_t variable) const { return read_anyway_[variable]; }
-  /// The first feature of such a variable, or the first slot of a piece, as an AblatedFeature
+  /// Whether the reserve holds the whole observation, which the network then reads.
+  [[nodiscard]] bool reads_all() const { return reads_all_; }
+  /// The slots that are not the reserve.
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
+  /// The first feature of a variable, or the first slot of a piece, as an AblatedFeature
   /// counts them.
   [[nodiscard]] std::size_t feature_of(std::size_t variable) const { return features_[variable]; }
   [[nodiscard]] std::size_t feature_of(const Remembered& piece) const {
@@ -76,12 +80,17 @@ class Slots {
   }
   /// The slots up to the last that is filled, and at least one if there are any. The network
   /// multiplies only these.
-  [[nodiscard]] std::size_t used() const { return used_; }
+  [[nodiscard]] std::size_t used() const { return reads_all_ ? capacity_ + reserve_ : used_; }
+  /// The same without the reserve.
+  [[nodiscard]] std::size_t used_by_pieces() const { return used_; }
   [[nodiscard]] std::size_t state_width() const { return state_width_; }
 
+  [[nodiscard]] std::size_t slots_for(const Remembered& piece) const;
   /// Gives the piece the first free slots. Returns false, and changes nothing, if it has no room.
   bool admit(Remembered piece);
   void release(std::size_t place);
+  /// Has no effect without a reserve.
+  void set_reads_all(bool all) { reads_all_ = all && reserve_ > 0; }
   /// Throws unless each piece lies in slots of its own, and the registers fit the state.
   void assign(std::vector<Remembered> pieces);
 
@@ -94,12 +103,15 @@ class Slots {
 
  private:
   [[nodiscard]] std::vector<Track> lay_out(std::span<const Remembered> pieces) const;
-  [[nodiscard]] std::size_t slots_for(const Remembered& piece) const;
+  void write_reserve(Matrix<const float> observations, const Normalizer& normalizer,
+                     Matrix<float> features) const;
 
   std::vector<InputVariable> variables_;
   std::vector<bool> read_anyway_;
   std::vector<std::size_t> features_{0};
   std::size_t capacity_;
+  std::size_t reserve_;
+  bool reads_all_ = false;
   std::size_t max_lag_;
   std::size_t state_width_;
   std::vector<Remembered> remembered_;

@@ -20,6 +20,8 @@ class Notices {
     kHugeBound,
     kMissingBound,
     kFullSlots,
+    kManyInputs,
+    kNoInputs,
   };
 
   void add(Topic topic, std::string text) {

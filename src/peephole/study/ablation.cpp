@@ -70,7 +70,7 @@ class Ablator {
   [[nodiscard]] std::vector<std::size_t> read_inputs() const {
     const auto& selector = config_.spec.selector;
     const bool listed = selector && selector->type == "manual";
-    std::vector<bool> is_read(names_.size(), !listed);
+    std::vector<bool> is_read(names_.size(), !listed || slots_.reads_all());
     if (listed) {
       for (const std::size_t input : selector->parameters.sizes("inputs")) is_read[input] = true;
     }
@@ -94,7 +94,10 @@ class Ablator {
   /// Of values of the observation, with their pieces.
   [[nodiscard]] FeatureSet features_of(std::span<const std::size_t> inputs) const {
     FeatureSet features;
-    for (const std::size_t feature : encoder_.features_of(inputs)) features.insert(feature);
+    for (const std::size_t feature : encoder_.features_of(inputs)) {
+      features.insert(feature);
+      if (slots_.reads_all()) features.insert(first_slot_ + slots_.capacity() + feature);
+    }
     for (const Remembered& piece : slots_.remembered()) {
       if (std::ranges::count(inputs, piece.variable) > 0) features.merge(features_of(piece));
     }

@@ -46,8 +46,10 @@ def step_model(policy: _core.Policy) -> onnx.ModelProto:
             {"observation": values, "action": last_action, "reward": reward},
             start,
             part_of_state(layout.state_width + history, registers.width),
-            given.slots,
+            given.slots - given.reserve,
         )
+    if given.reserve:
+        pieces = g.join(pieces, g("Mul", features, float(_core.reads_all(policy))))
     pixels = g.join(part_of_state(layout.state_width, history), frame)
     factor, offset = policy.pixel_scale
     head, value, memory = network.step(

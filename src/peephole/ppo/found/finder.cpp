@@ -4,6 +4,7 @@
 
 #include "peephole/core/error.h"
 #include "peephole/nn/kernels/denormals.h"
+#include "peephole/ppo/found/breadth.h"
 #include "peephole/ppo/found/naming.h"
 #include "peephole/ppo/found/review.h"
 #include "peephole/ppo/found/screen.h"
@@ -26,6 +27,8 @@ constexpr float kNewWeights = 0.5F;
 
 /// A variable's piece has this many rollouts to be learned before another of it is nominated.
 constexpr std::uint64_t kSettling = 8;
+/// A network that still reads nothing after this many rollouts is worth a warning.
+constexpr std::uint64_t kPatience = 100;
 /// The search may save up for this many rollouts, and starts with that much.
 constexpr double kMaxCredit = 32;
 /// For a step, the work of the search that does not grow with the task, in operations.
@@ -54,17 +57,19 @@ double allowance(const Policy& policy, const PpoConfig& config) {
 
 struct Finder::Search {
   Search(const Policy& policy, const Histories& histories, const PpoConfig& config,
-         const Rollout& rollout)
+         const Rollout& rollout, std::size_t narrow)
       : signals(policy, config.gamma * config.lambda),
         screen(policy, histories, signals.directions()),
         trials(histories, config.envs),
         review(policy, histories, rollout),
+        breadth(policy, histories, narrow),
         allowed(allowance(policy, config)) {}
 
   Signals signals;
   Screen screen;
   Trials trials;
   Review review;
+  Breadth breadth;
   /// The strongest signal of the last few episodes.
   double peak = 0;
   double allowed;
@@ -83,13 +88,16 @@ Finder::Finder(Policy& policy, nn::Adam& optimizer, const Task& task, const Sett
       threads_(threads),
       histories_(policy, settings.size("ppo.envs")) {
   if (policy.config().kind == MemoryKind::kFound && communicator.rank() == 0)
-    search_ = std::make_unique<Search>(policy, histories_, PpoConfig(settings), rollout);
+    search_ = std::make_unique<Search>(policy, histories_, PpoConfig(settings), rollout,
+                                       settings.size("net.narrow"));
   for (const Remembered& piece : named_pieces(settings, policy, names_)) {
     if (!policy.slots().admit(piece)) {
       fail(
-          "--remember {} does not fit beside the pieces before it. Raise net.slots, which is {}: a "
-          "discrete variable takes one for each value, and a long lag takes more.",
-          piece.piece.text(), policy.spec().input.slots);
+          "--remember {} does not fit: it takes {} of the {} slots, the pieces before it take {}, "
+          "and "
+          "a long lag needs more. Raise net.slots.",
+          piece.piece.text(), policy.slots().slots_for(piece), policy.slots().capacity(),
+          policy.slots().remembered().empty() ? 0 : policy.slots().used_by_pieces());
     }
     if (search_) search_->review.note_admission();
   }
@@ -108,7 +116,8 @@ double Finder::bytes(const Spaces& spaces, const NetworkConfig& config, std::siz
   for (const InputVariable& input : input_variables(spaces, config.spec)) {
     ++variables;
     features += static_cast<double>(input.width());
-    if (input.width() <= config.spec.input.slots) screened += static_cast<double>(input.width());
+    if (input.width() <= config.spec.input.piece_slots())
+      screened += static_cast<double>(input.width());
   }
   const auto lags = static_cast<double>(config.spec.input.lags + 8);
   const auto columns =
@@ -133,14 +142,17 @@ bool Finder::revise(const Rollout& rollout, std::uint64_t steps, Notices& notice
   if (!watching()) return false;
   const nn::FlushDenormals flush;
   const std::vector<Remembered> before = policy_->slots().remembered();
+  const bool read_all = policy_->slots().reads_all();
   Random random(seed_, kFirstStream + ++revisions_);
   histories_.begin(rollout, *communicator_);
   const std::vector<Candidate> passed = search_ ? test(rollout, steps) : std::vector<Candidate>();
+  const bool mostly_still = search_ && revisions_ == 1 && search_->breadth.mostly_still(rollout);
   histories_.end(threads_);
   if (search_) review(rollout, steps, random);
   for (const Candidate& candidate : passed) admit(candidate, steps, random, notices);
+  if (search_) widen(mostly_still, steps, random, notices);
   if (revisions_ <= kCalibrations) calibrate_named();
-  if (communicator_->size() > 1) agree(before);
+  if (communicator_->size() > 1) agree(before, read_all);
   return policy_->slots().remembered() != before;
 }
 
@@ -158,7 +170,7 @@ double Finder::worth(const Rollout& rollout) {
 }
 
 std::vector<Candidate> Finder::test(const Rollout& rollout, std::uint64_t steps) {
-  auto& [signals, screen, trials, review, peak, allowed, credit] = *search_;
+  auto& [signals, screen, trials, review, breadth, peak, allowed, credit] = *search_;
   credit = std::min(kMaxCredit,
                     credit + (allowed / (kFixedCost + signals.cost(histories_) + screen.cost())));
   // The first rollout gives the means and scales that the tests need.
@@ -216,11 +228,33 @@ void Finder::admit(const Candidate& candidate, std::uint64_t steps, Random& rand
     notices.add(Notices::Topic::kFullSlots,
                 fmt::format("The memory has no room for {}, which would help. Train with more than "
                             "{} net.slots or, if most inputs matter, with --memory full.",
-                            piece.piece.text(), policy_->spec().input.slots));
+                            piece.piece.text(), slots.capacity()));
     return;
   }
   connect(slots.remembered().back(), kNewWeights, random, *policy_, *optimizer_);
   search_->review.note_admission();
+}
+
+void Finder::widen(bool mostly_still, std::uint64_t steps, Random& random, Notices& notices) {
+  Slots& slots = policy_->slots();
+  const NetworkSpec::Input& input = policy_->spec().input;
+  if (input.reserve == 0 || slots.reads_all()) return;
+  if (mostly_still || search_->breadth.many_matter()) {
+    slots.set_reads_all(true);
+    connect({.first_slot = slots.capacity(), .slots = input.reserve}, kNewWeights, random, *policy_,
+            *optimizer_);
+    if (mostly_still) return;
+    notices.add(Notices::Topic::kManyInputs,
+                fmt::format("Many values of the observation matter, so from step {} the network "
+                            "reads all of them. With --memory full it does so from the start.",
+                            steps));
+  } else if (revisions_ == kPatience && search_->breadth.blind()) {
+    notices.add(Notices::Topic::kNoInputs,
+                fmt::format("After {} steps no value of the observation has been found to help, so "
+                            "the network reads none. If they matter only together, use --memory "
+                            "full, or name them with --remember.",
+                            steps));
+  }
 }
 
 void Finder::calibrate_named() {
@@ -232,10 +266,11 @@ void Finder::calibrate_named() {
 }
 
 /// The other ranks take the first's pieces and weights.
-void Finder::agree(const std::vector<Remembered>& before) {
+void Finder::agree(const std::vector<Remembered>& before, bool read_all_before) {
   Slots& slots = policy_->slots();
   slots.assign_json(communicator_->broadcast_text(slots.to_json()));
-  if (slots.remembered() == before) return;
+  slots.set_reads_all(communicator_->broadcast_text(slots.reads_all() ? "all" : "few") == "all");
+  if (slots.remembered() == before && slots.reads_all() == read_all_before) return;
   if (communicator_->rank() > 0) {
     const auto forget_missing = [&](const std::vector<Remembered>& from,
                                     const std::vector<Remembered>& among) {

@@ -53,8 +53,9 @@ class Finder {
   [[nodiscard]] std::vector<Candidate> test(const Rollout& rollout, std::uint64_t steps);
   void review(const Rollout& rollout, std::uint64_t steps, Random& random);
   void admit(const Candidate& candidate, std::uint64_t steps, Random& random, Notices& notices);
+  void widen(bool mostly_still, std::uint64_t steps, Random& random, Notices& notices);
   void calibrate_named();
-  void agree(const std::vector<Remembered>& before);
+  void agree(const std::vector<Remembered>& before, bool read_all_before);
 
   Policy* policy_;
   nn::Adam* optimizer_;

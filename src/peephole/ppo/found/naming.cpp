@@ -10,7 +10,7 @@
 namespace peephole::found {
 namespace {
 
-/// A name wins over a number, and the observation's names over "action" and "reward".
+/// A name wins over a number.
 std::size_t variable_of(const Piece& piece, const std::vector<std::string>& names,
                         std::size_t values) {
   const std::string& name = piece.variable;
@@ -43,11 +43,14 @@ std::size_t variable_of(const Piece& piece, const std::vector<std::string>& name
 std::vector<std::string> variable_names(const Task& task, const Settings& settings,
                                         const Policy& policy) {
   std::vector<std::string> names = observation_names(task, settings, policy.spaces());
+  const auto add = [&](std::string name) {
+    while (std::ranges::count(names, name) > 0) name.insert(0, "previous_");
+    names.push_back(std::move(name));
+  };
   for (const InputVariable& input : policy.slots().variables()) {
-    if (input.source == InputVariable::Source::kReward) names.emplace_back("reward");
+    if (input.source == InputVariable::Source::kReward) add("reward");
     if (input.source != InputVariable::Source::kAction) continue;
-    names.push_back(policy.spaces().action.width() == 1 ? "action"
-                                                        : fmt::format("action[{}]", input.element));
+    add(policy.spaces().action.width() == 1 ? "action" : fmt::format("action[{}]", input.element));
   }
   return names;
 }

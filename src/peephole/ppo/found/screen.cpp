@@ -236,7 +236,7 @@ Screen::Screen(const Policy& policy, const Histories& histories, std::size_t dir
     : slots_(&policy.slots()), histories_(&histories), directions_(directions) {
   const std::vector<InputVariable>& inputs = histories.variables();
   const auto fits = [&](std::size_t variable) {
-    return inputs[variable].width() <= policy.spec().input.slots;
+    return inputs[variable].width() <= policy.slots().capacity();
   };
   for (std::size_t first = 0, end = 1; first < inputs.size(); first = end++) {
     if (!fits(first)) continue;
@@ -309,7 +309,9 @@ Candidate Screen::candidate_at(std::size_t variable, std::size_t row) const {
 
 bool Screen::offered(const Candidate& candidate) const {
   const InputVariable& input = histories_->variables()[candidate.variable];
-  if (candidate.kind == Piece::Kind::kCell && slots_->read_anyway(candidate.variable)) return false;
+  if (candidate.kind == Piece::Kind::kCell &&
+      (slots_->read_anyway(candidate.variable) || (slots_->reads_all() && !input.delayed())))
+    return false;
   if (candidate.magnitude && (input.levels > 0 || histories_->sparse(candidate.variable)))
     return false;
   if (input.delayed() && candidate.delay == histories_->lags()) return false;

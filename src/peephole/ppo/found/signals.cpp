@@ -110,14 +110,14 @@ std::size_t Signals::known_variables(const Histories& histories) const {
 }
 
 double Signals::cost(const Histories& histories) const {
-  const std::size_t known =
-      kTimes + directions() + slots_->used() + histories.feature(known_variables(histories));
+  const std::size_t known = kTimes + directions() + slots_->used_by_pieces() +
+                            histories.feature(known_variables(histories));
   return 2.0 * kForms * static_cast<double>(known * known);
 }
 
 void Signals::write_known(const Rollout& rollout, const Histories& histories) {
   const std::size_t read = known_variables(histories);
-  const std::size_t slots = rollout.pieces.columns();
+  const std::size_t slots = slots_->used_by_pieces();
   known_.reshape(rollout.starts.size(), kTimes + directions() + slots + histories.feature(read));
   const auto oldest = static_cast<float>(std::ranges::max(histories.ages()) + 1);
   std::vector<float> stored(read);
@@ -131,7 +131,7 @@ void Signals::write_known(const Rollout& rollout, const Histories& histories) {
                                  age == 0 ? 1.0F : 0.0F},
                       take(kTimes).begin());
     mix(rollout.parameters[row], take(directions()));
-    std::ranges::copy(rollout.pieces[row], take(slots).begin());
+    std::ranges::copy(rollout.pieces[row].first(slots), take(slots).begin());
     histories.values(row / rollout.horizon, static_cast<std::ptrdiff_t>(row % rollout.horizon), 0,
                      stored);
     for (std::size_t variable = 0; variable < read; ++variable)

@@ -18,6 +18,10 @@ VALUES = spaces.Dict(
 )
 COLOURS = spaces.Box(0, 255, (12, 15, 3), np.uint8)
 MIXED = spaces.Tuple([spaces.Box(-1, 1, (2,)), spaces.Box(0, 255, (12, 15), np.uint8), COLOURS])
+# Wide at a `net.narrow` of 16, but most of it never moves.
+STILL = spaces.Dict(
+    box=spaces.Box(0, np.float32([9, 1] + [0] * 30)), name=spaces.Discrete(3, start=-1)
+)
 REALS = spaces.Box(np.float32([0, -np.inf]), np.float32([4, np.inf]))
 FEEDBACK = {"net_remember_action": True, "net_remember_reward": True}
 CNN = {
@@ -51,6 +55,7 @@ CASES = {
         REALS,
         {"memory": "found", "net_narrow": 0} | pieces(1, 4, 6, 7, "action[0]", "action[1]"),
     ),
+    "found-still": (STILL, REALS, {"memory": "found", "net_narrow": 16} | pieces(1, 32)),
     "found-feedback": (
         VALUES,
         spaces.Discrete(3, start=2),

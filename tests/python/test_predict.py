@@ -8,7 +8,8 @@ import pickle
 import numpy as np
 import pytest
 from conftest import small_agent
-from networks import CASES, trained
+from gymnasium import spaces
+from networks import CASES, Noise, trained
 
 import peephole
 
@@ -62,6 +63,14 @@ def test_registers_of_another_layout_do_no_harm_and_end_with_the_episode(case, s
         action, state = agent.predict(observation, state, reward=0)
         assert actions.contains(action)
     np.testing.assert_equal(agent.predict(observation, state, True, True, reward=0), fresh)
+
+
+@pytest.mark.parametrize("actions", [spaces.Box(1, 5, (1,)), spaces.Discrete(2, start=100_000)])
+def test_a_zeroed_state_is_accepted_where_zero_is_no_action(actions):
+    agent = small_agent(lambda: Noise(spaces.Box(0, 1, (2,)), actions), remember="sum(action)")
+    _, state = agent.predict(np.zeros(2))
+    action, _ = agent.predict(np.zeros(2), np.zeros_like(state))
+    assert actions.contains(action)
 
 
 def test_a_state_outlasts_an_admission(seed):

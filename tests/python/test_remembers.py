@@ -5,9 +5,11 @@ import shlex
 import sys
 
 import gymnasium
+import numpy as np
 import pytest
 from conftest import SMALL, small_agent, small_flags
 from gymnasium import spaces
+from networks import Noise
 
 import peephole
 from peephole.run.progress import progress_with_lines
@@ -100,6 +102,21 @@ def test_the_same_pieces_resume_and_others_do_not(run, tmp_path):
 def test_a_bad_list_is_refused(memory, remember, message):
     with pytest.raises(peephole.Error, match=message):
         small_agent("tmaze", memory=memory, remember=remember)
+
+
+def test_the_previous_action_is_not_confused_with_an_observed_value_of_its_name():
+    observation = spaces.Dict(action=spaces.Box(0, 1, (1,)), other=spaces.Box(0, 1, (1,)))
+    listed = "lag(action,2),lag(previous_action,2)"
+    agent = small_agent(lambda: Noise(observation, spaces.Discrete(2)), remember=listed)
+    assert ",".join(texts(agent)) == listed
+    assert [own["index"] for own in agent.remembers] == [0, None]
+
+
+@pytest.mark.parametrize(("shape", "reads"), [((147,), False), ((7, 7, 3), True)])
+def test_a_board_is_read_from_the_start(shape, reads):
+    agent = small_agent(lambda: Noise(spaces.Box(0, 1, shape), spaces.Discrete(2)))
+    dark, light = (agent.predict(np.full(shape, value))[1][:, :-1] for value in (0.0, 1.0))
+    assert (dark != light).any() == reads
 
 
 def test_compare_gives_the_list_to_the_kinds_that_take_one(tmp_path):

@@ -66,7 +66,7 @@ std::vector<Setting> memory_settings() {
           .formerly(128),
       Setting{"net.narrow", 128,
               "Up to this many values, `found` memory's cell reads the whole observation. Of a "
-              "wider one it reads only what is admitted.",
+              "wider one it reads only what is admitted, unless most values prove to matter.",
               0, kWidest}
           .formerly(128),
   };

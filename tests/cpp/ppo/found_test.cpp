@@ -89,10 +89,11 @@ TEST(Found, AdmitsNoNoise) {
   // The reward varies, with a value that is drawn in secret.
   const auto trainer =
       finder({[secret = Random(7)](Past) mutable { return static_cast<float>(secret.normal()); }});
-  for (int update = 0; update < 80; ++update) {
+  for (int update = 0; update < 100; ++update) {
     trainer->iterate(0);
     ASSERT_THAT(pieces(*trainer), IsEmpty());
   }
+  EXPECT_THAT(trainer->notices(), ElementsAre(testing::HasSubstr("the network reads none")));
 }
 
 TEST(Found, ReleasesAPieceThatNoLongerMattersButNotANamedOne) {
@@ -111,6 +112,33 @@ TEST(Found, SaysWhenAPieceHasNoRoom) {
   for (int update = 0; update < 20; ++update) trainer->iterate(0);
   EXPECT_THAT(pieces(*trainer), ElementsAre("first(x[9])"));
   EXPECT_THAT(trainer->notices(), ElementsAre(testing::HasSubstr("no room for lag(x[3],12)")));
+}
+
+TEST(Found, ReadsEverythingOnceManyValuesMatterAndResumesSo) {
+  const Quiz quiz{.all_matter = true};
+  const Overrides roomy = {{"net.slots", 16}};
+  const auto trainer = finder(quiz, roomy);
+  for (int update = 0; update < 200 && !trainer->policy().slots().reads_all(); ++update)
+    trainer->iterate(0);
+  EXPECT_THAT(trainer->notices(), Contains(testing::HasSubstr("reads all of them")));
+  TensorFile file("checkpoint", 1);
+  trainer->save(file);
+  const auto resumed = finder(quiz, roomy);
+  resumed->restore(TensorFile::from_bytes(file.bytes(), "checkpoint"));
+  for (int update = 0; update < 100; ++update) resumed->iterate(update / 100.0);
+  // The best 16 of 24 values tell the total's sign in 80% of steps, which makes 36.2.
+  EXPECT_GT(resumed->progress().mean_return, 39);
+}
+
+TEST(Found, ReadsEverythingAtOnceWhereFewValuesMoveAtATime) {
+  const auto reads_all = [](double share) {
+    const auto draw = [=](Random& random) { return random.chance(share) ? 1.0F : 0.0F; };
+    const auto trainer = finder({lag_of(0), draw}, {{"net.narrow", 20}});
+    trainer->iterate(0);
+    return trainer->policy().slots().reads_all();
+  };
+  EXPECT_TRUE(reads_all(0.05));
+  EXPECT_FALSE(reads_all(0.5));
 }
 
 /// Each environment's signal since its episode began.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <numeric>
 #include <vector>
 
 #include "peephole/env/task.h"
@@ -29,6 +30,8 @@ struct Quiz {
   float unit = 1;
   float prize = 1;
   std::size_t length = 45;
+  /// Whether the answer is the total of all present values instead.
+  bool all_matter = false;
 };
 
 inline auto lag_of(std::size_t lag) {
@@ -50,7 +53,8 @@ class QuizEnv {
     draw(random);
   }
   Outcome step(std::span<const float> action, Random& random) {
-    const float answer = quiz_.answer(std::span(past_).first(++step_));
+    const std::span past = std::span(past_).first(++step_);
+    const float answer = quiz_.all_matter ? std::accumulate(shown_.begin(), shown_.end(), 0.0F) : quiz_.answer(past);
     const float error = quiz_.action.kind == Part::Kind::kBox
                             ? std::abs(action[0] - answer)
                             : static_cast<float>((action[0] > 0) != (answer > 0));

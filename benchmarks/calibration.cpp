@@ -100,6 +100,8 @@ enum Column : std::uint8_t {
   kLogCovered,
   kPaper,
   kEarned,
+  /// Not a mean: the least, over the logs without a finding, of the bound over the true gain.
+  kLowestBound,
   kColumns
 };
 using Marks = std::array<std::optional<double>, kColumns>;
@@ -157,6 +159,8 @@ Marks marks_of(const audit::Result& result, const Row& row) {
   marks[kFound] = result.findings[0].significant;
   if (result.propensities_estimated) marks[kDepends] = result.verdict == "depends";
   if (row.gain > 0) marks[kBoundCovers] = result.bound >= row.gain;
+  if (row.gain > 0 && (result.verdict == "nothing" || result.verdict == "too_little_data"))
+    marks[kLowestBound] = result.bound / row.gain;
   return marks;
 }
 
@@ -244,6 +248,21 @@ std::vector<Row> rows() {
   return all;
 }
 
+std::string cell_of(const std::vector<Marks>& trials, Column column) {
+  std::vector<double> values;
+  for (const Marks& marks : trials) {
+    if (const std::optional<double> mark = marks[column]) values.push_back(*mark);
+  }
+  if (values.empty()) return "";
+  if (column == kLowestBound) return fmt::format(" {:.2f}", std::ranges::min(values));
+  const double total = std::reduce(values.begin(), values.end());
+  const double mean = total / static_cast<double>(values.size());
+  if (column == kEarned) return fmt::format(" {:.3f}", mean);
+  // A share of a handful of logs is given with their number.
+  if (4 * values.size() < trials.size()) return fmt::format(" {} of {}", total, values.size());
+  return fmt::format(" {:.3g}%", 100 * mean);
+}
+
 std::string measured(const Row& row, std::size_t logs) {
   const std::optional<Fresh> fresh = fresh_rows(row);
   std::vector<Marks> trials(row.task == "large" ? (logs + 9) / 10 : logs);
@@ -252,22 +271,8 @@ std::string measured(const Row& row, std::size_t logs) {
         row.steps == 0 ? decisions_trial(row, *fresh, seed) : episodes_trial(row, fresh, seed);
   });
   std::string line = fmt::format(" {} |", trials.size());
-  for (std::size_t column = 0; column < kColumns; ++column) {
-    double total = 0;
-    double count = 0;
-    for (const Marks& marks : trials) {
-      total += marks[column].value_or(0);
-      count += marks[column] ? 1 : 0;
-    }
-    if (count > 0 && column == kEarned) line += fmt::format(" {:.3f}", total / count);
-    // A share of a handful of logs is given with their number.
-    if (count > 0 && column != kEarned) {
-      line += 4 * count < static_cast<double>(trials.size())
-                  ? fmt::format(" {} of {}", total, count)
-                  : fmt::format(" {:.3g}%", 100 * total / count);
-    }
-    line += " |";
-  }
+  for (std::size_t column = 0; column < kColumns; ++column)
+    line += cell_of(trials, static_cast<Column>(column)) + " |";
   return line;
 }
 
@@ -294,8 +299,8 @@ int main(int count, char** words) try {
   std::ofstream table(words[1], std::ios::app);
   if (done.view().empty()) {
     table << "| task | size | logs | a finding | right | depends | cut covered | bound covers | "
-             "gain covered | gain over log covered | paper's score | true gain |\n"
-             "|---|---|---|---|---|---|---|---|---|---|---|---|\n";
+             "gain covered | gain over log covered | paper's score | true gain | lowest bound |\n"
+             "|---|---|---|---|---|---|---|---|---|---|---|---|---|\n";
   }
   for (const Row& row : rows()) {
     const std::string name = fmt::format("| {} | {}{} |", row.task, row.episodes,

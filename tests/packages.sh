@@ -22,7 +22,16 @@ try() {
   $peephole refine cheese-maze --json | grep -o '"final_return": 13'
   $peephole record tmaze --set task.length=3 --episodes 500 --out "$1/log.csv"
   $peephole audit "$1/log.csv" --action action --reward reward --episode episode \
-    --observation cue,junction --propensity 0.5 --json | grep -o '"verdict": "remember"'
+    --observation cue,junction --propensity 0.5 --rules "$1/rule.json" --json |
+    grep -o '"verdict": "remember"'
+  $peephole apply "$1/rule.json" "$1/log.csv" --out "$1/applied.csv" | grep '^Wrote'
+}
+
+# This machine has XGBoost, and a user's may not. usage: try_bundled FOLDER
+try_bundled() {
+  "$1/bin/python" -c 'import peephole._core; print(open("/proc/self/maps").read())' |
+    grep -o '/[^ ]*lib\(xgboost\|dmlc\)[^ ]*' | sort -u >"$1/mapped"
+  [[ $(grep -c /peephole.libs/ "$1/mapped") == 2 && $(wc -l <"$1/mapped") == 2 ]]
 }
 
 # The exported policy of that run turns the way that its cue says. usage: try_onnx FOLDER RUNTIME
@@ -42,6 +51,7 @@ END
 }
 
 try wheel "${PYTHON:-python3}" "$checkout"/dist/peephole-*-cp311-*.whl
+try_bundled wheel
 try_onnx wheel 'onnxruntime==1.19.*'
 # Each brings its own OpenMP and oneDNN.
 wheel/bin/pip install --quiet --no-compile torch
@@ -61,6 +71,7 @@ python3.12/bin/python -m venv builder
 for version in 3.12 3.14; do
   try "abi3-$version" "python$version/bin/python" "$checkout"/dist/peephole-*-abi3-*.whl
 done
+try_bundled abi3-3.14
 try_onnx abi3-3.14 onnxruntime
 
 try source "${PYTHON:-python3}" "git+file://$checkout"

@@ -3,6 +3,7 @@
 #include "bindings.h"
 #include "errors.h"
 #include "peephole/audit/candidates/candidates.h"
+#include "peephole/audit/further_rows.h"
 #include "peephole/audit/review/review.h"
 #include "peephole/audit/settings.h"
 
@@ -18,9 +19,24 @@ void check_interrupt() {
   call_back([] {});
 }
 
-std::string run_audit(const DataFrame& frame, const Options& options) {
-  return without_gil([&] { return audit::run_on(frame, options, check_interrupt); })
-      .to_json(kForPython);
+void bind_result(nb::module_& module) {
+  using audit::Result;
+  const nb::call_guard<nb::gil_scoped_release> released;
+  nb::class_<Result>(module, "AuditResult")
+      .def_prop_ro("json", [](const Result& own) { return own.to_json(kForPython); })
+      .def_prop_ro("further_columns", &audit::further_columns)
+      .def(
+          "add_further_rows",
+          [](Result& own, DataFrame& frame, const Options& options) {
+            audit::add_further_rows(std::move(frame), options, own, check_interrupt);
+          },
+          "frame"_a, "options"_a, "It empties `frame`.", released);
+  module.def(
+      "audit",
+      [](const DataFrame& frame, const Options& options) {
+        return without_gil([&] { return audit::run_on(frame, options, check_interrupt); });
+      },
+      "frame"_a, "options"_a);
 }
 
 void bind_review(nb::module_& module) {
@@ -97,7 +113,7 @@ void bind_audit(nb::module_& module) {
         static_cast<void>(audit::candidate_names(columns, options));
       },
       "columns"_a, "options"_a);
-  module.def("audit", &run_audit, "frame"_a, "options"_a, "The result, as JSON.");
+  bind_result(module);
   bind_review(module);
 }
 

@@ -43,7 +43,7 @@ def recommended(
     log: object,
     out: PathLike | None,
     missing: list[str],
-    reading: Mapping[str, str | None],
+    reading: Mapping[str, object],
 ) -> tuple[_core.Series, list[str]]:
     """The actions, and warnings."""
     from peephole.tables.database import database

@@ -167,7 +167,13 @@ def audit(
             read = read_log(log, roles, chosen, codes)
         result = Audit(reviewed(read, given, path, (port, decimal) if serve else None))
     else:
-        result = Audit(audit_data(_core.audit(read.records, read.roles.options(given)), read))
+        native = _core.audit(read.records, read.roles.options(given))
+        if read.part and read.part.independent and native.further_columns is not None:
+            narrow = read.roles.with_only(native.further_columns)
+            for part in read.part.others():
+                further = read_log(log, narrow, chosen, codes, part)
+                native.add_further_rows(further.records, read.roles.options(given))
+        result = Audit(audit_data(native.json, read))
     if out is not None:
         result.save(out)
     if rules is not None and result.rule is not None:

@@ -116,14 +116,39 @@ def test_the_flags_of_each_answer_settle_a_verdict_that_depends(run, tmp_path):
         assert json.loads(run(*words, *own["flags"]).stdout)["sentence"] == own["sentence"]
 
 
-@pytest.mark.parametrize("episode", [None, "visit"])
-def test_a_long_parquet_log_is_sampled_in_whole_episodes(episode, tmp_path):
-    shoppers(20_000, 0)[0].assign(visit=np.arange(20_000) // 4).to_parquet(tmp_path / "log.parquet")
-    answer = peephole.audit(tmp_path / "log.parquet", **ROLES, episode=episode, max_rows=2000)
+@pytest.mark.parametrize(
+    ("roles", "steps", "valued"),
+    [
+        ({}, 1, True),
+        ({"episode": "visit"}, 4, True),
+        ({"episode": "visit", "unit": "person", "propensity": None, "randomized": True}, 4, True),
+        ({"episode": "visit", "unit": "shop"}, 4, False),
+        ({"propensity": None}, 1, False),
+    ],
+)
+def test_a_long_parquet_log_is_tested_on_a_part_and_valued_on_all(roles, steps, valued, tmp_path):
+    frame, row = shoppers(20_000, 0)[0], np.arange(20_000)
+    frame.assign(visit=row // 4, person=row // 8, shop=row // 400).to_parquet(tmp_path / "log")
+    options = ROLES | roles | {"candidates": [CITY, "age"], "cost": {"it's a=coupon": 2}}
+    answer = peephole.audit(tmp_path / "log", **options, max_rows=4000)
     log = answer.data["log"]
-    assert log["rows"] == pytest.approx(2000, rel=0.15)
-    assert log["rows"] == log["episodes"] * (4 if episode else 1)
-    assert "20,000 rows, and 10%" in answer.warnings[0]
+    assert log["rows"] == pytest.approx(4000, rel=0.15)
+    assert log["rows"] == log["episodes"] * steps
+    assert "20,000 rows, and 20%" in answer.warnings[0]
+    assert log["valued"] == (20_000 if valued else log["rows"])
+    if valued:
+        taken = frame.groupby("offer").spent
+        assert [own["taken"] for own in answer.effects] == list(taken.size())
+        means = [own["mean_reward"] for own in answer.effects]
+        assert means == pytest.approx(list(taken.mean()), abs=0.01)
+        assert answer.policy["gain_over_log"] == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_value_out_of_range_is_refused_by_the_name_that_was_typed(run):
+    words = ["audit", "log.csv", "--action=a", "--reward=y"]
+    assert "--min-gain must be a number from 0" in run(*words, "--min-gain=-1", status=2).stderr
+    assert "--min-gain must be above 0" in run(*words, "--min-gain=0", status=2).stderr
+    assert " min_gain must be" in run(*words, "--set=min_gain=-1", status=2).stderr
 
 
 def test_schools_the_course_helps_all_and_at_its_mean_effect_as_a_cost_none_clearly(data):

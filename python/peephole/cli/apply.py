@@ -8,7 +8,7 @@ import numpy as np
 from typer import Argument, Option
 
 from peephole import applying
-from peephole.cli.audit import DateFormat, Decimal, Encoding, Missing
+from peephole.cli.audit import DateFormat, Decimal, Encoding, Missing, checked_flags
 from peephole.cli.options import Json
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
@@ -48,7 +48,7 @@ def apply(
         printed = printed if sql and not sys.stdout.isatty() else for_terminal(printed)
         output.finish({"text": str(rule), "sql": rule.sql()}, printed)
         return
-    reading = {"decimal": decimal, "encoding": encoding, "date_format": date_format}
+    reading = checked_flags({"decimal": decimal, "encoding": encoding, "date_format": date_format})
     with stopping_with("Stopped."):
         actions, warnings = applying.recommended(rule, files, out, missing_codes(missing), reading)
     totals = np.bincount(actions.codes, minlength=len(actions.labels)).tolist()

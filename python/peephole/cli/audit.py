@@ -1,5 +1,6 @@
 """`peephole audit`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,7 +11,7 @@ from peephole.cli.options import AnswerFile, Assignments, Json, Port, parse_assi
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 from peephole.errors import Error, printable
-from peephole.settings import is_unset
+from peephole.settings import as_overrides, is_unset
 
 HELP = {
     own.key: own.help
@@ -118,7 +119,7 @@ def audit(
         "seed": seed,
         "threads": threads,
     }
-    given = {key: value for key, value in flags.items() if value is not None}
+    given = checked_flags(flags)
     with stopping_with("Stopped."):
         result = auditing.audit(
             files[0] if len(files) == 1 else files,
@@ -147,6 +148,17 @@ def audit(
     if rules is not None and result.policy is not None:
         where += f"\nThe rule is in {printable(str(rules))}"
     output.finish(result.data, f"{result}{where}")
+
+
+def checked_flags(flags: Mapping[str, object]) -> dict[str, object]:
+    """The settings that these flags give. An error names the flag, and not the setting's key."""
+    given = {key: value for key, value in flags.items() if value is not None}
+    for key, value in given.items():
+        try:
+            _core.configure_audit(as_overrides(_core.audit_settings(), {key: value}, {}))
+        except Error as error:
+            raise Error(str(error).replace(key, f"--{key.replace('_', '-')}", 1)) from None
+    return given
 
 
 def _costs(assignments: list[str]) -> dict[str, str]:

@@ -113,6 +113,7 @@ class LogData(TypedDict):
     reward_deviation: float
     propensities_estimated: bool
     randomized: bool
+    valued: int
 
 
 class AuditData(TypedDict):
@@ -181,6 +182,7 @@ def with_later_keys(data: AuditData) -> AuditData:
     data.setdefault("unproven_policy", None)
     data.setdefault("designer_answers", [str(answer) for answer in data["answers"]])
     data["log"].setdefault("randomized", False)
+    data["log"].setdefault("valued", data["log"]["decisions"])
     return data
 
 
@@ -205,6 +207,8 @@ def audit_summary(data: AuditData) -> str:
         lines.append(f"Also found: {listed}{'; and more' if len(others) > 5 else ''}.")
     lines += _policy_lines(data["policy"]) if data["policy"] else []
     lines += _effect_lines(data["effects"])
+    if (valued := data["log"]["valued"]) > data["log"]["decisions"]:
+        lines.append(f"The rule's gains and these means are from all {valued:,} decisions.")
     if data["command"]:
         lines.append(f"To train an agent that remembers it:\n  {data['command']}")
     return for_terminal("\n".join([*lines, *(f"Warning: {own}" for own in data["warnings"])]))

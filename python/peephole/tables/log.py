@@ -15,7 +15,7 @@ from peephole.tables.files import open_files
 from peephole.tables.frames import open_frame
 from peephole.tables.loading import Loader, Wanted
 from peephole.tables.roles import Roles
-from peephole.tables.sampling import sample
+from peephole.tables.sampling import Part, first_part
 from peephole.tables.sources import Request, Source, is_part
 
 _MAY_BE_NESTED = ("observation", "after", "candidates", "categorical")
@@ -33,12 +33,21 @@ class Log:
     warnings: list[str]
     codes_are_names: bool
     missing: Sequence[str]
+    part: Part | None
+    """If the records are only that."""
 
 
 def read_log(
-    log: object, roles: Roles, settings: _core.Settings, missing: Sequence[str] = ()
+    log: object,
+    roles: Roles,
+    settings: _core.Settings,
+    missing: Sequence[str] = (),
+    part: Part | None = None,
 ) -> Log:
-    """`settings` are those of an audit, which say how to read text."""
+    """`settings` are those of an audit, which say how to read text.
+
+    Of a log that is too long for memory it reads `part`, or else the first.
+    """
     values = {key: str(value) for key, value in settings.values}
     request = _request(roles, values["decimal"], values["encoding"] or None)
     warnings: list[str] = []
@@ -51,7 +60,9 @@ def read_log(
         loader = Loader(connection, opened, wanted)
         roles, columns = roles.spelled_as(loader.names), list(loader.names.values())
         _core.require_few_candidates(columns, roles.options([]))
-        sample(connection, opened, roles, int(values["max_rows"]), int(values["seed"]))
+        if part := part or first_part(connection, opened, roles, int(values["max_rows"])):
+            part.narrow(opened, int(values["seed"]))
+            warnings.append(part.warning())
         loader.load()
     warnings += dict.fromkeys(warning for source in opened for warning in source.warnings)
     read = list(dict.fromkeys(file.path for file in files))
@@ -63,6 +74,7 @@ def read_log(
         warnings + loader.warnings,
         wanted.codes_are_names,
         missing,
+        part,
     )
 
 

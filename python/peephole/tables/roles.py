@@ -82,6 +82,15 @@ class Roles:
         }
         return dataclasses.replace(self, columns=columns)
 
+    def with_only(self, names: Sequence[str]) -> Self:
+        """For reading these columns, and those that have a role other than a candidate's."""
+        of_candidates = ("candidates", "categorical", "after")
+        kept = [own for role, own in self.columns.items() if role not in of_candidates]
+        read = set(names).union(*kept)
+        codes = [name for name in self.columns["categorical"] if name in read]
+        columns = self.columns | {"candidates": list(names), "categorical": codes, "after": []}
+        return dataclasses.replace(self, columns=columns, tests_all_others=False)
+
     def fields(self) -> dict[str, object]:
         """Those of the library's options, which a file of answers also holds."""
         return {

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <map>
 #include <numeric>
-#include <thread>
 
 #include "peephole/audit/candidates/candidates.h"
 #include "peephole/audit/candidates/history.h"
@@ -70,21 +69,13 @@ const Result& Auditor::run(const std::vector<bool>& quotable) {
   return result_;
 }
 
-JobRunner Auditor::runner() const {
-  return [this](std::size_t jobs, const std::function<void(std::size_t)>& job) {
-    each_job(jobs, threads_, [&, caller = std::this_thread::get_id()](std::size_t number) {
-      if (check_interrupt_ && std::this_thread::get_id() == caller) check_interrupt_();
-      job(number);
-    });
-  };
-}
+JobRunner Auditor::runner() const { return job_runner(threads_, check_interrupt_); }
 
 void Auditor::check_propensities() {
   result_.propensities_estimated = log_.weights.empty();
   result_.randomized = settings_.flag("randomized");
   if (log_.weights.empty() && result_.randomized) {
-    if (options_.time.empty()) std::ranges::fill(log_.order.periods, 0);
-    log_.weights = estimated_weights(log_, constant_variable(log_.steps()), nullptr);
+    weigh_as_randomized(options_, log_);
   } else if (!log_.weights.empty() && agreement_with_propensities(log_) < 0.001) {
     result_.warnings.emplace_back(
         "The propensities disagree with how often each action was taken. A column means the "
@@ -399,7 +390,8 @@ void Auditor::describe_the_log() {
                            : log_.reward_deviation;
   result_.min_gain = options_.min_gain.value_or(scale / 10);
   result_.rows = log_.steps() + log_.order.duplicates;
-  result_.decisions = log_.count;
+  result_.decisions = result_.valued = log_.count;
+  result_.dosed = log_.dosed;
   result_.unavailable = log_.unavailable;
   result_.incomplete = log_.incomplete;
   result_.duplicates = log_.order.duplicates;

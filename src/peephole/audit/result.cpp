@@ -133,7 +133,8 @@ std::string Result::to_json(NonFinite non_finite) const {
                  {"mean_reward", mean_reward},
                  {"reward_deviation", reward_deviation},
                  {"propensities_estimated", propensities_estimated},
-                 {"randomized", randomized}};
+                 {"randomized", randomized},
+                 {"valued", valued}};
   const Json json{{"verdict", verdict},
                   {"sentence", sentence},
                   {"findings", json_of(findings)},

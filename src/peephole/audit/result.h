@@ -174,6 +174,10 @@ struct Result {
   std::optional<Recommendation> unproven_policy;
   /// With the verdict "depends", the two that disagree.
   std::vector<Reading> answers;
+  /// Whether the actions are levels of a quantity.
+  bool dosed = false;
+  /// The decisions behind the effects and the rules' gains: `decisions`, and any further rows.
+  std::size_t valued = 0;
 
   /// What `peephole audit --json` prints, less the keys on files and on a designer's answers.
   [[nodiscard]] std::string to_json(NonFinite non_finite = NonFinite::kNull) const;

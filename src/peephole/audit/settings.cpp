@@ -46,8 +46,8 @@ std::vector<Setting> declared_settings() {
               .choices = {".", ","}}
           .changes_on_resume(),
       Setting{"max_rows", 3'000'000,
-              "A longer log in Parquet is audited on a sample of about this many rows, in whole "
-              "episodes.",
+              "A longer log in Parquet is read in random parts of up to about this many rows. The "
+              "candidates are tested on the first.",
               1000, 200'000'000}
           .formerly(200'000'000),
       Setting{"encoding", "", "The encoding of a text file that is not UTF-8, such as cp1252."}

@@ -35,8 +35,8 @@ namespace peephole::audit {
 ///     confounded          P(a) = logistic(1.5 x0), y = x0^2 + 0.2 a
 ///     confounded sum      the same in z
 ///     ... and x1          either, with s sign(x1) added
-///     sites               P(a) = logistic(1.5 v) where x0 > 0, y = 0.2 a - v, v = (x1 + ... + x4)
-///     / 2 later               y = u + 0.2 a, with u unlogged, and visit = (u + a new > 0.5)
+///     sites               P(a) = logistic(1.5 v) where x0 > 0, y = 0.2 a - v; 2 v = x1 + ... + x4
+///     later               y = u + 0.2 a, with u unlogged, and visit = (u + a new > 0.5)
 class PolicyLog {
  public:
   PolicyLog(std::string_view kind, std::size_t rows, std::uint64_t seed)

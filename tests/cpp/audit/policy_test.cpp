@@ -4,6 +4,7 @@
 #include "audit/simulated_logs.h"
 #include "error_matchers.h"
 #include "peephole/audit/audit.h"
+#include "peephole/audit/further_rows.h"
 #include "peephole/audit/review/review.h"
 
 namespace peephole::audit {
@@ -181,6 +182,30 @@ TEST(Policy, HeedsACostThatComesLater) {
   const Result result = run(log.records, log.options);
   EXPECT_EQ(result.policy.value().rule.text(), "take 1");
   EXPECT_FALSE(result.policy->immediate);
+}
+
+TEST(Policy, FurtherRowsNarrowItsIntervalsAboutTheTruth) {
+  const PolicyLog log("pair", 2000, 1);
+  Result result = result_of(log);
+  EXPECT_THAT(further_columns(result).value(), ElementsAre("x0", "x1"));
+  for (const std::uint64_t seed : {2, 3}) {
+    PolicyLog further("pair", 9001, seed);
+    further.values("a")[0] = 7;
+    add_further_rows(further.frame, log.options, result);
+  }
+  EXPECT_EQ(result.valued, 20'000);
+  EXPECT_EQ(result.effects[0].taken + result.effects[1].taken, 20'000);
+  // The reward's variance is 2 under either action, and half of the rows took each.
+  const Effect& second = result.effects[1];
+  EXPECT_NEAR(second.lead_interval[1] - second.lead, 1.96 * std::sqrt(2 * 2 / 10'000.0), 0.002);
+  EXPECT_NEAR(second.lead, 0, 0.05);
+  const Recommendation& policy = result.policy.value();
+  EXPECT_LT(policy.interval[1] - policy.interval[0], 0.08);
+  EXPECT_NEAR(policy.gain, truly_gained(result, "pair"), 0.04);
+
+  Result unknown = result_of({"sites", 1000, 1});
+  EXPECT_THAT([&] { add_further_rows(log.frame, log.options, unknown); },
+              fails_with("propensities"));
 }
 
 }  // namespace

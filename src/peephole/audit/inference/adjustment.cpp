@@ -5,6 +5,7 @@
 
 #include "peephole/audit/inference/balance.h"
 #include "peephole/audit/inference/outcome.h"
+#include "peephole/audit/inference/propensities.h"
 #include "peephole/core/error.h"
 
 namespace peephole::audit {
@@ -86,6 +87,11 @@ const Variable* unbalanced(const Scores& scores, std::vector<const Variable*> va
 }
 
 }  // namespace
+
+void weigh_as_randomized(const Options& options, Decisions& log) {
+  if (options.time.empty()) std::ranges::fill(log.order.periods, 0);
+  log.weights = estimated_weights(log, constant_variable(log.steps()), nullptr);
+}
 
 Adjusted adjusted_scores(const DataFrame& frame, const Options& options,
                          std::span<const Variable* const> columns, double discount, Decisions& log,

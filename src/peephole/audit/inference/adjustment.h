@@ -16,6 +16,10 @@ struct Adjusted {
   std::vector<double> hidden;
 };
 
+/// Gives a log the weights of actions whose probabilities depend at most on the observation and on
+/// the time, if there is a column of that.
+void weigh_as_randomized(const Options& options, Decisions& log);
+
 /// Adjusts for the observation, `columns`, the time and the previous step. A log without weights
 /// gets estimated ones, and any whose weights vary gets stabilisers. Throws for a dose that the
 /// columns all but fix.

@@ -8,6 +8,7 @@
 
 #include "peephole/audit/decisions.h"
 #include "peephole/audit/inference/boosting.h"
+#include "peephole/audit/job_runner.h"
 
 namespace peephole::audit {
 
@@ -32,9 +33,6 @@ class Covariates {
   std::vector<std::function<void(std::span<const std::uint32_t>, Matrix<float>)>> fillers_;
   std::vector<bool> categorical_;
 };
-
-/// What is run on several threads, and may be interrupted: `run(jobs, job)`.
-using JobRunner = std::function<void(std::size_t, const std::function<void(std::size_t)>&)>;
 
 struct CrossFit {
   BoostedModel::Loss loss = BoostedModel::Loss::kSquares;

@@ -930,8 +930,17 @@ def configure_audit(overrides: Sequence[tuple[str, bool | int | float | str | Se
 
 def require_few_candidates(columns: Sequence[str], options: AuditOptions) -> None: ...
 
-def audit(frame: DataFrame, options: AuditOptions) -> str:
-    """The result, as JSON."""
+class AuditResult:
+    @property
+    def json(self) -> str: ...
+
+    @property
+    def further_columns(self) -> list[str] | None: ...
+
+    def add_further_rows(self, frame: DataFrame, options: AuditOptions) -> None:
+        """It empties `frame`."""
+
+def audit(frame: DataFrame, options: AuditOptions) -> AuditResult: ...
 
 class Choice:
     def __init__(self, feature: str, condition: str) -> None: ...

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "errors.h"
+#include "peephole/audit/job_runner.h"
 #include "peephole/core/error.h"
 #include "peephole/core/memory.h"
 #include "peephole/log/data_frame.h"
@@ -89,13 +90,14 @@ void read_arrow_cells(const ArrowArray& cells, std::string_view format, SeriesRe
 
 std::pair<std::size_t, std::string> read_arrow_stream(const nb::capsule& capsule,
                                                       std::span<SeriesReader* const> readers,
-                                                      std::size_t earlier) {
+                                                      std::size_t earlier, std::size_t threads) {
   auto* stream = static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream"));
   const nb::gil_scoped_release released;
   Received<ArrowSchema> schema;
   if (stream->get_schema(stream, &schema.value) != 0) return {0, stream->get_last_error(stream)};
   if (schema.value.n_children != std::ssize(readers))
     fail("a stream of {} columns for {} readers", schema.value.n_children, readers.size());
+  const audit::JobRunner run = audit::job_runner(threads, [] { call_back([] {}); });
   for (std::size_t rows = 0;;) {
     Received<ArrowArray> chunk;
     if (stream->get_next(stream, &chunk.value) != 0) return {rows, stream->get_last_error(stream)};
@@ -105,11 +107,10 @@ std::pair<std::size_t, std::string> read_arrow_stream(const nb::capsule& capsule
     DataFrame::require_rows(earlier + rows);
     require_memory(2.0 * sizeof(double) * static_cast<double>(length * readers.size()),
                    "the next part of the log", "Name fewer columns with --candidates.");
-    for (std::size_t column = 0; column < readers.size(); ++column) {
-      call_back([] {});
+    run(readers.size(), [&](std::size_t column) {
       read_arrow_cells(*chunk.value.children[column], schema.value.children[column]->format,
                        *readers[column]);
-    }
+    });
   }
 }
 

@@ -86,11 +86,12 @@ void bind_series_reader(nb::module_& module) {
           "The series, and warnings.");
   module.def(
       "read_arrow_stream",
-      [](const nb::capsule& stream, const std::vector<SeriesReader*>& readers,
-         std::size_t earlier) { return read_arrow_stream(stream, readers, earlier); },
-      "stream"_a, "readers"_a, "earlier"_a,
-      nb::sig("def read_arrow_stream(stream: object, readers: "
-              "collections.abc.Sequence[SeriesReader], earlier: int) -> tuple[int, str]"),
+      [](const nb::capsule& stream, const std::vector<SeriesReader*>& readers, std::size_t earlier,
+         std::size_t threads) { return read_arrow_stream(stream, readers, earlier, threads); },
+      "stream"_a, "readers"_a, "earlier"_a, "threads"_a,
+      nb::sig(
+          "def read_arrow_stream(stream: object, readers: "
+          "collections.abc.Sequence[SeriesReader], earlier: int, threads: int) -> tuple[int, str]"),
       "The rows read, and the message of an error that stopped it.");
   module.def(
       "is_numeral",

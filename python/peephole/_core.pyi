@@ -299,7 +299,7 @@ class SeriesReader:
     def finish(self) -> tuple[Series, list[str]]:
         """The series, and warnings."""
 
-def read_arrow_stream(stream: object, readers: Sequence[SeriesReader], earlier: int) -> tuple[int, str]:
+def read_arrow_stream(stream: object, readers: Sequence[SeriesReader], earlier: int, threads: int) -> tuple[int, str]:
     """The rows read, and the message of an error that stopped it."""
 
 def is_numeral(text: str, decimal: str, flags: bool) -> bool: ...

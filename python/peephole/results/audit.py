@@ -205,8 +205,10 @@ def audit_summary(data: AuditData) -> str:
     if others := [finding for finding in findings[1:] if finding["significant"]]:
         listed = "; ".join(f"{other['feature']} ({other['gain']:.3g})" for other in others[:5])
         lines.append(f"Also found: {listed}{'; and more' if len(others) > 5 else ''}.")
-    lines += _policy_lines(data["policy"]) if data["policy"] else []
+    lines += _policy_lines(data, data["policy"]) if data["policy"] else []
     lines += _effect_lines(data["effects"])
+    if data["verdict"] == "depends":
+        lines.append("These means take every column to have come before the decision.")
     if (valued := data["log"]["valued"]) > data["log"]["decisions"]:
         lines.append(f"The rule's gains and these means are from all {valued:,} decisions.")
     if data["command"]:
@@ -228,17 +230,20 @@ def _with_interval(value: float, interval: list[float]) -> str:
     return f"{figure_of(value)} ({figure_of(interval[0])} to {figure_of(interval[1])})"
 
 
-def _policy_lines(policy: PolicyData) -> list[str]:
+def _policy_lines(data: AuditData, policy: PolicyData) -> list[str]:
     earned = _with_interval(policy["gain_over_log"], policy["interval_over_log"])
     earned += " over the logged policy"
     if policy["text"] != policy["baseline"]:
         gain = _with_interval(policy["gain"], policy["interval"])
-        earned += f", and {gain} over the best rule on the observation alone"
+        seen = "observation" in data["columns"]
+        rival = "rule on the observation alone" if seen else "single action"
+        earned += f", and {gain} over the best {rival}"
+    subject = "On units that it has not seen, it" if len(policy["rules"]) > 1 else "It"
     kind = "immediate" if policy["immediate"] else "long-run"
     return [
         "The rule:",
         textwrap.indent(policy["text"], "  "),
-        f"On units that it has not seen, it gains {earned}, in {kind} reward a decision.",
+        f"{subject} gains {earned}, in {kind} reward a decision.",
     ]
 
 

@@ -33,6 +33,7 @@ class Wanted:
     missing: Sequence[str] = ()
     categorical: Sequence[str] = ()
     codes_are_names: bool = True
+    threads: int = 0
 
 
 class Loader:
@@ -61,6 +62,8 @@ class Loader:
     def load(self) -> None:
         """One pass, and another over the columns in which a name came after many numbers."""
         self._connection.execute("SET arrow_large_buffer_size = true")
+        # So that DuckDB's other threads can read ahead.
+        self._connection.execute("SET streaming_buffer_size = '64MB'")
         readers, counts = self._read(list(self.names), as_text=False)
         for source, rows in zip(self._sources, counts, strict=True):
             self.records.add_source(source.name, rows, source.first_number)
@@ -149,7 +152,9 @@ class Loader:
             try:
                 relation = self._connection.sql(f"{query} OFFSET {rows}" if rows else query)
                 stream = relation.__arrow_c_stream__()
-                read, failure = _core.read_arrow_stream(stream, readers, earlier + rows)
+                read, failure = _core.read_arrow_stream(
+                    stream, readers, earlier + rows, self._wanted.threads
+                )
                 rows += read
             except duckdb.InvalidInputException as error:
                 failure = str(error)

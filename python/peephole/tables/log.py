@@ -157,4 +157,5 @@ def _wanted(
         missing=missing,
         categorical=own["categorical"] + codes,
         codes_are_names=values["codes"] == "names",
+        threads=int(values["threads"]),
     )

@@ -222,7 +222,7 @@ std::vector<Variable> Auditor::screened_history(std::span<const Variable* const>
   add(reward, true);
   std::vector<float> scratch;
   return screen_pieces(log_, remembered, settings_.size("lags"), tester_->first_outcome().values,
-                       tester_->weights(action, scratch), threads_);
+                       tester_->weights(constant_variable(log_.steps()), scratch), threads_);
 }
 
 /// After the history is made, which has no use for them.

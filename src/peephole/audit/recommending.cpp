@@ -18,7 +18,7 @@ std::vector<std::string> regions_of(const Recommendation& rule, const Decisions&
     std::vector<std::string> paths;
     for (const Recommendation::Line& line : rule.rules) {
       if (line.action == action)
-        paths.push_back(fmt::to_string(fmt::join(line.conditions, " and ")));
+        paths.push_back(fmt::to_string(fmt::join(line.conditions, ", and ")));
     }
     regions.push_back(paths.size() > 1 ? fmt::format("({})", fmt::join(paths, ") or ("))
                                        : fmt::to_string(fmt::join(paths, "")));

@@ -126,6 +126,15 @@ TEST(Policy, ACostTurnsTheSizeOfAnEffectIntoARule) {
   EXPECT_THAT([&] { return result_of(log); }, fails_with("\"2\"", "the actions are 0, 1"));
 }
 
+TEST(Policy, TheBetterOfTwoTiedActionsGainsWhatTheEffectsSay) {
+  const Result result = result_of({"tie", 2000, 1});
+  ASSERT_EQ(result.policy.value().rules.size(), 1);
+  EXPECT_NEAR(
+      result.policy->gain_over_log,
+      std::max(result.effects[0].mean_reward, result.effects[1].mean_reward) - result.mean_reward,
+      1e-9);
+}
+
 TEST(Policy, AStrayLabelIsNamedAndLeftOut) {
   const Result result = result_of({"stray", 5000, 1});
   EXPECT_EQ(result.verdict, "nothing");

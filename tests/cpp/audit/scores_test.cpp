@@ -41,6 +41,8 @@ TEST(Threshold, GoesBetweenDifferentValuesAndIsRound) {
   EXPECT_EQ(std::pair(best->first.key, best->second.key), std::pair(2L, 3L));
   EXPECT_FALSE(best_place({{1, 0, 1}, {1, 1, -1}}));
   EXPECT_EQ(roundest(50, 51), 50);
+  EXPECT_EQ(roundest_time(86'400, 2 * 86'400), 86'400);
+  EXPECT_EQ(roundest_time(90'001, 99'000), 26 * 3600);
   EXPECT_EQ(roundest(94.9871, 95.0113), 95);
   EXPECT_EQ(roundest(-0.0123, -0.0119), -0.012);
 }
@@ -54,7 +56,7 @@ TEST(Scores, FollowTheTrueEffectWhereThePlainDifferenceIsWrong) {
   log.each(
       [&](std::size_t step) { log.weights.push_back(0.5F / chances[step][log.actions[step]]); });
   Scores scores(log, log.rewards);
-  scores.adjust(covariates, chances, one_by_one);
+  Scores::adjust({&scores, 1}, covariates, chances, one_by_one);
   ClusteredMean lead;
   ClusteredMean plain;
   log.each([&](std::size_t step) {

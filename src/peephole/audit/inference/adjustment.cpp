@@ -128,14 +128,13 @@ Adjusted adjusted_scores(const DataFrame& frame, const Options& options,
   const Variable* skewed = nullptr;
   for (std::vector<double>& outcome : outcomes) {
     Scores& scores = all.scores.emplace_back(log, std::move(outcome));
-    if (propensities.rows() > 0) {
-      scores.adjust(covariates, propensities, run);
-    } else if (skewed == nullptr) {
+    if (propensities.rows() == 0 && skewed == nullptr) {
       scores.adjust(covariates, run);
       skewed = unbalanced(scores, {columns.begin(), columns.end()});
       if (skewed != nullptr) scores = Scores(log, scores.outcome());
     }
   }
+  if (propensities.rows() > 0) Scores::adjust(all.scores, covariates, propensities, run);
   if (skewed != nullptr) {
     warnings.push_back(fmt::format(
         "What the columns predict of the reward differs between the actions{}, so the reward was "

@@ -28,7 +28,8 @@ void thin(std::vector<std::uint32_t>& steps, std::size_t most) {
 
 void Covariates::add(const Series& column) {
   const auto value_at = [&column, rows = std::span(log_.order.rows)](std::size_t step) {
-    return column.number(rows[step]);
+    return column.type == Series::Type::kReal ? column.reals[rows[step]]
+                                              : column.number(rows[step]);
   };
   if (column.type == Series::Type::kName) return add_codes(value_at, column.labels.size());
   add(value_at);
@@ -78,14 +79,18 @@ Table<float> Covariates::at(std::span<const std::uint32_t> steps) const {
   return features;
 }
 
-Table<float> cross_fitted(const Covariates& covariates,
-                          const std::function<float(std::size_t)>& target, const CrossFit& how,
-                          const JobRunner& run) {
+std::vector<Table<float>> cross_fitted(const Covariates& covariates,
+                                       std::span<const Target> targets, const CrossFit& how,
+                                       const JobRunner& run) {
   const Decisions& log = covariates.log();
-  Table<float> predictions(log.steps(), std::max<std::size_t>(how.variants, 1));
+  std::vector<Table<float>> all;
+  while (all.size() < targets.size())
+    all.emplace_back(log.steps(), std::max<std::size_t>(how.variants, 1));
   // With fewer units, stretches of time stand in for them.
   const bool by_unit = log.order.unit_count() >= 2 * kFolds;
-  run(kFolds, [&](std::size_t fold) {
+  run(kFolds * targets.size(), [&](std::size_t job) {
+    const std::size_t fold = job % kFolds;
+    Table<float>& predictions = all[job / kFolds];
     std::vector<std::uint32_t> own;
     std::array<std::vector<std::uint32_t>, 2> others;
     log.each([&](std::size_t step) {
@@ -96,7 +101,7 @@ Table<float> cross_fitted(const Covariates& covariates,
     const auto examples = [&](std::vector<std::uint32_t>& steps, std::size_t most) {
       thin(steps, most);
       Examples made{covariates.at(steps), std::vector<float>(steps.size())};
-      std::ranges::transform(steps, made.targets.begin(), target);
+      std::ranges::transform(steps, made.targets.begin(), targets[job / kFolds]);
       return made;
     };
     const BoostedModel model(examples(others[0], how.sample),
@@ -115,7 +120,7 @@ Table<float> cross_fitted(const Covariates& covariates,
       }
     }
   });
-  return predictions;
+  return all;
 }
 
 }  // namespace peephole::audit

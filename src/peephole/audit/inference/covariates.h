@@ -42,9 +42,12 @@ struct CrossFit {
   std::size_t variants = 0;
 };
 
-/// A row of predictions of `target` for each decision, by a model fitted on other units.
-[[nodiscard]] Table<float> cross_fitted(const Covariates& covariates,
-                                        const std::function<float(std::size_t)>& target,
-                                        const CrossFit& how, const JobRunner& run);
+/// What a model is to predict of a step.
+using Target = std::function<float(std::size_t)>;
+
+/// For each target, a row of predictions for each decision, by a model fitted on other units.
+[[nodiscard]] std::vector<Table<float>> cross_fitted(const Covariates& covariates,
+                                                     std::span<const Target> targets,
+                                                     const CrossFit& how, const JobRunner& run);
 
 }  // namespace peephole::audit

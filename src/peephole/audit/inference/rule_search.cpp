@@ -161,8 +161,9 @@ void RuleSearch::move_cut(Tree& tree, std::size_t place, unsigned parts) const {
     if (total < -std::sqrt(squares)) split.bins &= ~(std::uint64_t{1} << bin);
   }
   if (const auto best = best_place(std::move(stakes))) {
+    const auto rounded = column.values->type == Series::Type::kTime ? roundest_time : roundest;
     split.threshold =
-        roundest(column.values->number(best->first.row), column.values->number(best->second.row));
+        rounded(column.values->number(best->first.row), column.values->number(best->second.row));
   }
 }
 
@@ -197,12 +198,16 @@ Recommendation RuleSearch::recommendation(bool with_candidates) const {
   ClusteredMean gain_doubt;
   ClusteredMean log_doubt;
   std::array<double, 4> shares{};
+  // The better of two actions is judged by their one lead, whose interval holds whichever that is.
+  // Folds that flip between them would only add noise, and contradict the table of effects.
+  const bool one_of_two =
+      !with_candidates && log_.action_count() == 2 && baseline().splits[0].column == nullptr;
   log_.each([&](std::size_t step) {
     const std::size_t row = log_.order.rows[step];
     const std::uint32_t unit = log_.order.units[step];
     const std::size_t leaf = trees.back().leaf(row);
-    const double own = held_out(trees, step);
-    const double rival = held_out(baselines_, step);
+    const double rival = one_of_two ? scores_(step, baseline()(row)) : held_out(baselines_, step);
+    const double own = with_candidates ? held_out(trees, step) : rival;
     const double change = scores_(step, trees.back().actions[leaf]) - own;
     shares[leaf] += 1 / static_cast<double>(log_.count);
     gain.add(unit, own - rival);

@@ -1,6 +1,7 @@
 #include "peephole/audit/inference/scores.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -23,12 +24,17 @@ Table<float> estimated_propensities(const Covariates& covariates, const JobRunne
   const std::size_t actions = log.action_count();
   Table<float> chances(log.steps(), actions);
   // Each action against the rest. Of two, one says it all.
-  for (std::size_t action = actions == 2 ? 1 : 0; action < actions; ++action) {
-    const Table<float> odds = cross_fitted(
-        covariates, [&](std::size_t step) { return log.actions[step] == action ? 1.0F : 0.0F; },
-        {BoostedModel::Loss::kLogistic, 2 * kRowsForBias / actions}, run);
+  const std::size_t first = actions == 2 ? 1 : 0;
+  std::vector<Target> taken;
+  for (std::size_t action = first; action < actions; ++action)
+    taken.emplace_back(
+        [&, action](std::size_t step) { return log.actions[step] == action ? 1.0F : 0.0F; });
+  const std::vector<Table<float>> odds = cross_fitted(
+      covariates, taken, {BoostedModel::Loss::kLogistic, 2 * kRowsForBias / actions}, run);
+  for (std::size_t action = first; action < actions; ++action) {
     log.each([&](std::size_t step) {
-      chances[step][action] = 1 / (1 + std::exp(-std::clamp(odds[step][0], -30.0F, 30.0F)));
+      chances[step][action] =
+          1 / (1 + std::exp(-std::clamp(odds[action - first][step][0], -30.0F, 30.0F)));
     });
   }
   log.each([&](std::size_t step) {
@@ -64,17 +70,15 @@ void Scores::find_offsets() {
   });
 }
 
-Table<float> Scores::modelled(const Covariates& covariates, const CrossFit& how,
-                              const JobRunner& run) const {
-  return cross_fitted(
-      covariates,
-      [&](std::size_t step) { return static_cast<float>((outcome_[step] - centre_) / spread_); },
-      how, run);
+Target Scores::target() const {
+  return
+      [this](std::size_t step) { return static_cast<float>((outcome_[step] - centre_) / spread_); };
 }
 
 void Scores::adjust(const Covariates& covariates, const JobRunner& run) {
   if (spread_ == 0) return;
-  const Table<float> means = modelled(covariates, {.sample = kRowsForVariance}, run);
+  const Table<float> means = std::move(
+      cross_fitted(covariates, std::array{target()}, {.sample = kRowsForVariance}, run)[0]);
   // A model that explains next to nothing would only add its own noise.
   double squares = 0;
   log_->each([&](std::size_t step) {
@@ -86,24 +90,35 @@ void Scores::adjust(const Covariates& covariates, const JobRunner& run) {
   find_offsets();
 }
 
-void Scores::adjust(Covariates covariates, Matrix<const float> propensities, const JobRunner& run) {
-  if (spread_ == 0) return;
-  const std::size_t actions = log_->action_count();
+void Scores::adjust(std::span<Scores> all, Covariates covariates, Matrix<const float> propensities,
+                    const JobRunner& run) {
+  const Decisions& log = covariates.log();
+  const std::size_t actions = log.action_count();
   for (std::size_t action = 1; action < actions && actions <= kMaxOddsRead; ++action) {
-    covariates.add([=, this](std::size_t step) {
-      if (log_->actions[step] == Decisions::kNone) return std::nan("");
+    covariates.add([=, &log](std::size_t step) {
+      if (log.actions[step] == Decisions::kNone) return std::nan("");
       return std::log(static_cast<double>(propensities[step][action]) / propensities[step][0]);
     });
   }
-  covariates.add_codes([this](std::size_t step) { return log_->actions[step]; }, actions);
-  by_action_ = modelled(covariates, {.sample = kRowsForBias, .variants = actions}, run);
-  baseline_.resize(outcome_.size());
-  log_->each([&](std::size_t step) {
-    for (std::size_t action = 0; action < actions; ++action) {
-      baseline_[step] += spread_ * by_action_[step][action] * (1 - propensities[step][action]) /
-                         static_cast<double>(actions - 1);
-    }
-  });
+  covariates.add_codes([&](std::size_t step) { return log.actions[step]; }, actions);
+  std::vector<Target> targets;
+  for (const Scores& own : all) {
+    if (own.spread_ != 0) targets.push_back(own.target());
+  }
+  std::vector<Table<float>> means =
+      cross_fitted(covariates, targets, {.sample = kRowsForBias, .variants = actions}, run);
+  auto next = means.begin();
+  for (Scores& own : all) {
+    if (own.spread_ == 0) continue;
+    own.by_action_ = std::move(*next++);
+    own.baseline_.resize(log.steps());
+    log.each([&](std::size_t step) {
+      for (std::size_t action = 0; action < actions; ++action) {
+        own.baseline_[step] += own.spread_ * own.by_action_[step][action] *
+                               (1 - propensities[step][action]) / static_cast<double>(actions - 1);
+      }
+    });
+  }
 }
 
 }  // namespace peephole::audit

@@ -24,8 +24,10 @@ class Scores {
 
   /// For known propensities, where a model only lowers the variance: one serves all actions.
   void adjust(const Covariates& covariates, const JobRunner& run);
-  /// For estimated ones, which the model of each action's outcome reads too.
-  void adjust(Covariates covariates, Matrix<const float> propensities, const JobRunner& run);
+  /// For estimated ones, which the model of each action's outcome reads too. It takes several
+  /// outcomes at once, to keep more threads busy.
+  static void adjust(std::span<Scores> all, Covariates covariates, Matrix<const float> propensities,
+                     const JobRunner& run);
 
   [[nodiscard]] double operator()(std::size_t step, std::size_t action) const {
     const double mean = expected(step, action);
@@ -44,8 +46,7 @@ class Scores {
     return offsets_[action] + (baseline_.empty() ? 0 : baseline_[step]);
   }
   void find_offsets();
-  [[nodiscard]] Table<float> modelled(const Covariates& covariates, const CrossFit& how,
-                                      const JobRunner& run) const;
+  [[nodiscard]] Target target() const;
 
   const Decisions* log_;
   std::vector<double> outcome_;

@@ -35,4 +35,12 @@ double roundest(double low, double high) {
   return low;
 }
 
+double roundest_time(double low, double high) {
+  for (const double seconds : {86'400, 3600, 60, 1}) {
+    const double whole = std::ceil(low / seconds) * seconds;
+    if (whole < high) return whole;
+  }
+  return roundest(low, high);
+}
+
 }  // namespace peephole::audit

@@ -19,5 +19,7 @@ struct Stake {
 
 /// The number with the fewest digits from `low` up to, but not, `high`.
 [[nodiscard]] double roundest(double low, double high);
+/// The same for seconds since 1970, where a whole day is rounder than an hour.
+[[nodiscard]] double roundest_time(double low, double high);
 
 }  // namespace peephole::audit

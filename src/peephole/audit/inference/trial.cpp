@@ -61,6 +61,10 @@ Tester::Tester(const Decisions& log, std::vector<Outcome> outcomes, bool immedia
       bounds_(log.action_count()) {
   for (std::size_t step = 0; step < log.stabilisers.size(); ++step)
     weights_[step] *= log.stabilisers[step];
+  // Rows that are no decision have 0.
+  const float heaviest = log.stabilisers.empty() ? 0 : std::ranges::max(log.stabilisers);
+  uneven_ = std::ranges::any_of(log.stabilisers,
+                                [&](float own) { return own > 0 && own < 0.9F * heaviest; });
   const std::vector<double>& hidden = outcomes_.back().hidden;
   if (std::ranges::count(hidden, 0) < std::ssize(hidden)) hidden_.emplace(hidden, log);
 }
@@ -89,8 +93,27 @@ std::vector<Tester::Tried> Tester::tried_cuts(const Variable& variable) const {
 
 std::span<const float> Tester::weights(const Variable& variable,
                                        std::vector<float>& scratch) const {
-  if (!weights_.empty()) return weights_;
-  return scratch = estimated_weights(log_, variable, guide_);
+  if (weights_.empty()) return scratch = estimated_weights(log_, variable, guide_);
+  if (!uneven_) return weights_;
+  // A logger that knows its job is surest where the lead is greatest, so stabilisers would weigh
+  // just those levels down. Each level keeps the weight of its rows.
+  const auto cell_of = [&](std::size_t step) {
+    return (log_.observation.levels[step] * variable.count()) + variable.levels[step];
+  };
+  std::vector<std::array<double, 2>> sums(log_.observation.count() * variable.count());
+  log_.each([&](std::size_t step) {
+    auto& [rows, total] = sums[cell_of(step)];
+    ++rows;
+    total += log_.stabilisers[step];
+  });
+  std::vector<float> factors(sums.size());
+  std::ranges::transform(sums, factors.begin(), [](const std::array<double, 2>& own) {
+    return own[0] > 0 ? static_cast<float>(own[0] / own[1]) : 0;
+  });
+  scratch.resize(log_.steps());
+  for (std::size_t step = 0; step < scratch.size(); ++step)
+    scratch[step] = weights_[step] * factors[cell_of(step)];
+  return scratch;
 }
 
 Tester::Search Tester::search(const LevelSums& sums, std::span<const Tried> cuts) const {

@@ -36,7 +36,8 @@ class Tester {
   /// With `briefly`, only the p-value and the gain are sound. With `only`, no other cut is tried.
   [[nodiscard]] Trial operator()(const Variable& variable, bool briefly = false,
                                  std::optional<Cut> only = {}) const;
-  /// The log's, stabilised, or else those that `scratch` is filled with.
+  /// The log's, stabilised within each of the variable's levels, or else estimated. They may be
+  /// held in `scratch`.
   [[nodiscard]] std::span<const float> weights(const Variable& variable,
                                                std::vector<float>& scratch) const;
   [[nodiscard]] const Outcome& first_outcome() const { return outcomes_.front(); }
@@ -66,6 +67,8 @@ class Tester {
   bool robust_;
   std::vector<Outcome> outcomes_;
   std::vector<float> weights_;
+  /// Whether the stabilisers differ by more than a tenth.
+  bool uneven_ = false;
   Bounds bounds_;
   /// Of the last outcome, unless nothing is hidden.
   std::optional<Outcome> hidden_;

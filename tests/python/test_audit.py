@@ -221,10 +221,10 @@ def test_reversal_the_hidden_state_is_worth_what_was_published(data):
         (f.feature, f.kind) for f in answer.findings if f.significant
     ]
     assert [leak["feature"] for leak in answer.data["leaks"]] == ["C"]
-    assert peephole.audit(files, action="A", reward="R", candidates=[]).verdict in (
-        "remember",
-        "hidden",
-    )
+    blind = peephole.audit(files, action="A", reward="R", candidates=[])
+    assert (blind.verdict, blind.findings[0].feature) == ("remember", "previous (A, R)")
+    after_wins = pd.DataFrame({"A": [1, 2, 1], "R": 1})
+    assert list(peephole.apply(blind.rule, after_wins)[1:]) == ["1", "2"]
 
 
 def test_heartsteps_has_no_finding_and_two_leaks(data):

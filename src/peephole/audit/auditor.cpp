@@ -53,6 +53,7 @@ const Result& Auditor::run(const std::vector<bool>& quotable) {
   test();
   certify();
   if (robust_) {
+    trace_hidden_state();
     move_cuts();
     recommend();
   }
@@ -291,6 +292,32 @@ void Auditor::certify() {
     if (entry.trial.bounds.size() > 1)
       result_.long_run_bound =
           std::max(result_.long_run_bound.value_or(0), entry.trial.bounds.back());
+  }
+}
+
+/// A hidden state gives no rule to run. Once it has shown that the past matters, and in which
+/// outcome, the previous step, which it is inferred from, needs no correction for the other
+/// candidates or discounts (Fisher's protected test). A log without a finding is not affected.
+void Auditor::trace_hidden_state() {
+  const auto found = [](const Entry& entry) {
+    return entry.counts && entry.trial.finding.significant;
+  };
+  const auto hidden = std::ranges::find_if(entries_, found);
+  if (std::ranges::count_if(entries_, found) != 1 ||
+      hidden->variable.kind != Variable::Kind::kLatent)
+    return;
+  for (Entry& entry : entries_) {
+    const Variable& variable = entry.variable;
+    const double p = entry.trial.finding.p / static_cast<double>(entry.trial.bounds.size());
+    if (variable.kind != Variable::Kind::kHistory || entry.parent || variable.correction > 1 ||
+        p > Tester::kLevel)
+      continue;
+    Trial trial = (*tester_)(variable, false, entry.trial.cut);
+    if (trial.finding.rules.empty() || trial.finding.immediate != hidden->trial.finding.immediate)
+      continue;
+    trial.finding.significant = true;
+    trial.finding.p = p;
+    entry.trial = std::move(trial);
   }
 }
 

@@ -61,6 +61,7 @@ class Auditor {
   void add_tails();
   void test();
   void certify();
+  void trace_hidden_state();
   void move_cuts();
 
   // These are in recommending.cpp.

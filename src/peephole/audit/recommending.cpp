@@ -80,6 +80,9 @@ std::vector<Piece> Auditor::rule_candidates() const {
         (is_found(entry) || (entry.counts && variable.correction > 1)))
       recalled.push_back(&entry);
   }
+  // Beside a memory that passed the test, the others would only give the tree more noise to fit.
+  if (std::ranges::any_of(recalled, [](const Entry* entry) { return is_found(*entry); }))
+    std::erase_if(recalled, [](const Entry* entry) { return !is_found(*entry); });
   std::ranges::stable_sort(recalled, std::greater(),
                            [](const Entry* entry) { return entry->trial.finding.gain; });
   for (const Entry* entry : std::span(recalled).first(std::min(recalled.size(), kMaxRecalled))) {

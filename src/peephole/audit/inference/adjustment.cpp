@@ -63,12 +63,15 @@ void check_overlap(const Decisions& log, Matrix<const float> propensities, const
 
 /// With two actions, a row's variance goes as 1 over the product of their probabilities, so that is
 /// its best weight: the overlap weight. With more, a log lacks those of the actions not taken.
-void stabilise(Decisions& log) {
+/// A logger whose probabilities were `estimated` from the columns is often surest where the lead is
+/// greatest. The square root, which evens out the variances, weighs those rows down less.
+void stabilise(bool estimated, Decisions& log) {
   if (log.action_count() != 2) return;
   log.stabilisers.resize(log.steps());
   log.each([&](std::size_t step) {
     const double chance = 1 / log.inverse_propensity(step);
-    log.stabilisers[step] = static_cast<float>(4 * chance * std::max(1 - chance, 1e-3));
+    const double overlap = 4 * chance * std::max(1 - chance, 1e-3);
+    log.stabilisers[step] = static_cast<float>(estimated ? std::sqrt(overlap) : overlap);
   });
 }
 
@@ -115,7 +118,7 @@ Adjusted adjusted_scores(const DataFrame& frame, const Options& options,
           1 / (static_cast<float>(log.action_count()) * propensities[step][log.actions[step]]);
     });
   }
-  if (!options.constant_propensity) stabilise(log);
+  if (!options.constant_propensity) stabilise(propensities.rows() > 0, log);
 
   std::vector<std::vector<double>> outcomes{log.rewards};
   Adjusted all;

@@ -1,4 +1,4 @@
-"""Deals a log that is too long for memory into random parts, of which DuckDB reads one at a time."""
+"""Deals a log that is too long for memory into random parts, which DuckDB reads one by one."""
 
 import dataclasses
 import math

@@ -36,6 +36,8 @@ struct Decisions {
   /// What a row counts for in a test and in fitting a rule, whichever action was taken. Empty if
   /// all count alike.
   std::vector<float> stabilisers;
+  /// Whether they differ by more than a tenth, as they do if the propensities really vary.
+  bool uneven = false;
   /// Which half of the units a step is in, for what is fitted on one and used on the other.
   std::vector<std::uint8_t> halves;
   /// The same for finer parts.

@@ -73,6 +73,10 @@ void stabilise(bool estimated, Decisions& log) {
     const double overlap = 4 * chance * std::max(1 - chance, 1e-3);
     log.stabilisers[step] = static_cast<float>(estimated ? std::sqrt(overlap) : overlap);
   });
+  const float heaviest = std::ranges::max(log.stabilisers);
+  log.each([&](std::size_t step) {
+    log.uneven = log.uneven || log.stabilisers[step] < 0.9F * heaviest;
+  });
 }
 
 /// Under true propensities, a model of what came before is the same under all actions. Returns the

@@ -219,7 +219,10 @@ Recommendation RuleSearch::recommendation(bool with_candidates) const {
   made.gain = gain.value();
   made.interval = gain.interval(gain_doubt.variance());
   made.gain_over_log = over_log.value();
-  made.interval_over_log = over_log.interval(log_doubt.variance());
+  // Where propensities vary, each action's gain weighs the rows in its own way, so the choice
+  // between the two is paid for: a 97.5% interval has 1.31 times the variance of a 95% one.
+  const double for_choice = one_of_two && log_.uneven ? 0.31 * over_log.variance() : 0;
+  made.interval_over_log = over_log.interval(log_doubt.variance() + for_choice);
   return made;
 }
 

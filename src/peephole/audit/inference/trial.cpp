@@ -61,10 +61,6 @@ Tester::Tester(const Decisions& log, std::vector<Outcome> outcomes, bool immedia
       bounds_(log.action_count()) {
   for (std::size_t step = 0; step < log.stabilisers.size(); ++step)
     weights_[step] *= log.stabilisers[step];
-  // Rows that are no decision have 0.
-  const float heaviest = log.stabilisers.empty() ? 0 : std::ranges::max(log.stabilisers);
-  uneven_ = std::ranges::any_of(log.stabilisers,
-                                [&](float own) { return own > 0 && own < 0.9F * heaviest; });
   const std::vector<double>& hidden = outcomes_.back().hidden;
   if (std::ranges::count(hidden, 0) < std::ssize(hidden)) hidden_.emplace(hidden, log);
 }
@@ -94,7 +90,7 @@ std::vector<Tester::Tried> Tester::tried_cuts(const Variable& variable) const {
 std::span<const float> Tester::weights(const Variable& variable,
                                        std::vector<float>& scratch) const {
   if (weights_.empty()) return scratch = estimated_weights(log_, variable, guide_);
-  if (!uneven_) return weights_;
+  if (!log_.uneven) return weights_;
   // A logger that knows its job is surest where the lead is greatest, so stabilisers would weigh
   // just those levels down. Each level keeps the weight of its rows.
   const auto cell_of = [&](std::size_t step) {

@@ -67,8 +67,6 @@ class Tester {
   bool robust_;
   std::vector<Outcome> outcomes_;
   std::vector<float> weights_;
-  /// Whether the stabilisers differ by more than a tenth.
-  bool uneven_ = false;
   Bounds bounds_;
   /// Of the last outcome, unless nothing is hidden.
   std::optional<Outcome> hidden_;

@@ -4,7 +4,7 @@
 
 It needs `pip install econml`, and adds each row that TABLE.md lacks. Both get the same logs, on one
 thread. EconML's models are scikit-learn's boosted trees, and it too is told when a coin chose the
-actions. The value of a rule is over never acting, on 100,000 new rows.
+actions. The value of a rule is over never acting, on 100,000 new rows. Seconds are of CPU time.
 """
 
 import argparse
@@ -46,9 +46,9 @@ def simulated(program: str, kind: str, rows: int, seed: int) -> pd.DataFrame:
 
 def ours(log: pd.DataFrame, fresh: pd.DataFrame, roles: dict[str, object]) -> tuple[float, float]:
     """The true value of the rule, and the seconds that it took to learn."""
-    began = time.perf_counter()
+    began = time.process_time()
     rule = peephole.audit(log, action="a", reward="y", threads=1, **roles).rule
-    seconds = time.perf_counter() - began
+    seconds = time.process_time() - began
     # A verdict that depends gives no rule, which is counted as never acting.
     acts = peephole.apply(rule, fresh) == "1" if rule else 0
     return float(np.mean(acts * fresh.effect)), seconds
@@ -70,9 +70,9 @@ def theirs(log: pd.DataFrame, fresh: pd.DataFrame, roles: dict[str, object]) -> 
         honest=False,  # so that its tree learns from all rows, as ours does
         random_state=0,
     )
-    began = time.perf_counter()
+    began = time.process_time()
     tree.fit(log.y, log.a, X=log[columns], W=controls)
-    seconds = time.perf_counter() - began
+    seconds = time.process_time() - began
     return float(np.mean(tree.predict(fresh[columns]) * fresh.effect)), seconds
 
 

@@ -299,7 +299,7 @@ class SeriesReader:
     def finish(self) -> tuple[Series, list[str]]:
         """The series, and warnings."""
 
-def read_arrow_stream(stream: object, readers: Sequence[SeriesReader], earlier: int) -> tuple[int, str]:
+def read_arrow_stream(stream: object, readers: Sequence[SeriesReader], earlier: int, threads: int) -> tuple[int, str]:
     """The rows read, and the message of an error that stopped it."""
 
 def is_numeral(text: str, decimal: str, flags: bool) -> bool: ...
@@ -930,8 +930,17 @@ def configure_audit(overrides: Sequence[tuple[str, bool | int | float | str | Se
 
 def require_few_candidates(columns: Sequence[str], options: AuditOptions) -> None: ...
 
-def audit(frame: DataFrame, options: AuditOptions) -> str:
-    """The result, as JSON."""
+class AuditResult:
+    @property
+    def json(self) -> str: ...
+
+    @property
+    def further_columns(self) -> list[str] | None: ...
+
+    def add_further_rows(self, frame: DataFrame, options: AuditOptions) -> None:
+        """It empties `frame`."""
+
+def audit(frame: DataFrame, options: AuditOptions) -> AuditResult: ...
 
 class Choice:
     def __init__(self, feature: str, condition: str) -> None: ...

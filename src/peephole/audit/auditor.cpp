@@ -6,7 +6,6 @@
 #include <cmath>
 #include <map>
 #include <numeric>
-#include <thread>
 
 #include "peephole/audit/candidates/candidates.h"
 #include "peephole/audit/candidates/history.h"
@@ -54,6 +53,7 @@ const Result& Auditor::run(const std::vector<bool>& quotable) {
   test();
   certify();
   if (robust_) {
+    trace_hidden_state();
     move_cuts();
     recommend();
   }
@@ -70,21 +70,13 @@ const Result& Auditor::run(const std::vector<bool>& quotable) {
   return result_;
 }
 
-JobRunner Auditor::runner() const {
-  return [this](std::size_t jobs, const std::function<void(std::size_t)>& job) {
-    each_job(jobs, threads_, [&, caller = std::this_thread::get_id()](std::size_t number) {
-      if (check_interrupt_ && std::this_thread::get_id() == caller) check_interrupt_();
-      job(number);
-    });
-  };
-}
+JobRunner Auditor::runner() const { return job_runner(threads_, check_interrupt_); }
 
 void Auditor::check_propensities() {
   result_.propensities_estimated = log_.weights.empty();
   result_.randomized = settings_.flag("randomized");
   if (log_.weights.empty() && result_.randomized) {
-    if (options_.time.empty()) std::ranges::fill(log_.order.periods, 0);
-    log_.weights = estimated_weights(log_, constant_variable(log_.steps()), nullptr);
+    weigh_as_randomized(options_, log_);
   } else if (!log_.weights.empty() && agreement_with_propensities(log_) < 0.001) {
     result_.warnings.emplace_back(
         "The propensities disagree with how often each action was taken. A column means the "
@@ -231,7 +223,7 @@ std::vector<Variable> Auditor::screened_history(std::span<const Variable* const>
   add(reward, true);
   std::vector<float> scratch;
   return screen_pieces(log_, remembered, settings_.size("lags"), tester_->first_outcome().values,
-                       tester_->weights(action, scratch), threads_);
+                       tester_->weights(constant_variable(log_.steps()), scratch), threads_);
 }
 
 /// After the history is made, which has no use for them.
@@ -300,6 +292,32 @@ void Auditor::certify() {
     if (entry.trial.bounds.size() > 1)
       result_.long_run_bound =
           std::max(result_.long_run_bound.value_or(0), entry.trial.bounds.back());
+  }
+}
+
+/// A hidden state gives no rule to run. Once it has shown that the past matters, and in which
+/// outcome, the previous step, which it is inferred from, needs no correction for the other
+/// candidates or discounts (Fisher's protected test). A log without a finding is not affected.
+void Auditor::trace_hidden_state() {
+  const auto found = [](const Entry& entry) {
+    return entry.counts && entry.trial.finding.significant;
+  };
+  const auto hidden = std::ranges::find_if(entries_, found);
+  if (std::ranges::count_if(entries_, found) != 1 ||
+      hidden->variable.kind != Variable::Kind::kLatent)
+    return;
+  for (Entry& entry : entries_) {
+    const Variable& variable = entry.variable;
+    const double p = entry.trial.finding.p / static_cast<double>(entry.trial.bounds.size());
+    if (variable.kind != Variable::Kind::kHistory || entry.parent || variable.correction > 1 ||
+        p > Tester::kLevel)
+      continue;
+    Trial trial = (*tester_)(variable, false, entry.trial.cut);
+    if (trial.finding.rules.empty() || trial.finding.immediate != hidden->trial.finding.immediate)
+      continue;
+    trial.finding.significant = true;
+    trial.finding.p = p;
+    entry.trial = std::move(trial);
   }
 }
 
@@ -399,7 +417,8 @@ void Auditor::describe_the_log() {
                            : log_.reward_deviation;
   result_.min_gain = options_.min_gain.value_or(scale / 10);
   result_.rows = log_.steps() + log_.order.duplicates;
-  result_.decisions = log_.count;
+  result_.decisions = result_.valued = log_.count;
+  result_.dosed = log_.dosed;
   result_.unavailable = log_.unavailable;
   result_.incomplete = log_.incomplete;
   result_.duplicates = log_.order.duplicates;

@@ -18,7 +18,7 @@ std::vector<std::string> regions_of(const Recommendation& rule, const Decisions&
     std::vector<std::string> paths;
     for (const Recommendation::Line& line : rule.rules) {
       if (line.action == action)
-        paths.push_back(fmt::to_string(fmt::join(line.conditions, " and ")));
+        paths.push_back(fmt::to_string(fmt::join(line.conditions, ", and ")));
     }
     regions.push_back(paths.size() > 1 ? fmt::format("({})", fmt::join(paths, ") or ("))
                                        : fmt::to_string(fmt::join(paths, "")));
@@ -80,6 +80,9 @@ std::vector<Piece> Auditor::rule_candidates() const {
         (is_found(entry) || (entry.counts && variable.correction > 1)))
       recalled.push_back(&entry);
   }
+  // Beside a memory that passed the test, the others would only give the tree more noise to fit.
+  if (std::ranges::any_of(recalled, [](const Entry* entry) { return is_found(*entry); }))
+    std::erase_if(recalled, [](const Entry* entry) { return !is_found(*entry); });
   std::ranges::stable_sort(recalled, std::greater(),
                            [](const Entry* entry) { return entry->trial.finding.gain; });
   for (const Entry* entry : std::span(recalled).first(std::min(recalled.size(), kMaxRecalled))) {

@@ -5,6 +5,7 @@
 
 #include "peephole/audit/inference/balance.h"
 #include "peephole/audit/inference/outcome.h"
+#include "peephole/audit/inference/propensities.h"
 #include "peephole/core/error.h"
 
 namespace peephole::audit {
@@ -62,12 +63,19 @@ void check_overlap(const Decisions& log, Matrix<const float> propensities, const
 
 /// With two actions, a row's variance goes as 1 over the product of their probabilities, so that is
 /// its best weight: the overlap weight. With more, a log lacks those of the actions not taken.
-void stabilise(Decisions& log) {
+/// A logger whose probabilities were `estimated` from the columns is often surest where the lead is
+/// greatest. The square root, which evens out the variances, weighs those rows down less.
+void stabilise(bool estimated, Decisions& log) {
   if (log.action_count() != 2) return;
   log.stabilisers.resize(log.steps());
   log.each([&](std::size_t step) {
     const double chance = 1 / log.inverse_propensity(step);
-    log.stabilisers[step] = static_cast<float>(4 * chance * std::max(1 - chance, 1e-3));
+    const double overlap = 4 * chance * std::max(1 - chance, 1e-3);
+    log.stabilisers[step] = static_cast<float>(estimated ? std::sqrt(overlap) : overlap);
+  });
+  const float heaviest = std::ranges::max(log.stabilisers);
+  log.each([&](std::size_t step) {
+    log.uneven = log.uneven || log.stabilisers[step] < 0.9F * heaviest;
   });
 }
 
@@ -86,6 +94,11 @@ const Variable* unbalanced(const Scores& scores, std::vector<const Variable*> va
 }
 
 }  // namespace
+
+void weigh_as_randomized(const Options& options, Decisions& log) {
+  if (options.time.empty()) std::ranges::fill(log.order.periods, 0);
+  log.weights = estimated_weights(log, constant_variable(log.steps()), nullptr);
+}
 
 Adjusted adjusted_scores(const DataFrame& frame, const Options& options,
                          std::span<const Variable* const> columns, double discount, Decisions& log,
@@ -109,7 +122,7 @@ Adjusted adjusted_scores(const DataFrame& frame, const Options& options,
           1 / (static_cast<float>(log.action_count()) * propensities[step][log.actions[step]]);
     });
   }
-  if (!options.constant_propensity) stabilise(log);
+  if (!options.constant_propensity) stabilise(propensities.rows() > 0, log);
 
   std::vector<std::vector<double>> outcomes{log.rewards};
   Adjusted all;
@@ -122,14 +135,13 @@ Adjusted adjusted_scores(const DataFrame& frame, const Options& options,
   const Variable* skewed = nullptr;
   for (std::vector<double>& outcome : outcomes) {
     Scores& scores = all.scores.emplace_back(log, std::move(outcome));
-    if (propensities.rows() > 0) {
-      scores.adjust(covariates, propensities, run);
-    } else if (skewed == nullptr) {
+    if (propensities.rows() == 0 && skewed == nullptr) {
       scores.adjust(covariates, run);
       skewed = unbalanced(scores, {columns.begin(), columns.end()});
       if (skewed != nullptr) scores = Scores(log, scores.outcome());
     }
   }
+  if (propensities.rows() > 0) Scores::adjust(all.scores, covariates, propensities, run);
   if (skewed != nullptr) {
     warnings.push_back(fmt::format(
         "What the columns predict of the reward differs between the actions{}, so the reward was "

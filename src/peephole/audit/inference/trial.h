@@ -36,7 +36,8 @@ class Tester {
   /// With `briefly`, only the p-value and the gain are sound. With `only`, no other cut is tried.
   [[nodiscard]] Trial operator()(const Variable& variable, bool briefly = false,
                                  std::optional<Cut> only = {}) const;
-  /// The log's, stabilised, or else those that `scratch` is filled with.
+  /// The log's, stabilised within each of the variable's levels, or else estimated. They may be
+  /// held in `scratch`.
   [[nodiscard]] std::span<const float> weights(const Variable& variable,
                                                std::vector<float>& scratch) const;
   [[nodiscard]] const Outcome& first_outcome() const { return outcomes_.front(); }

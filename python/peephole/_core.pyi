@@ -386,6 +386,9 @@ class RegisterLayout:
     @property
     def pieces(self) -> list[PieceLayout]: ...
 
+def reads_all(policy: Policy) -> bool:
+    """Whether the reserve of its slots holds the observation's features."""
+
 def registers_of(policy: Policy) -> tuple[int, list[RegisterLayout]]:
     """
     The width that the state keeps for registers, and those that lie in it, in order.

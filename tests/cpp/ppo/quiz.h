@@ -54,7 +54,8 @@ class QuizEnv {
   }
   Outcome step(std::span<const float> action, Random& random) {
     const std::span past = std::span(past_).first(++step_);
-    const float answer = quiz_.all_matter ? std::accumulate(shown_.begin(), shown_.end(), 0.0F) : quiz_.answer(past);
+    const float answer =
+        quiz_.all_matter ? std::accumulate(shown_.begin(), shown_.end(), 0.0F) : quiz_.answer(past);
     const float error = quiz_.action.kind == Part::Kind::kBox
                             ? std::abs(action[0] - answer)
                             : static_cast<float>((action[0] > 0) != (answer > 0));

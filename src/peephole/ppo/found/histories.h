@@ -13,7 +13,7 @@ namespace peephole::found {
 
 /// The pieces that a Register's totals give, as against its recent values.
 inline constexpr std::array kTotals{Piece::Kind::kFirst, Piece::Kind::kLast, Piece::Kind::kSince,
-                             Piece::Kind::kSum};
+                                    Piece::Kind::kSum};
 
 /// The past of every variable in every environment, so that any piece can be tested, and can be
 /// exact from the step at which it is admitted. It holds `lags` values of each, and its totals.

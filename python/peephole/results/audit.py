@@ -239,9 +239,10 @@ def _policy_lines(data: AuditData, policy: PolicyData) -> list[str]:
         rival = "rule on the observation alone" if seen else "single action"
         earned += f", and {gain} over the best {rival}"
     subject = "On units that it has not seen, it" if len(policy["rules"]) > 1 else "It"
+    guessed = data["verdict"] == "too_little_data" and policy["text"] != policy["baseline"]
     kind = "immediate" if policy["immediate"] else "long-run"
     return [
-        "The rule:",
+        "The rule, a best guess that no test supports:" if guessed else "The rule:",
         textwrap.indent(policy["text"], "  "),
         f"{subject} gains {earned}, in {kind} reward a decision.",
     ]

@@ -66,6 +66,7 @@ const Result& Auditor::run(const std::vector<bool>& quotable) {
       (entry.counts ? result_.findings : result_.leaks).push_back(finding);
   }
   decide(result_);
+  guess_where_data_are_few();
   if (!options_.after) weigh_readings();
   return result_;
 }

@@ -69,6 +69,7 @@ class Auditor {
   void divide_cells();
   [[nodiscard]] std::vector<Piece> rule_candidates() const;
   void recommend();
+  void guess_where_data_are_few();
   bool add_rule_as_finding(const RuleSearch& search, const Recommendation& rule);
 
   void weigh_readings();

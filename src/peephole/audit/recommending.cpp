@@ -1,5 +1,6 @@
 // The part of an Auditor that learns the rule, and tests it as a candidate.
 #include <algorithm>
+#include <utility>
 
 #include "peephole/audit/auditor.h"
 #include "peephole/audit/inference/rule_search.h"
@@ -126,6 +127,15 @@ void Auditor::recommend() {
   supported = supported || add_rule_as_finding(search, full);
   if (supported || full.rule != plain.rule)
     (supported ? result_.policy : result_.unproven_policy) = std::move(full);
+}
+
+/// A test guards a claim, but one must act either way. If a gain worth having is not ruled out, a
+/// tree that did better on unseen units is the better bet. With episodes it is not taken, as its
+/// finding may have been withdrawn for a cost that comes later.
+void Auditor::guess_where_data_are_few() {
+  std::optional<Recommendation>& unproven = result_.unproven_policy;
+  if (result_.verdict == "too_little_data" && !log_.sequential() && unproven && unproven->gain > 0)
+    result_.policy = std::exchange(unproven, std::nullopt);
 }
 
 /// On units that they have not seen, the trees must beat the baseline, and must also pass the test

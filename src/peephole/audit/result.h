@@ -167,8 +167,8 @@ struct Result {
   bool randomized = false;
   /// These are all empty under the method "weighted".
   std::vector<Effect> effects;
-  /// Without a finding, it is the best rule on the observation alone. There is none with the
-  /// verdict "depends", or with fewer than five units.
+  /// Without a finding, it is the best rule on the observation alone, or with "too_little_data"
+  /// a best guess on the candidates. There is none with "depends", or with fewer than five units.
   std::optional<Recommendation> policy;
   /// The best rule on the candidates, if no finding supports it.
   std::optional<Recommendation> unproven_policy;

@@ -143,7 +143,9 @@ TEST(Policy, AStrayLabelIsNamedAndLeftOut) {
 }
 
 TEST(Policy, AFifthMoreRevenueIsNotCalledNothing) {
-  EXPECT_EQ(result_of({"revenue", 20'000, 1}).verdict, "too_little_data");
+  const Result result = result_of({"revenue", 50'000, 1});
+  EXPECT_EQ(result.verdict, "too_little_data");
+  EXPECT_GT(truly_gained(result, "revenue"), 1.5) << "The best guess, of at most 2.04";
 }
 
 /// The best dose is 2 where x0 is negative, and otherwise 8.

@@ -130,11 +130,13 @@ void Auditor::recommend() {
 }
 
 /// A test guards a claim, but one must act either way. If a gain worth having is not ruled out, a
-/// tree that did better on unseen units is the better bet. With episodes it is not taken, as its
-/// finding may have been withdrawn for a cost that comes later.
+/// tree that earned half of that on unseen units is the better bet; noise seldom earns as much.
+/// With episodes it is not taken, as its finding may have been withdrawn for a cost that comes
+/// later.
 void Auditor::guess_where_data_are_few() {
   std::optional<Recommendation>& unproven = result_.unproven_policy;
-  if (result_.verdict == "too_little_data" && !log_.sequential() && unproven && unproven->gain > 0)
+  if (result_.verdict == "too_little_data" && !log_.sequential() && unproven &&
+      unproven->gain > result_.min_gain / 2)
     result_.policy = std::exchange(unproven, std::nullopt);
 }
 

@@ -59,9 +59,9 @@ TEST(Pieces, AnyNameSurvivesAList) {
 
 TEST(Pieces, BadTextIsRefusedWithItsCause) {
   const std::vector<std::pair<std::string, std::string>> causes{
-      {"mean(4)", "mean(4) is no piece of the past. The pieces are cell, lag, first"},
+      {"mean(4)", "\"mean\" is no piece of the past. The pieces are cell, lag, first"},
       {"(4)", "is no piece"},
-      {"first(4)x", "is no piece"},
+      {"first(4)x", "first(4)x must end at its closing bracket"},
       {"lag(4)", "lag(4) needs a variable and then the steps"},
       {"lag(4,1,2)", "needs a variable and then the steps"},
       {"lag(4,0)", "a whole number from 1"},

@@ -145,6 +145,13 @@ std::vector<Setting> block_settings() {
               "gap to bridge.",
               2, 1e6}
           .tuned_on(kLog),
+  };
+}
+
+/// What goes into the network and comes out of it, and in which numbers.
+std::vector<Setting> value_settings() {
+  using enum Setting::Scale;
+  return {
       Setting{"net.remember_action", false,
               "Whether the cell or the stack also reads the previous action."}
           .tuned_on(kChoice),
@@ -192,6 +199,7 @@ std::vector<Setting> block_settings() {
 std::vector<Setting> network_settings() {
   std::vector<Setting> settings = memory_settings();
   std::ranges::move(block_settings(), std::back_inserter(settings));
+  std::ranges::move(value_settings(), std::back_inserter(settings));
   return settings;
 }
 

@@ -86,8 +86,8 @@ void Histories::settle(const Communicator& communicator) {
     for (std::size_t i = 0; i < samples; ++i) moments.add(column[i] = stored[i][variable]);
     Register& kept = kept_[variable];
     const float usual = commonest(column, kept.levels);
-    sparse_[variable] =
-        std::ranges::count(column, usual) > 0.6 * static_cast<double>(samples) ? 1 : 0;
+    const auto repeats = static_cast<double>(std::ranges::count(column, usual));
+    sparse_[variable] = repeats > 0.6 * static_cast<double>(samples) ? 1 : 0;
     kept.usual = sparse(variable) || kept.levels > 0 ? usual : 0;
     // The total of a value with a large offset would only tell the time, and lose its digits.
     const bool offset = moments.mean() * moments.mean() > 4 * moments.variance();

@@ -31,7 +31,7 @@ def apply(
     are as in `audit`, and `missing` adds to the codes that the rule was learned with.
     """
     reading = {"decimal": decimal, "encoding": encoding, "date_format": date_format}
-    actions, warnings = recommended(rule, log, out, missing_codes(missing), reading)
+    actions, _, warnings = recommended(rule, log, out, missing_codes(missing), reading)
     for warning in warnings:
         logging.getLogger("peephole").warning(warning)
     return np.array(actions.labels, object)[actions.codes]
@@ -44,8 +44,8 @@ def recommended(
     out: PathLike | None,
     missing: list[str],
     reading: Mapping[str, object],
-) -> tuple[_core.Series, list[str]]:
-    """The actions, and warnings."""
+) -> tuple[_core.Series, NDArray[np.bool_], list[str]]:
+    """The actions, which of their rows were written, and warnings."""
     from peephole.tables.database import database
     from peephole.tables.new_rows import NewRows
 
@@ -58,6 +58,7 @@ def recommended(
     with database() as opened:
         rows = NewRows(opened, log, native, settings, missing, whole=out is not None)
         actions, warnings = native.apply(rows.frame)
+        written = np.zeros(len(actions.codes), bool)
         if out is not None:
-            rows.write(Path(out), actions)
-    return actions, rows.warnings + warnings
+            written = rows.write(Path(out), actions)
+    return actions, written, rows.warnings + warnings

@@ -179,7 +179,10 @@ def audit(
     if rules is not None and result.rule is not None:
         result.rule.save(rules)
     elif rules is not None:
-        result.warnings.append(f"There is no rule, so {printable(str(rules))} was not written.")
+        stale = " The earlier rule is still there." if Path(rules).exists() else ""
+        result.warnings.append(
+            f"There is no rule, so {printable(str(rules))} was not written.{stale}"
+        )
     return result
 
 

@@ -147,6 +147,7 @@ def test_a_rejected_finding_stays_away_until_it_is_undone(start, run, tmp_path):
     page.process.wait()
     page = Page(start, *command, "--serve")
     assert "rejected every finding" in page.text()
+    assert "The rule still reads age, which the designer rejected" in page.text()
     assert "two situations" in page.post(do="undo")[1]
     assert "Add age" in page.close()
     write_trial(tmp_path, people=300)

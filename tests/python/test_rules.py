@@ -1,6 +1,7 @@
 """From a log to a rule, and from the rule to new rows."""
 
 import json
+import re
 import shlex
 
 import duckdb
@@ -53,6 +54,8 @@ def test_a_saved_rule_acts_alike_in_a_file_in_python_and_in_sql(run, tmp_path):
     written = pd.read_parquet(out)
     assert list(written) == [*map(str.upper, new), "recommended"]
     assert list(written.recommended) == list(peephole.apply(rules, new)) == list(best)
+    new[CITY] = np.where(new.index % 2, new[CITY], " " + new[CITY].str.upper())
+    new.loc[::3, "age"] = new.age[::3].fillna(-999)
     query = f"SELECT {run('apply', rules, '--sql').stdout} FROM new"
     assert [row[0] for row in duckdb.connect().execute(query).fetchall()] == list(best)
     assert "exists already" in run("apply", rules, log, "--out", out, status=2).stderr
@@ -74,6 +77,29 @@ def test_the_stored_rule_reads_the_past_across_files_and_writes_no_formula(tmp_p
     assert 'such as "Rome"' in caplog.text
     with pytest.raises(peephole.Error, match="has a column recommended already"):
         peephole.apply(STORED, tmp_path / "out.csv", out=tmp_path / "again.csv")
+
+
+def test_an_empty_row_is_no_decision_and_an_empty_column_is_named(run, tmp_path):
+    rows = "".join(f"{person},1,,3\n" for person in range(12))
+    (tmp_path / "new.csv").write_text(f"person,day,city,price\n{rows},,,\n ,,,\n")
+    done = run("apply", STORED, tmp_path / "new.csv", "--out", tmp_path / "out.csv", "--json")
+    answer = json.loads(done.stdout)
+    assert answer["rows"] == answer["recommended"]["call"] == 12
+    assert len(pd.read_csv(tmp_path / "out.csv")) == 12
+    assert "city is missing in every row." in answer["warnings"]
+
+
+def test_an_effects_interval_shows_however_rare_or_large_the_reward():
+    rng = np.random.default_rng(0)
+    offer = rng.permutation(np.arange(600) % 2)
+    clicks = pd.DataFrame({"offer": offer, "spent": (1 - offer) * (rng.random(600) < 0.02)})
+    clicks["age"] = rng.random(600)
+    # The exact upper limit for no event in 300 trials is 0.0122, or 0.0099 on one side.
+    assert 0.008 < peephole.audit(clicks, **ROLES).effects[1]["interval"][1] < 0.013
+    large = clicks.assign(spent=2500 + np.arange(600) % 5 * 0.1 + 3 * offer)
+    assert re.search(
+        r"1: 2,503\.\d+ \(2,503\.1\d+ to 2,503\.2", str(peephole.audit(large, **ROLES))
+    )
 
 
 def test_a_rule_of_one_action_needs_no_column(tmp_path):
@@ -111,6 +137,7 @@ def test_the_flags_of_each_answer_settle_a_verdict_that_depends(run, tmp_path):
     assert (answer["verdict"], answer["policy"]) == ("depends", None)
     assert "rule.json was not written" in answer["warnings"][-1]
     assert [own["verdict"] for own in answer["answers"]] == ["add", "nothing"]
+    assert answer["answers"][1]["rule"] == "take 1"
     assert shlex.join(answer["answers"][1]["flags"]) == "--after '\"came, saw\"'"
     for own in answer["answers"]:
         assert json.loads(run(*words, *own["flags"]).stdout)["sentence"] == own["sentence"]

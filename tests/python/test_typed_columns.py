@@ -81,7 +81,8 @@ def test_a_date_too_late_for_nanoseconds_is_still_a_date():
     result = peephole.audit(
         frame.assign(x=np.array(["2024-03-07", "9999-12-31"])[frame.x]), **ROLES
     )
-    assert "if x is 9999-12-31, take 1" in str(result)
+    sides = result.data["findings"][0]["rules"][0]["sides"]
+    assert ("x is 9999-12-31", "1") in [(side["condition"], side["action"]) for side in sides]
 
 
 @pytest.mark.parametrize(

@@ -50,8 +50,10 @@ def apply(
         return
     reading = checked_flags({"decimal": decimal, "encoding": encoding, "date_format": date_format})
     with stopping_with("Stopped."):
-        actions, warnings = applying.recommended(rule, files, out, missing_codes(missing), reading)
-    totals = np.bincount(actions.codes, minlength=len(actions.labels)).tolist()
+        actions, written, warnings = applying.recommended(
+            rule, files, out, missing_codes(missing), reading
+        )
+    totals = np.bincount(actions.codes[written], minlength=len(actions.labels)).tolist()
     counts = dict(zip(actions.labels, totals, strict=True))
     lines = [f"Wrote {sum(totals):,} rows to {out}."]
     lines += [f"  take {action}: {count:,}" for action, count in counts.items()]

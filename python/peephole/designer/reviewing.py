@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import json
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -88,7 +89,20 @@ class Reviewing:
             }
             for own in self.tested
         ]
+        if unwanted := self._rejected_in_rule(data):
+            data["warnings"].append(
+                f"The rule still reads {', '.join(unwanted)}, which the designer rejected. For a "
+                "rule without, audit again with the other columns as --candidates."
+            )
         return data
+
+    def _rejected_in_rule(self, data: AuditData) -> list[str]:
+        if data["policy"] is None:
+            return []
+        read = _core.Rule.from_json(json.dumps(data["policy"]["rule"])).columns
+        rejected = [own for own in data["findings"] if own["feature"] in self.rejected()]
+        sources = {name for own in rejected for name in own["sources"]}
+        return [name for name in read if name in sources and name not in self.review.observation]
 
     def rejected(self) -> set[str]:
         return {answer["feature"] for answer in self.standing if answer["do"] == "reject"}

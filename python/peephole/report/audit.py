@@ -7,10 +7,10 @@ from pathlib import PurePath
 from matplotlib.axes import Axes
 
 from peephole.report.page import ACCENT, INK, picture, render, shortened
-from peephole.results.audit import AuditData, FindingData, figure_of
+from peephole.results.audit import AuditData, FindingData, figure_of, figure_within
 
 MAX_PLOTTED = 12
-WORDING = {"figure_of": figure_of, "shell_words": shlex.join}
+WORDING = {"figure_of": figure_of, "figure_within": figure_within, "shell_words": shlex.join}
 """What audit_parts.html calls."""
 
 

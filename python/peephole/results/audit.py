@@ -1,6 +1,7 @@
 """What `audit` finds. src/peephole/audit/result.h says what each key of the library means."""
 
 import json
+import math
 import shlex
 import textwrap
 from pathlib import Path
@@ -12,6 +13,7 @@ from peephole.tables.provenance import UNREADABLE, PieceData, note_of, train_com
 if TYPE_CHECKING:  # it loads DuckDB
     from peephole.tables.log import Log
 
+MAX_PRINTED_CELLS = 3
 MAX_PRINTED_EFFECTS = 8
 
 
@@ -97,6 +99,7 @@ class ReadingData(TypedDict):
     after: list[str]
     verdict: str
     sentence: str
+    rule: str
 
 
 class LogData(TypedDict):
@@ -193,15 +196,14 @@ def audit_summary(data: AuditData) -> str:
         lines.append(f"The designer's column {own['feature']} {verdict} on unseen units.")
     lines.append(data["sentence"])
     findings = data["findings"]
-    lines += [
-        f"  with {shlex.join(own['flags'])}: {own['sentence']}"
-        for own in data["answers"]
-        if not isinstance(own, str)
-    ]
-    for rule in findings[0]["rules"][:3] if findings and findings[0]["significant"] else []:
-        where = f"where {rule['observation']}, " if rule["observation"] else ""
-        sides = (f"if {side['condition']}, take {side['action']}" for side in rule["sides"])
-        lines.append(f"  {where}{'; '.join(sides)}")
+    for reading in data["answers"]:
+        if not isinstance(reading, str):
+            lines.append(f"  with {shlex.join(reading['flags'])}: {reading['sentence']}")
+            lines += textwrap.indent(reading["rule"], "    ").splitlines()
+    # A rule that uses the findings says more than their best cut, and may differ from it.
+    ruled = data["policy"] is not None and data["policy"]["text"] != data["policy"]["baseline"]
+    if findings and findings[0]["significant"] and not ruled:
+        lines += _cut_lines(findings[0])
     if others := [finding for finding in findings[1:] if finding["significant"]]:
         listed = "; ".join(f"{other['feature']} ({other['gain']:.3g})" for other in others[:5])
         lines.append(f"Also found: {listed}{'; and more' if len(others) > 5 else ''}.")
@@ -226,8 +228,27 @@ def figure_of(value: float) -> str:
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e15 else f"{value + 0.0:.3g}"
 
 
+def figure_within(value: float, interval: list[float]) -> str:
+    """With more digits if three would not tell the interval's ends apart."""
+    width, size = interval[1] - interval[0], max(map(abs, interval))
+    if not 1e-9 * size < width < size / 100:
+        return figure_of(value)
+    return f"{value:,.{max(0, 1 - math.floor(math.log10(width)))}f}"
+
+
 def _with_interval(value: float, interval: list[float]) -> str:
-    return f"{figure_of(value)} ({figure_of(interval[0])} to {figure_of(interval[1])})"
+    return "{} ({} to {})".format(*(figure_within(own, interval) for own in (value, *interval)))
+
+
+def _cut_lines(finding: FindingData) -> list[str]:
+    lines = []
+    for rule in finding["rules"][:MAX_PRINTED_CELLS]:
+        where = f"where {rule['observation']}, " if rule["observation"] else ""
+        sides = (f"if {side['condition']}, take {side['action']}" for side in rule["sides"])
+        lines.append(f"  {where}{'; '.join(sides)}")
+    if more := len(finding["rules"][MAX_PRINTED_CELLS:]):
+        lines.append(f"  and in {more} more observations")
+    return lines
 
 
 def _policy_lines(data: AuditData, policy: PolicyData) -> list[str]:

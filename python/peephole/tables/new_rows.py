@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from duckdb import DuckDBPyConnection
+from numpy.typing import NDArray
 
 from peephole import _core, storage
 from peephole.errors import Error
@@ -65,8 +67,8 @@ class NewRows:
         self.warnings += dict.fromkeys(own for source in self._sources for own in source.warnings)
         self.warnings += loader.warnings
 
-    def write(self, path: Path, added: _core.Series) -> None:
-        """Every named column, and then `added`."""
+    def write(self, path: Path, added: _core.Series) -> NDArray[np.bool_]:
+        """Every named column, and then `added`. Returns which rows it wrote: no empty one."""
         parts = []
         for source in self._sources:
             columns = [column for column in source.columns if column[0]]
@@ -74,17 +76,23 @@ class NewRows:
                 raise Error(f"{source.name} has a column {added.name} already. Rename or drop it.")
             selected = ", ".join(_selected(path, *column) for column in columns)
             parts.append(f"SELECT {selected} FROM {source.clause}")
-        self._connection.register("peephole_codes", {"peephole_code": added.codes})
+        given = " UNION ALL BY NAME ".join(parts)
+        filled = self._connection.execute(
+            f"SELECT trim(concat(*COLUMNS(*))) != '' AS filled FROM ({given})"
+        ).fetchnumpy()["filled"]
+        codes = {"peephole_code": added.codes, "peephole_filled": filled}
+        self._connection.register("peephole_codes", codes)
         label = f"([{', '.join(map(literal, added.labels))}][peephole_code + 1])"
         query = (
             f"SELECT given.*, {_selected(path, added.name, label, 'VARCHAR')} "
-            f"FROM ({' UNION ALL BY NAME '.join(parts)}) AS given POSITIONAL JOIN peephole_codes"
+            f"FROM ({given}) AS given POSITIONAL JOIN peephole_codes WHERE peephole_filled"
         )
         path.parent.mkdir(parents=True, exist_ok=True)
         with storage.temporary_folder(path.parent) as folder:
             write_query(self._connection, query, folder / "rows", path)
             require_new_table(path)
             (folder / "rows").rename(path)
+        return np.asarray(filled, np.bool_)
 
 
 def _selected(path: Path, name: str, value: str, kind: str) -> str:

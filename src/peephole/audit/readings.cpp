@@ -40,8 +40,13 @@ std::vector<Reading> conflicting_readings(
                                    std::ranges::any_of(finding.sources, behind_verdict));
   };
   if (found(result) ? std::ranges::any_of(other.findings, confirms) : !found(other)) return {};
-  return {{{"--after", ""}, {}, result.verdict, result.sentence},
-          {{"--after", as_argument(suspects)}, suspects, other.verdict, other.sentence}};
+  const auto rule_of = [](const Result& own) { return own.policy ? own.policy->rule.text() : ""; };
+  return {{{"--after", ""}, {}, result.verdict, result.sentence, rule_of(result)},
+          {{"--after", as_argument(suspects)},
+           suspects,
+           other.verdict,
+           other.sentence,
+           rule_of(other)}};
 }
 
 }  // namespace peephole::audit

@@ -51,7 +51,8 @@ Json json_of(const Reading& reading) {
   return {{"flags", reading.flags},
           {"after", reading.after},
           {"verdict", reading.verdict},
-          {"sentence", reading.sentence}};
+          {"sentence", reading.sentence},
+          {"rule", reading.rule}};
 }
 
 Json json_of(const Finding& finding);

@@ -120,6 +120,8 @@ struct Reading {
   std::vector<std::string> after;
   std::string verdict;
   std::string sentence;
+  /// The text of the rule that it would give, if any.
+  std::string rule;
 };
 
 struct Result {

@@ -28,6 +28,14 @@ void require_kind(const DataFrame& frame, const Series& column, Condition::Kind 
        column.text(*shown), times ? "time" : "number");
 }
 
+/// A few rows may all lack a value by chance.
+bool is_void(const Series& column) {
+  constexpr std::size_t kFew = 10;
+  std::size_t row = 0;
+  while (row < column.size() && column.missing(row)) ++row;
+  return row == column.size() && row > kFew;
+}
+
 bool is_usual(const Series& column, std::size_t row, const Term& term) {
   if (column.missing(row)) return std::holds_alternative<std::monostate>(term.usual);
   if (const auto* name = std::get_if<std::string>(&term.usual))
@@ -158,6 +166,10 @@ Series apply(const Rule& rule, const DataFrame& frame, std::vector<std::string>&
                             : &pieces[std::ranges::find(terms, term) - terms.begin()]);
     }
     questions[place].emplace(*node.condition, std::move(columns), frame, remarks);
+  }
+  for (const Term& term : terms) {
+    if (term.piece.kind == Piece::Kind::kCell && is_void(frame.column(term.piece.variable)))
+      remarks.insert(fmt::format("{} is missing in every row.", term.piece.variable));
   }
   warnings.insert(warnings.end(), remarks.begin(), remarks.end());
   recommended.codes.resize(frame.rows());

@@ -1,10 +1,13 @@
 // A rule in words, and in SQL.
 #include <fmt/chrono.h>
 
+#include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <ctime>
 
 #include "peephole/core/error.h"
+#include "peephole/log/numeral.h"
 #include "peephole/rules/rule.h"
 
 namespace peephole::rules {
@@ -35,17 +38,52 @@ std::string threshold_text(const Condition& condition) {
                      micro == 0 ? "" : fmt::format(".{:06}", micro));
 }
 
-std::string sql_of(const Condition& condition) {
-  const std::string value =
-      sum_text(condition, [](const Term& term) { return in_quotes(term.text(), '"'); });
+/// Whether its names are words, which match in any letter case. A column of codes, flags or dates
+/// may not be text in the database.
+bool ignores_case(const Condition& condition) {
+  const auto is_word = [](const std::string& name) {
+    const auto is_letter = [](unsigned char byte) { return byte > 127 || std::isalpha(byte) != 0; };
+    return !Numeral::parse(name, '.') && !Numeral::parse_flag(name) &&
+           std::ranges::any_of(name, is_letter);
+  };
+  const auto has_twin = [&](const std::string& name) {
+    return std::ranges::any_of(condition.other_names,
+                               [&](const std::string& other) { return same_word(name, other); });
+  };
+  return (std::ranges::any_of(condition.names, is_word) ||
+          std::ranges::any_of(condition.other_names, is_word)) &&
+         std::ranges::none_of(condition.names, has_twin);
+}
+
+std::string sql_of(const Condition& condition, const std::vector<std::string>& missing_codes) {
+  const bool words = condition.kind == Condition::Kind::kName && ignores_case(condition);
+  const std::string value = sum_text(condition, [&](const Term& term) {
+    std::string column = in_quotes(term.text(), '"');
+    if (term.piece.kind != Piece::Kind::kCell || condition.kind == Condition::Kind::kTime)
+      return column;
+    for (const std::string& code : missing_codes) {
+      const std::optional<Numeral> number = Numeral::parse(code, '.');
+      if (words) {
+        column = fmt::format("NULLIF({}, {})", column, in_quotes(code, '\''));
+      } else if (number && condition.kind == Condition::Kind::kNumber &&
+                 !std::isnan(number->real)) {
+        column = fmt::format("NULLIF({}, {})", column, number->real);
+      }
+    }
+    return column;
+  });
   std::string test = fmt::format("{} <= {}", value, threshold_text(condition));
   if (condition.kind == Condition::Kind::kTime)
-    test = fmt::format("{} <= TIMESTAMP '{}'", value, threshold_text(condition));
+    test = fmt::format("{} <= TIMESTAMP '{}' /* UTC */", value, threshold_text(condition));
   if (condition.kind == Condition::Kind::kName) {
+    if (condition.names.empty()) return condition.if_missing ? value + " IS NULL" : "1 = 0";
     std::vector<std::string> names;
     names.reserve(condition.names.size());
-    for (const std::string& name : condition.names) names.push_back(in_quotes(name, '\''));
-    test = names.empty() ? "1 = 0" : fmt::format("{} IN ({})", value, fmt::join(names, ", "));
+    for (const std::string& name : condition.names)
+      names.push_back(words ? fmt::format("LOWER({})", in_quotes(name, '\''))
+                            : in_quotes(name, '\''));
+    test = fmt::format("{} IN ({})", words ? fmt::format("LOWER(TRIM({}))", value) : value,
+                       fmt::join(names, ", "));
   }
   return condition.if_missing ? fmt::format("{} OR {} IS NULL", test, value) : test;
 }
@@ -70,7 +108,7 @@ void write_sql(const Rule& rule, std::size_t place, std::size_t depth, std::stri
     return;
   }
   const std::string line = fmt::format("\n{:{}}", "", 2 * depth);
-  text += fmt::format("CASE{}  WHEN {} THEN ", line, sql_of(*node.condition));
+  text += fmt::format("CASE{}  WHEN {} THEN ", line, sql_of(*node.condition, rule.missing));
   write_sql(rule, node.yes, depth + 1, text);
   text += line + "  ELSE ";
   write_sql(rule, node.no, depth + 1, text);
@@ -92,6 +130,8 @@ std::string Condition::text(bool answer) const {
   }
   std::vector<std::string_view> listed(names.begin(), names.end());
   if (if_missing) listed.emplace_back("missing");
+  if (!answer && listed.size() > 1)
+    return fmt::format("{} is neither {}", value, fmt::join(listed, " nor "));
   return fmt::format("{} is {}{}", value, answer ? "" : "not ", fmt::join(listed, " or "));
 }
 

@@ -37,13 +37,13 @@ TEST(Rule, TheStoredFileReadsPrintsAndActsAsItDid) {
   const Rule rule = Rule::from_json(stored_text());
   EXPECT_EQ(Rule::from_json(rule.to_json()), rule);
   EXPECT_EQ(rule.text(), R"(if city is O'Fallon or missing: take call
-if city is not O'Fallon or missing:
+if city is neither O'Fallon nor missing:
   if price - lag(price,1) <= 0.5: take wait
   if price - lag(price,1) > 0.5: take mail)");
   EXPECT_EQ(rule.sql(), R"x(CASE
-  WHEN "city" IN ('O''Fallon') OR "city" IS NULL THEN 'call'
+  WHEN LOWER(TRIM(NULLIF("city", '-999'))) IN (LOWER('O''Fallon')) OR NULLIF("city", '-999') IS NULL THEN 'call'
   ELSE CASE
-    WHEN "price" - "lag(price,1)" <= 0.5 THEN 'wait'
+    WHEN NULLIF("price", -999) - "lag(price,1)" <= 0.5 THEN 'wait'
     ELSE 'mail'
   END
 END)x");

@@ -135,9 +135,14 @@ void Auditor::recommend() {
 /// later.
 void Auditor::guess_where_data_are_few() {
   std::optional<Recommendation>& unproven = result_.unproven_policy;
-  if (result_.verdict == "too_little_data" && !log_.sequential() && unproven &&
-      unproven->gain > result_.min_gain / 2)
-    result_.policy = std::exchange(unproven, std::nullopt);
+  if (result_.verdict != "too_little_data" || log_.sequential() || !unproven ||
+      unproven->gain <= result_.min_gain / 2)
+    return;
+  // It was picked for a high estimate, so its interval must not rule out that it adds nothing.
+  const double excess = std::max(unproven->interval[0], 0.0);
+  unproven->interval[0] -= excess;
+  unproven->interval_over_log[0] -= excess;
+  result_.policy = std::exchange(unproven, std::nullopt);
 }
 
 /// On units that they have not seen, the trees must beat the baseline, and must also pass the test

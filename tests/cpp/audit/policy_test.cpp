@@ -145,6 +145,7 @@ TEST(Policy, AStrayLabelIsNamedAndLeftOut) {
 TEST(Policy, AFifthMoreRevenueIsNotCalledNothing) {
   const Result result = result_of({"revenue", 50'000, 1});
   EXPECT_EQ(result.verdict, "too_little_data");
+  EXPECT_LE(result.policy.value().interval[0], 0);
   EXPECT_GT(truly_gained(result, "revenue"), 1.5) << "The best guess, of at most 2.04";
 }
 

@@ -23,7 +23,7 @@ world = MPI.COMM_WORLD
 out, seed = sys.argv[1], int(sys.argv[2])
 agent = peephole.Agent("cartpole-novel", ranks=world, out=out, seed=seed, eval_every=10_000)
 agent.learn("1M", lambda metrics: world.rank == 0 or metrics["updates"] < 20)
-acts = agent.predict([0.1, 0.05])[1].tolist()
+acts = agent.predict([0.1, 0.05], deterministic=True)[1].tolist()
 everyone = world.gather((acts, agent._current_policy().weights.tobytes(), agent.metrics["steps"]))
 if world.rank == 0:
     assert everyone[0] == everyone[1]

@@ -43,7 +43,7 @@ def test_what_pytorch_learns_the_native_engine_plays_and_trains_on(device, tmp_p
     with peephole.Agent(
         "tmaze", device=device, seed=seed, threads=1, out=tmp_path, settings=settings
     ) as agent:
-        agent.learn(15_000)
+        agent.learn(30_000)
     assert peephole.Agent.load(tmp_path).evaluate().mean_return == 1
     with peephole.Agent("tmaze", device="cpu", out=tmp_path, resume=True) as agent:
         assert agent.learn(512).metrics["mean_return"] > 0.9

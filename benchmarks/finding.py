@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 import peephole
+from peephole import _core
 
-STUDENT_T = {2: 12.706, 3: 4.303, 4: 3.182, 5: 2.776}  # at 97.5%, by the number of seeds
 MODELS = Path(os.environ.get("PEEPHOLE_TEST_DATA", "."), "pomdp")
 Result = dict[str, Any]
 
@@ -125,7 +125,8 @@ def train(row: Row, memory: str, seed: int) -> Result:
 
 def summary(row: Row, runs: list[Result]) -> str:
     returns = [run["return"] for run in runs]
-    half = STUDENT_T[len(runs)] * statistics.stdev(returns) / math.sqrt(len(runs))
+    low, high = _core.mean_interval(returns)
+    half = (high - low) / 2
     mean = f"{statistics.mean(returns):.4g} ± {half:.2g}"
     steps = sorted(run["steps"] / 1000 for run in runs if run["reached"])
     if not steps:
@@ -175,7 +176,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", default=[""], help="texts that the rows contain")
     parser.add_argument("--memories", nargs="+", default=["found", "full", "manual", "none"])
-    parser.add_argument("--seeds", type=int, choices=STUDENT_T, default=5)
+    parser.add_argument("--seeds", type=int, choices=range(2, 6), default=5)
     parser.add_argument("--cost", action="store_true", help="time a step beside one of `full`")
     parser.add_argument("--out", type=Path, default=Path("runs/finding.jsonl"))
     parser.add_argument("--jobs", type=int, default=os.cpu_count())

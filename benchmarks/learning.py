@@ -5,7 +5,6 @@ Runs are kept in --out, so after an interruption it goes on where it stopped.
 
 import argparse
 import json
-import math
 import os
 import statistics
 import subprocess
@@ -13,8 +12,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-# Student's t at 97.5%, by the number of seeds.
-STUDENT_T = {3: 4.303, 5: 2.776}
+from peephole import _core
+
 EVALUATION = ["--episodes", "200", "--seed", "1000"]
 KINDS = ("none", "stack", "full", "manual")
 MAZE = "tmaze --steps 500k --set task.length=50"
@@ -47,7 +46,8 @@ def train_and_evaluate(row: str, seed: int, out: Path) -> tuple[float, float]:
 
 
 def summary(returns: tuple[float, ...]) -> str:
-    half = STUDENT_T[len(returns)] * statistics.stdev(returns) / math.sqrt(len(returns))
+    low, high = _core.mean_interval(returns)
+    half = (high - low) / 2
     return f"{statistics.mean(returns):.2f} ± {half:.2f} | {min(returns):.2f}"
 
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import json
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import TypedDict
 from peephole import _core
 from peephole.designer.answers import Answers
 from peephole.errors import Error
-from peephole.results.audit import AuditData, FindingData, audit_data, finding_data
+from peephole.results.audit import AuditData, FindingData, audit_data, columns_read, finding_data
 from peephole.tables.database import database
 from peephole.tables.files import open_file
 from peephole.tables.loading import Loader, Wanted
@@ -99,7 +98,7 @@ class Reviewing:
     def _rejected_in_rule(self, data: AuditData) -> list[str]:
         if data["policy"] is None:
             return []
-        read = _core.Rule.from_json(json.dumps(data["policy"]["rule"])).columns
+        read = columns_read(data["policy"])
         rejected = [own for own in data["findings"] if own["feature"] in self.rejected()]
         sources = {name for own in rejected for name in own["sources"]}
         return [name for name in read if name in sources and name not in self.review.observation]

@@ -169,13 +169,20 @@ def audit_data(text: str, log: "Log") -> AuditData:
     if data["policy"] is not None:
         if log.missing:
             data["policy"]["rule"]["missing"] = list(log.missing)
-        read = _core.Rule.from_json(json.dumps(data["policy"]["rule"])).columns
-        if added := [name for name in read if name not in log.columns]:
+        if added := [name for name in columns_read(data["policy"]) if name not in log.columns]:
             data["warnings"].append(
                 f"The rule reads {', '.join(added)}, which the designer added. New rows need such "
                 "a column too."
             )
     return data
+
+
+def columns_read(policy: PolicyData) -> list[str]:
+    return list(_core.Rule.from_json(json.dumps(policy["rule"])).columns)
+
+
+def _reads_candidates(policy: PolicyData) -> bool:
+    return policy["text"] != policy["baseline"]
 
 
 def with_later_keys(data: AuditData) -> AuditData:
@@ -201,7 +208,7 @@ def audit_summary(data: AuditData) -> str:
             lines.append(f"  with {shlex.join(reading['flags'])}: {reading['sentence']}")
             lines += textwrap.indent(reading["rule"], "    ").splitlines()
     # A rule that uses the findings says more than their best cut, and may differ from it.
-    ruled = data["policy"] is not None and data["policy"]["text"] != data["policy"]["baseline"]
+    ruled = data["policy"] is not None and _reads_candidates(data["policy"])
     if findings and findings[0]["significant"] and not ruled:
         lines += _cut_lines(findings[0])
     if others := [finding for finding in findings[1:] if finding["significant"]]:
@@ -254,13 +261,13 @@ def _cut_lines(finding: FindingData) -> list[str]:
 def _policy_lines(data: AuditData, policy: PolicyData) -> list[str]:
     earned = _with_interval(policy["gain_over_log"], policy["interval_over_log"])
     earned += " over the logged policy"
-    if policy["text"] != policy["baseline"]:
+    if _reads_candidates(policy):
         gain = _with_interval(policy["gain"], policy["interval"])
         seen = "observation" in data["columns"]
         rival = "rule on the observation alone" if seen else "single action"
         earned += f", and {gain} over the best {rival}"
     subject = "On units that it has not seen, it" if len(policy["rules"]) > 1 else "It"
-    guessed = data["verdict"] == "too_little_data" and policy["text"] != policy["baseline"]
+    guessed = data["verdict"] == "too_little_data" and _reads_candidates(policy)
     kind = "immediate" if policy["immediate"] else "long-run"
     return [
         "The rule, a best guess that no test supports:" if guessed else "The rule:",

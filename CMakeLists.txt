@@ -38,9 +38,10 @@ peephole_library(policy PUBLIC peephole::nn peephole::history
 peephole_library(ppo SUBFOLDERS found PUBLIC peephole::policy peephole::env PRIVATE Boost::headers)
 peephole_library(log PUBLIC peephole::core)
 peephole_library(run PUBLIC peephole::ppo peephole::log)
-peephole_library(study PUBLIC peephole::run)
-peephole_library(refine PUBLIC peephole::log peephole::env PRIVATE nlohmann_json::nlohmann_json)
 peephole_library(rules PUBLIC peephole::log peephole::history PRIVATE nlohmann_json::nlohmann_json)
+peephole_library(refine SUBFOLDERS trees PUBLIC peephole::rules peephole::env
+                 PRIVATE nlohmann_json::nlohmann_json)
+peephole_library(study PUBLIC peephole::run peephole::refine)
 # XGBoost is linked by its file and not as a package, so only a program that audits needs it.
 peephole_library(audit SUBFOLDERS candidates inference review PUBLIC peephole::rules
                  PRIVATE peephole::refine Boost::headers nlohmann_json::nlohmann_json

@@ -3,6 +3,7 @@
 #include "bindings.h"
 #include "errors.h"
 #include "peephole/refine/config.h"
+#include "peephole/study/teaching.h"
 
 namespace peephole::python {
 namespace {
@@ -48,7 +49,7 @@ Question question_of(const Proposal& proposal, const std::string& text) {
       if (question.text(proposal.features) == text) return question;
     }
   }
-  return Question::parse(text, proposal.features);
+  return proposal.parse ? proposal.parse(text) : Question::parse(text, proposal.features);
 }
 
 std::optional<Question> answer_of(const Ask& ask, const Proposal& proposal) {
@@ -93,6 +94,10 @@ void bind_proposal(nb::module_& module) {
       .def_ro("moments", &Proposal::moments)
       .def_ro("rules", &Proposal::rules)
       .def_ro("repeated", &Proposal::repeated)
+      .def_ro("measured", &Proposal::measured)
+      .def(
+          "finish", [](const Proposal& own) { own.finish ? own.finish() : void(); },
+          "Says that all later proposals would be declined too.")
       .def_prop_ro("suggestions", &suggestions)
       .def_prop_ro("examples", &examples)
       .def_prop_ro("ranking", &ranking)
@@ -115,17 +120,30 @@ void bind_proposal(nb::module_& module) {
           "question"_a);
 }
 
-Result run_refine(const Task& task, const Overrides& overrides, const std::optional<Ask>& ask,
-                  const nb::typed<nb::callable, void(std::size_t, double)>& observer) {
+using Observe = nb::typed<nb::callable, void(std::size_t, double)>;
+
+refine::Observer observer_of(const Observe& observe) {
+  return [&](std::span<const double> returns) {
+    call_back([&] { observe(returns.size(), returns.back()); });
+  };
+}
+
+Result run_refine(const Task& task, const Overrides& overrides, const Policy* teacher,
+                  const std::optional<Ask>& ask, const Observe& observe) {
   const nb::gil_scoped_release released;
-  return refine::run(
-      task, overrides,
-      [&](const Proposal& proposal) {
-        return ask ? answer_of(*ask, proposal) : refine::simulated_designer(proposal);
-      },
-      [&](std::span<const double> returns) {
-        call_back([&] { observer(returns.size(), returns.back()); });
-      });
+  const auto designer = [&](const Proposal& proposal) {
+    return ask ? answer_of(*ask, proposal) : refine::simulated_designer(proposal);
+  };
+  if (teacher == nullptr) return refine::run(task, overrides, designer, observer_of(observe));
+  return refine::run(task, study::teacher_of(*teacher), overrides, designer, observer_of(observe));
+}
+
+std::pair<std::vector<double>, double> play_rules(const Result& result, const Task& task,
+                                                  const Overrides& changes, std::size_t episodes,
+                                                  std::uint64_t seed, const Observe& observe) {
+  const nb::gil_scoped_release released;
+  refine::Played played = refine::play(result, task, changes, episodes, seed, observer_of(observe));
+  return {std::move(played.returns), played.mean_length};
 }
 
 }  // namespace
@@ -137,14 +155,19 @@ void bind_refine(nb::module_& module) {
       .def("to_json", &Result::to_json)
       .def(
           "act",
-          [](const Result& result, const std::vector<double>& values, std::uint64_t seed) {
+          [](const Result& result, const std::vector<double>& values, std::uint64_t seed,
+             double reward) {
             Random random(seed);
-            return result.act(values, random);
+            return result.act(values, random, reward);
           },
-          "values"_a, "seed"_a);
+          "values"_a, "seed"_a, "reward"_a)
+      .def("start_episode", &Result::start_episode)
+      .def("rule_json", [](const Result& result) { return result.rule().to_json(); })
+      .def("play", &play_rules, "task"_a, "changes"_a, "episodes"_a, "seed"_a, "observer"_a,
+           "The returns, and the mean length.");
   module.def("refine_settings", &refine::declared_settings, "task"_a);
   module.def("configure_refine", &refine::configure, "task"_a, "overrides"_a);
-  module.def("refine", &run_refine, "task"_a, "overrides"_a, "designer"_a.none(), "observer"_a);
+  module.def("refine", &run_refine, "task"_a, "overrides"_a, "teacher"_a.none(), "designer"_a.none(), "observer"_a);
 }
 
 }  // namespace peephole::python

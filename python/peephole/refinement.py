@@ -1,13 +1,11 @@
-"""The Python face of the library's Value Driven Representation."""
+"""The Python face of the library's `refine`."""
 
 import dataclasses
 import functools
-import json
-import random
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -16,10 +14,12 @@ from peephole.designer.answers import Answers, claimed, require_saved
 from peephole.designer.refining import KINDS, Ask, RefineAnswer, Replay, settings_for
 from peephole.envs.tasks import TaskLike, find_task
 from peephole.errors import Error, printable
-from peephole.results.refinement import FILES, RESULT, RefinementData, SplitData
+from peephole.refined import Refinement as Refinement
+from peephole.results.refinement import FILES
 from peephole.run.guard import Guard, stoppable
 from peephole.run.progress import progress_display
-from peephole.settings import Overrides, PathLike, overrides
+from peephole.run.saved import SavedRun, named_encoder
+from peephole.settings import Overrides, PathLike, Value, completed, overrides
 
 ANSWERS = "answers.json"
 
@@ -31,7 +31,7 @@ class Proposal:
     episode: int
     observation: str
     gain: float
-    """The evaluator's estimate, in discounted return. It may be optimistic, and is no test."""
+    """What the split earned on fresh episodes. Under `levels`, a hopeful estimate."""
     actions: tuple[str, str]
     """The best action on each side."""
     suggestions: list[str]
@@ -43,58 +43,15 @@ class Proposal:
 Designer: TypeAlias = Callable[[Proposal], str | bool | None]
 
 
-class Refinement:
-    """A representation and its policy. `str` gives the rules, and `data` all of the saved JSON."""
-
-    def __init__(self, result: _core.Refinement) -> None:
-        self._result = result
-        self._random = random.Random(0)
-        self.data: RefinementData = json.loads(result.to_json())
-        self.rules: list[str] = [rule["text"] for rule in self.data["rules"]]
-        self.splits: list[SplitData] = self.data["splits"]
-        self.proposals: int = self.data["proposals"]
-        self.returns: list[float] = self.data["returns"]
-        self.final_return: float = self.data["final_return"]
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """From a folder that `save` wrote, or from its JSON file."""
-        return cls(_core.Refinement.load(Path(path, RESULT) if Path(path).is_dir() else path))
-
-    def save(self, folder: PathLike) -> None:
-        """Writes the JSON and the report, both or neither, in place of any that we wrote there."""
-        from peephole.report.refine import refine_report
-
-        storage.write_together(
-            Path(folder), FILES, self._result.to_json(), refine_report(self.data)
-        )
-
-    def act(self, observation: Any) -> int:
-        """The action for a Gymnasium observation, or for the features' values in order or by name.
-
-        It is random where no rule holds.
-        """
-        try:
-            values = dict(_named_values(observation, ""))
-            names = [feature["name"] for feature in self.data["features"]]
-            by_name = isinstance(observation, Mapping)
-            listed = [values[name] for name in names] if by_name else list(values.values())
-        except KeyError as error:
-            raise Error(f"the observation has no {error}") from None
-        except (TypeError, ValueError) as error:
-            raise Error(f"the observation must hold numbers: {error}") from None
-        return self._result.act(listed, self._random.getrandbits(63))
-
-    def __str__(self) -> str:
-        return "\n".join(self.rules)
-
-
 @stoppable()
 def refine(
     task: TaskLike,
     designer: Designer | Literal["simulated", "web"] | None = None,
     *,
+    teacher: PathLike | None = None,
+    max_rules: int | str | None = None,
     out: PathLike | None = None,
+    rules: PathLike | None = None,
     answers: PathLike | None = None,
     port: int = 0,
     config: PathLike | None = None,
@@ -102,7 +59,10 @@ def refine(
     settings: Mapping[str, object] | None = None,
     **keywords: object,
 ) -> Refinement:
-    """Learns on coarse observations, and splits those that hide something worth knowing.
+    """Finds at most `max_rules` rules that play a task well, by itself or from a `teacher`.
+
+    `teacher` is the run folder of a trained agent. `out` is a folder for the result and its report,
+    and `rules` a file for `apply`.
 
     `designer` answers each proposal with a question ("velocity > 0"), True for the first
     suggestion, or None or False to decline. Without one, first suggestions are taken. With "web",
@@ -115,29 +75,73 @@ def refine(
     if answers is not None and designer not in (None, "web"):
         raise Error("--answers are a person's: they go with --designer web, or with no designer")
     found = find_task(task)
-    given = [] if config is None else _core.read_toml(config)
-    given += overrides(found, settings, keywords, _core.refine_settings)
+    given = [] if teacher is None else _settings_of_teacher(Path(teacher), found)
+    given += [] if config is None else _core.read_toml(config)
+    flags = {} if max_rules is None else {"refine.max_rules": max_rules}
+    given += overrides(found, flags | dict(settings or {}), keywords, _core.refine_settings)
+    if teacher is None and (named := _chosen(found, given)["refine.teacher"]):
+        given = _settings_of_teacher(Path(str(named)), found) + given
     folder = None if out is None else Path(out)
+    if rules is not None:
+        if _chosen(found, given)["refine.evaluator"] == "tree":
+            raise Error("--rules needs one action for each rule, and the paper's method draws them")
+        storage.require_writable(Path(rules).parent, {Path(rules).name: storage.Kind.RULE})
     if designer == "web":
-        return _refine_on_the_page(found, given, folder, answers, port)
-    ask: Ask | None = functools.partial(_ask, designer) if callable(designer) else None
+        result = _refine_on_the_page(found, given, folder, answers, port)
+    else:
+        ask = functools.partial(_ask, designer) if callable(designer) else None
+        result = _refine_unattended(found, given, folder, answers, ask, progress=progress)
+    if rules is not None:
+        result.rule.save(rules)
+    return result
+
+
+def _chosen(task: _core.Task, given: Overrides) -> dict[str, Value]:
+    return dict(_core.configure_refine(task, given).values)
+
+
+def _open_teacher(path: Path) -> SavedRun:
+    if not path.exists():
+        raise Error(f"there is no run folder {printable(str(path))} to be the teacher")
+    return SavedRun(path, encoder=named_encoder(path) if path.is_dir() else None)
+
+
+def _settings_of_teacher(path: Path, task: _core.Task) -> Overrides:
+    """Its name, and the task's parameters as they were in its training."""
+    run = _open_teacher(path)
+    stored = completed(task, run.settings()) if run.is_on(task) else {}
+    kept = [
+        (key, value)
+        for key, value in stored.items()
+        if key.startswith("task.") and key not in ("task.id", "task.flicker", "task.processes")
+    ]
+    return [*kept, ("refine.teacher", printable(str(path.resolve())))]
+
+
+def _refine_unattended(
+    task: _core.Task,
+    given: Overrides,
+    out: Path | None,
+    answers: PathLike | None,
+    ask: Ask | None,
+    *,
+    progress: bool,
+) -> Refinement:
     replay = None
     if answers is not None:
         require_saved(Path(answers))
         saved = Answers[RefineAnswer](Path(answers), "refine", KINDS)
-        given = settings_for(saved, found, given)
+        given = settings_for(saved, task, given)
         ask = replay = Replay(saved)
-    total = int(str(dict(_core.configure_refine(found, given).values)["episodes"]))
-    if folder is not None:
-        _check_folder(folder)
+    total = int(str(_chosen(task, given)["episodes"]))
+    if out is not None:
+        _check_folder(out)
     with progress_display("episodes", 0, total, shown=progress) as show:
-        result = _run(
-            found, given, ask, lambda done, last: show(done, lambda: f"return {last:.4g}")
-        )
+        result = _run(task, given, ask, lambda done, last: show(done, lambda: f"return {last:.4g}"))
     if replay is not None:
         replay.check_all_used()
-    if folder is not None:
-        result.save(folder)
+    if out is not None:
+        result.save(out)
     return result
 
 
@@ -150,8 +154,10 @@ def _run(
         guard.stop_if_ending()
         observe(episodes, last_return)
 
+    named = str(_chosen(task, given)["refine.teacher"])
+    teacher = _open_teacher(Path(named)).policy if named else None
     with guard.use():
-        return Refinement(_core.refine(task, given, ask, after_episode))
+        return Refinement(_core.refine(task, given, teacher, ask, after_episode))
 
 
 def _refine_on_the_page(
@@ -206,14 +212,3 @@ def _ask(designer: Designer, asked: _core.Proposal) -> str | None:
     if not isinstance(answer, str):
         raise Error(f"the designer answered {answer!r:.100}, not a question, True, False or None")
     return printable(answer)
-
-
-def _named_values(value: Any, path: str) -> Iterator[tuple[str, float]]:
-    """Under the names that the library gives the values of a Dict observation."""
-    if isinstance(value, Mapping | tuple):
-        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from _named_values(item, f"{path}.{key}" if path else str(key))
-        return
-    numbers = np.asarray(value, dtype=float).ravel().tolist()
-    for place, number in enumerate(numbers):
-        yield f"{path}[{place}]" if len(numbers) > 1 else path, number

@@ -2,9 +2,10 @@
 
 import dataclasses
 import math
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from peephole import _core
 from peephole.agent import Agent
@@ -12,7 +13,6 @@ from peephole.cli.options import (
     Best,
     Device,
     Json,
-    RunFolder,
     Sample,
     TaskAssignments,
     parse_assignments,
@@ -23,12 +23,14 @@ from peephole.cli.signals import stopping_with
 from peephole.envs.builtin import names_a_junction
 from peephole.envs.tasks import find_task
 from peephole.errors import Error
+from peephole.refined import Refinement
+from peephole.results.refinement import RESULT
 from peephole.run.evaluation import Evaluation
 from peephole.run.saved import named_encoder, stored_task
 
 
 def evaluate(
-    folder: RunFolder,
+    folder: Annotated[Path, Argument(metavar="DIR", help="A folder of `train` or `refine`.")],
     episodes: Annotated[
         int | None, Option(metavar="N", help="How many to play: 100, or 8 of a .sumocfg.")
     ] = None,
@@ -39,26 +41,19 @@ def evaluate(
     assignments: TaskAssignments = None,
     as_json: Json = False,
 ) -> None:
-    """Play whole episodes with a trained policy, and print the mean return."""
+    """Play whole episodes with a trained policy or with rules, and print the mean return."""
     output = Output(as_json)
-    stored = dict(_core.stored_settings(folder))  # says so if this is no run folder
     changes = parse_assignments(assignments)
     with stopping_with("Stopped."):
-        name = str(changes.pop("task.id")) if "task.id" in changes else stored_task(stored)
-        task = find_task(name)
-        if not _core.is_run_on(folder, task.id):
-            raise Error(f'the run is on the task "{stored.get("task.id")}", not "{task.id}"')
-        agent = Agent.load(
-            policy_of(folder, best=best), name, device=device, encoder=named_encoder(folder)
-        )
-        if episodes is None:
-            episodes = 8 if names_a_junction(name) else 100
-        results = {
-            name: agent.evaluate(
-                episodes, seed, sample=sample, progress=True, settings=changes | dict(own)
+        if _is_a_refinement(folder):
+            if sample or best or device:
+                raise Error("--sample, --best and --device are for a trained agent, not for rules")
+            results = _play_rules(folder, 100 if episodes is None else episodes, seed, changes)
+        else:
+            results = _play_policy(
+                folder, episodes, seed, changes, device, sample=sample, best=best
             )
-            for name, own in [("agent", []), *task.baselines]
-        }
+    episodes = results["agent"].episodes
     table = _table(results)
     result = results.pop("agent")
     low, high = result.interval
@@ -69,6 +64,52 @@ def evaluate(
         dataclasses.asdict(result) | {"baselines": others},
         f"Mean return {result.mean_return:.4g} over {played}{table}",
     )
+
+
+def _is_a_refinement(path: Path) -> bool:
+    in_folder = _core.has_file(path / RESULT) and not _core.has_file(path / _core.CONFIG)
+    return in_folder or (path.suffix == ".json" and path.is_file())
+
+
+def _play_rules(
+    path: Path, episodes: int, seed: int, changes: dict[str, object]
+) -> dict[str, Evaluation]:
+    rules = Refinement.load(path)
+    name = str(changes.pop("task.id", "")) or stored_task(rules.data["settings"])
+    return {
+        player: rules.evaluate(
+            episodes, seed, task=name, progress=True, settings=changes | dict(own)
+        )
+        for player, own in [("agent", []), *find_task(name).baselines]
+    }
+
+
+def _play_policy(
+    folder: Path,
+    episodes: int | None,
+    seed: int,
+    changes: dict[str, object],
+    device: str | None,
+    *,
+    sample: bool,
+    best: bool,
+) -> dict[str, Evaluation]:
+    stored = dict(_core.stored_settings(folder))  # says so if this is no run folder
+    name = str(changes.pop("task.id")) if "task.id" in changes else stored_task(stored)
+    task = find_task(name)
+    if not _core.is_run_on(folder, task.id):
+        raise Error(f'the run is on the task "{stored.get("task.id")}", not "{task.id}"')
+    agent = Agent.load(
+        policy_of(folder, best=best), name, device=device, encoder=named_encoder(folder)
+    )
+    if episodes is None:
+        episodes = 8 if names_a_junction(name) else 100
+    return {
+        player: agent.evaluate(
+            episodes, seed, sample=sample, progress=True, settings=changes | dict(own)
+        )
+        for player, own in [("agent", []), *task.baselines]
+    }
 
 
 def _table(results: dict[str, Evaluation]) -> str:

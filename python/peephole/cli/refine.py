@@ -1,5 +1,6 @@
 """`peephole refine`."""
 
+import textwrap
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -18,13 +19,22 @@ from peephole.cli.options import (
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 from peephole.errors import printable
-from peephole.results.refinement import REPORT
+from peephole.results.refinement import REPORT, RefinementData
 
 
 def refine(
     task: TaskName,
     episodes: Annotated[str | None, Option(metavar="N", help="Episodes to learn from.")] = None,
     seed: Annotated[str | None, Option(metavar="S", help="The seed of the whole run.")] = None,
+    teacher: Annotated[
+        Path | None, Option(metavar="DIR", help="A trained agent's run folder, to learn from.")
+    ] = None,
+    max_rules: Annotated[
+        str | None, Option(metavar="N", help="The most rules that the result may have.")
+    ] = None,
+    rules: Annotated[
+        Path | None, Option(metavar="FILE.json", help="Where to save the rule, for `apply`.")
+    ] = None,
     designer: Annotated[
         Literal["simulated", "web"] | None,
         Option(help="Who answers the proposals: by default a simulation, or you, on a web page."),
@@ -38,7 +48,7 @@ def refine(
     assignments: Assignments = None,
     as_json: Json = False,
 ) -> None:
-    """Find the few distinctions that a good policy needs."""
+    """Find a few rules that play a task well."""
     output = Output(as_json)
     flags = {
         key: text for key, text in (("episodes", episodes), ("seed", seed)) if text is not None
@@ -48,27 +58,51 @@ def refine(
         result = refinement.refine(
             task,
             designer,
+            teacher=teacher,
+            max_rules=max_rules,
             out=out,
+            rules=rules,
             answers=answers,
             port=port,
             config=config,
             progress=True,
             settings=settings,
         )
-    output.finish(result.data, _summary(result, out))
-
-
-def _summary(result: refinement.Refinement, out: Path | None) -> str:
-    merged = len(result.data["merged"])
-    lines = [
-        f"Proposals: {result.proposals}. Splits kept: {len(result.splits)}. Merged back: {merged}.",
-        *(
-            f"  after episode {split['episode']}, in [{split['observation']}]: {split['question']}?"
-            for split in result.splits
-        ),
-        f"The final policy has a mean return of {result.final_return:.4g}:",
-        *(f"  {rule}" for rule in result.rules),
-    ]
+    lines = [*_splits(result.data), _measure(result.data), textwrap.indent(str(result), "  ")]
+    lines += _sizes(result.data)
+    if count := result.data.get("forbidden_episodes"):
+        lines.append(
+            f"In {count:,} of those episodes the task's mask forbade a rule's action, and a random "
+            "one was taken. A deployed rule needs such a fallback too."
+        )
     if out is not None:
         lines.append(f"The report is {printable(str(out / REPORT))}")
-    return "\n".join(lines)
+    if rules is not None:
+        lines.append(f"The rule is in {printable(str(rules))}")
+    output.finish(result.data, "\n".join(lines))
+
+
+def _splits(data: RefinementData) -> list[str]:
+    """Under `trees` the rules say it all, as every split is asked about at the end."""
+    kept, merged = len(data["splits"]), len(data["merged"])
+    return [
+        f"Proposals: {data['proposals']}. Splits kept: {kept}. Merged back: {merged}.",
+        *(
+            f"  after episode {split['episode']}, in [{split['observation']}]: {split['question']}?"
+            for split in data["splits"]
+            if "rule" not in data
+        ),
+    ]
+
+
+def _measure(data: RefinementData) -> str:
+    low, high = data.get("final_interval", [None, None])
+    spread = ""
+    if low != high:
+        spread = f" (95% interval {low:.4g} to {high:.4g}, on {data['final_episodes']:,} episodes)"
+    return f"The final policy has a mean return of {data['final_return']:.4g}{spread}:"
+
+
+def _sizes(data: RefinementData) -> list[str]:
+    sizes = [f"{own['rules']}: {own['mean_return']:.4g}" for own in data.get("sizes", [])]
+    return [f"Mean return by the number of rules: {', '.join(sizes)}."] if sizes[1:] else []

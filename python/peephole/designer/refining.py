@@ -59,12 +59,15 @@ class Replay:
             )
             self._finished = True
         if self._finished:
+            proposal.finish()
             return None
         answer = self._answers.given[self._used]
         if (answer["episode"], answer["observation"]) != (proposal.episode, proposal.observation):
             raise self._mismatch(answer, f"[{proposal.observation}] after {proposal.episode}")
         self._used += 1
         self._finished = answer["do"] == "finish"
+        if self._finished:
+            proposal.finish()
         return str(answer["question"]) if answer["do"] == "accept" else None
 
     def check_all_used(self) -> None:

@@ -1,19 +1,23 @@
 """The report of `refine`, drawn from its saved JSON."""
 
 import functools
+import json
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import TypedDict
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.patches import Rectangle
 
 from peephole.report.page import ACCENT, INK, picture, render
 from peephole.results.refinement import FeatureData, RefinementData
+from peephole.results.rule import Rule
 
 MAX_CELLS = 1024
+MAX_POINTS = 500
 
 
 class Marked(TypedDict):
@@ -24,14 +28,18 @@ class Marked(TypedDict):
 
 def refine_report(data: RefinementData) -> str:
     history = sorted(data["splits"] + data["merged"], key=lambda split: split["episode"])
+    marked = [] if "rule" in data else history  # `trees` asks about all of them at the end
     plane = _plane(data["features"])
     return render(
         "refine.html",
         data=data,
         task=PurePath(str(data["settings"].get("task.id", ""))).name,
         history=history,
+        text="rule" in data and str(Rule(json.dumps(data["rule"]))),
+        sizes=[(own, str(Rule(json.dumps(own["rule"])))) for own in data.get("sizes", [])],
+        trade_off="sizes" in data and picture(functools.partial(_draw_sizes, data), 6.4, 3.2),
         colours=[_colour(number) for number in range(len(data["rules"]))],
-        curve=picture(functools.partial(draw_curve, data["returns"], history), 8, 3.2),
+        curve=picture(functools.partial(draw_curve, data["returns"], marked), 8, 3.2),
         grid=plane and picture(functools.partial(_draw_grid, data, *plane), 6.4, 4),
     )
 
@@ -56,7 +64,10 @@ def _levels(feature: FeatureData) -> int:
 
 
 def draw_curve(returns: list[float], history: Sequence[Marked], axes: Axes) -> None:
-    axes.plot(range(1, len(returns) + 1), returns, color=INK, linewidth=1)
+    each = max(-(-len(returns) // MAX_POINTS), 1)
+    firsts = np.arange(0, len(returns), each)
+    means = [np.mean(returns[first : first + each]) for first in firsts]
+    axes.plot(firsts + (each + 1) / 2, means, color=INK, linewidth=1)
     for number, split in enumerate(history, 1):
         colour, style = ("grey", ":") if "merged" in split else (ACCENT, "--")
         axes.axvline(split["episode"] + 0.5, color=colour, linestyle=style, linewidth=1)
@@ -64,7 +75,19 @@ def draw_curve(returns: list[float], history: Sequence[Marked], axes: Axes) -> N
         axes.text(
             split["episode"] + 0.5, 1.02, str(number), color=colour, ha="center", transform=place
         )
-    axes.set(xlabel="episode", ylabel="return")
+    axes.set(xlabel="episode", ylabel="return" if each == 1 else f"mean return of {each:,}")
+
+
+def _draw_sizes(data: RefinementData, axes: Axes) -> None:
+    sizes = data["sizes"]
+    counts = [own["rules"] for own in sizes]
+    means = np.array([own["mean_return"] for own in sizes])
+    tops = np.array([own["interval"][1] for own in sizes], dtype=float)
+    axes.errorbar(counts, means, np.nan_to_num(tops - means), color=INK, marker="o", capsize=3)
+    axes.plot(len(data["rules"]), data["final_return"], "o", color=ACCENT, markersize=10, zorder=3)
+    axes.set(xscale="log", xlabel="rules", ylabel="mean return")
+    axes.minorticks_off()
+    axes.set_xticks(counts, map(str, counts))
 
 
 def _draw_grid(data: RefinementData, across: int, up: int, axes: Axes) -> None:
@@ -81,6 +104,7 @@ def _draw_grid(data: RefinementData, across: int, up: int, axes: Axes) -> None:
         feature = data["features"][place]
         axis.set_label_text(feature["name"])
         if feature["kind"] == "real":
+            axis.set_tick_params(labelsize=8)
             axis.set_ticks(range(1, _levels(feature)), [f"{edge:g}" for edge in feature["edges"]])
         else:
             axis.set_ticks([level + 0.5 for level in range(_levels(feature))], feature["labels"])

@@ -47,6 +47,15 @@ class RuleData(TypedDict):
     states: list[list[int]]
 
 
+class SizeData(TypedDict):
+    """The best rule that was found with this many `rules`. An interval from one episode is null."""
+
+    rules: int
+    mean_return: float
+    interval: list[float | None]
+    rule: dict[str, object]
+
+
 class RefinementData(TypedDict):
     kind: str
     format: int
@@ -60,3 +69,12 @@ class RefinementData(TypedDict):
     first_action: int
     settings: dict[str, Value]
     returns: list[float]
+    # Format 2, which the `trees` search writes, has the rest too.
+    rule: NotRequired[dict[str, object]]
+    observed: NotRequired[int]
+    """How many of the features are the task's own."""
+    steps: NotRequired[int]
+    final_interval: NotRequired[list[float | None]]
+    final_episodes: NotRequired[int]
+    forbidden_episodes: NotRequired[int]
+    sizes: NotRequired[list[SizeData]]

@@ -1,4 +1,4 @@
-"""The rule that `audit` learns, as a file and as text."""
+"""The rule that `audit` or `refine` learns, as a file and as text."""
 
 from pathlib import Path
 from typing import Self

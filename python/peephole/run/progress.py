@@ -36,8 +36,8 @@ def progress_with_lines(
     else:
 
         def line(count: int, remark: str) -> None:
-            end = max(count, total)  # the last rollout is completed
-            print(f"{count:,} of {end:,} {unit}  {remark}".rstrip(), file=sys.stderr)
+            end = f" of {max(count, total):,}" if total else ""  # the last rollout is completed
+            print(f"{count:,}{end} {unit}  {remark}".rstrip(), file=sys.stderr)
 
         with _paced(line, SECONDS_BETWEEN_LINES) as show:
             yield show, _plainly(lambda text: print(text, file=sys.stderr))
@@ -93,7 +93,7 @@ def _bar(unit: str, done: int, total: int) -> Iterator[tuple[Callable[[int, str]
         redirect_stdout=False,
         redirect_stderr=False,
     ) as bar:
-        row = bar.add_task("", total=total, completed=done)
+        row = bar.add_task("", total=total or None, completed=done)
 
         def draw(count: int, remark: str) -> None:
             bar.update(row, completed=count, description=remark, refresh=True)

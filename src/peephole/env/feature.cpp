@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <set>
 
 #include "peephole/core/error.h"
 
@@ -88,6 +89,25 @@ std::string value_name(const Part& part, std::size_t element) {
   const std::string name = part.path.empty() ? "x" : fmt::format("{}", fmt::join(part.path, "."));
   const bool numbered = std::isdigit(static_cast<unsigned char>(name[0])) != 0;
   return (numbered ? "x" : "") + name + (part.width() > 1 ? fmt::format("[{}]", element) : "");
+}
+
+bool is_plain(std::string_view text) {
+  return !text.empty() && std::string_view("=+-@\t\r").find(text[0]) == std::string_view::npos;
+}
+
+std::vector<std::string> column_names(std::vector<std::string> names) {
+  std::set<std::string> taken{"episode", "step", "action", "reward", "terminal", "propensity"};
+  for (std::string& name : names) {
+    while (!is_plain(name) || name.starts_with("action[") || !taken.insert(name).second)
+      name.insert(0, "x_");
+  }
+  return names;
+}
+
+std::vector<std::string> column_names(std::span<const Feature> features) {
+  std::vector<std::string> names(features.size());
+  std::ranges::transform(features, names.begin(), &Feature::name);
+  return column_names(std::move(names));
 }
 
 std::vector<std::string> numerals(std::size_t count, std::int64_t first) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "peephole/core/space.h"
@@ -52,6 +53,13 @@ struct Feature {
 
 /// For a value that its task does not name: "x[2]", or its keys in a Dict, as in "arm.angle[0]".
 [[nodiscard]] std::string value_name(const Part& part, std::size_t element);
+
+/// Whether no spreadsheet could run this text as a formula.
+[[nodiscard]] bool is_plain(std::string_view text);
+/// What a recorded log calls these values. A name gets "x_" before it until it is plain, and unlike
+/// those before it and the log's own columns.
+[[nodiscard]] std::vector<std::string> column_names(std::vector<std::string> names);
+[[nodiscard]] std::vector<std::string> column_names(std::span<const Feature> features);
 
 /// "first", "first + 1", ... as text.
 [[nodiscard]] std::vector<std::string> numerals(std::size_t count, std::int64_t first = 0);

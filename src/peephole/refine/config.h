@@ -41,6 +41,9 @@ struct Config {
   double threshold;
   std::size_t bootstrap;
   std::size_t final_episodes;
+  std::size_t steps;
+  std::size_t max_rules;
+  double price;
 };
 
 }  // namespace peephole::refine

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "peephole/env/picture.h"
@@ -51,7 +52,7 @@ struct Preview {
 struct Proposal {
   std::size_t episode = 0;
   std::string observation;
-  /// The evaluator's estimate, in discounted return. It may be optimistic, and is no test.
+  /// Unless it is `measured`, an estimate in discounted return that may be optimistic.
   double gain = 0;
   /// The best action on each side.
   std::array<std::string, 2> actions;
@@ -67,6 +68,13 @@ struct Proposal {
   /// It leaves the run as it is. Throws if the question does not divide the examples, or once the
   /// designer has answered.
   std::function<Preview(const Question&)> preview;
+  /// Whether the gain was measured on fresh episodes, in return.
+  bool measured = false;
+  /// Where it is set, it reads a question that may cut at any number, and may name a sum, a
+  /// difference or a piece of the past. Otherwise use `Question::parse`.
+  std::function<Question(std::string_view)> parse;
+  /// Where it is set, a designer who calls it and declines is asked nothing more.
+  std::function<void()> finish;
 };
 
 /// Answers with the question to split by, or with nothing to decline.

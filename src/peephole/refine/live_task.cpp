@@ -4,86 +4,39 @@
 #include <cmath>
 
 #include "peephole/core/error.h"
+#include "peephole/refine/task_features.h"
 
 namespace peephole::refine {
 namespace {
 
-constexpr std::size_t kMaxActions = 256;
 constexpr std::size_t kMaxFeatures = 64;
-constexpr std::size_t kMaxLevels = 100'000;
 constexpr std::size_t kMaxStates = 200'000;
 constexpr std::size_t kMaxPictures = 1000;
-/// Tasks write the largest float, or some such number, for "no bound".
-constexpr double kWidestRange = 1e6;
-/// Bounds this many times wider than what random play shows say nothing of where the values lie.
-constexpr double kLoosestBounds = 1000;
-
-std::vector<float> sorted_column(const Table<float>& sample, std::size_t column) {
-  std::vector<float> values(sample.rows());
-  for (std::size_t row = 0; row < values.size(); ++row) values[row] = sample[row][column];
-  std::ranges::sort(values);
-  return values;
-}
 
 }  // namespace
 
 LiveTask::LiveTask(const Task& task, const Settings& settings)
     : stepper_(task.make(settings, 1)),
       max_steps_(settings.size("refine.max_steps")),
-      features_(task.features ? task.features(settings) : std::vector<Feature>()),
-      actions_(task.actions) {
+      features_(task.features ? task.features(settings) : std::vector<Feature>()) {
+  require_refinable(stepper_.env(), kMaxFeatures);
   const Spaces& spaces = stepper_.spaces();
-  if (stepper_.num_envs() != 1)
-    fail("refine steps one environment, and this task holds {}", stepper_.num_envs());
-  if (spaces.action.kind != Part::Kind::kDiscrete || spaces.action.count(0) > kMaxActions) {
-    fail("refine needs Discrete actions, at most {} of them, and this task is {}", kMaxActions,
-         spaces.describe());
+  actions_ = action_names(task, settings, spaces);
+  if (features_.empty()) {
+    Table<float> sample;
+    features_ = features_of(spaces, settings.size("refine.bins"), [&]() -> Matrix<const float> {
+      if (sample.rows() == 0) sample = random_play(Random(settings.size("seed"), 1));
+      return sample;
+    });
   }
-  if (spaces.observation_width() > kMaxFeatures) {
-    fail("refine takes each value of the observation as a feature, up to {}, and this task has {}",
-         kMaxFeatures, spaces.observation_width());
-  }
-  if (actions_.empty()) {
-    for (const std::string& numeral : numerals(spaces.action.count(0), first_action())) {
-      actions_.push_back("action " + numeral);
-    }
-  }
-  if (features_.empty()) name_features(settings.size("refine.bins"), settings.size("seed"));
-  if (features_.size() != spaces.observation_width() || actions_.size() != spaces.action.count(0)) {
-    fail("the task names {} features and {} actions, but is {}", features_.size(), actions_.size(),
-         spaces.describe());
-  }
+  if (features_.size() != spaces.observation_width())
+    fail("the task names {} features, but is {}", features_.size(), spaces.describe());
+  rename(features_, settings);
   levels_.resize(features_.size());
 }
 
 std::int64_t LiveTask::first_action() const {
   return static_cast<std::int64_t>(stepper_.spaces().action.low[0]);
-}
-
-void LiveTask::name_features(std::size_t bins, std::uint64_t seed) {
-  Table<float> sample;
-  for (const Part& part : stepper_.spaces().observation) {
-    for (std::size_t element = 0; element < part.width(); ++element) {
-      std::string name = value_name(part, element);
-      const double low = part.low[element];
-      const double high = part.high[element];
-      if (part.is_categorical() || part.kind == Part::Kind::kMultiBinary) {
-        const std::size_t count = part.count(element);
-        if (count > kMaxLevels)
-          fail("{} has {} values, and the limit is {}", name, count, kMaxLevels);
-        const auto first = static_cast<std::int64_t>(low);
-        features_.push_back(Feature::named(std::move(name), numerals(count, first), first));
-      } else {
-        if (sample.rows() == 0) sample = random_play(Random(seed, 1));
-        const std::vector<float> seen = sorted_column(sample, features_.size());
-        const double spread = double{seen.back()} - seen.front();
-        const bool telling =
-            high - low <= kWidestRange && (spread == 0 || high - low <= kLoosestBounds * spread);
-        features_.push_back(telling ? Feature::real(std::move(name), low, high, bins)
-                                    : Feature::real(std::move(name), quantile_edges(seen, bins)));
-      }
-    }
-  }
 }
 
 Table<float> LiveTask::random_play(Random random) {

@@ -44,7 +44,6 @@ class LiveTask {
   void step(std::uint32_t action, Random& random);
   /// Whether the episode has ended, or is cut off here.
   [[nodiscard]] bool over() const;
-  void name_features(std::size_t bins, std::uint64_t seed);
   [[nodiscard]] Table<float> random_play(Random random);
   std::uint32_t number(std::span<const float> observation);
 

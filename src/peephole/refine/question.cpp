@@ -16,18 +16,6 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
-std::uint32_t find_level(const Feature& feature, std::string_view label) {
-  if (feature.kind == Feature::Kind::kReal) {
-    fail("{0} is a real number, so cut it, as in \"{0} > 0\"", feature.name);
-  }
-  const auto found = std::ranges::find(feature.labels, label);
-  if (found == feature.labels.end()) {
-    fail("{} is never \"{}\"; the nearest value is \"{}\"", feature.name, label,
-         nearest(label, feature.labels));
-  }
-  return static_cast<std::uint32_t>(found - feature.labels.begin());
-}
-
 Question parse_cut(std::span<const Feature> known, std::string_view name, std::string_view number) {
   const std::size_t index = find_feature(known, name);
   const Feature& feature = known[index];
@@ -92,6 +80,7 @@ Question Question::parse(std::string_view text, std::span<const Feature> known) 
 }
 
 bool Question::operator()(const State& state) const {
+  if (features.empty()) fail("levels cannot answer \"{}\"", written[1]);
   if (is_cut()) return state[features[0]] > level;
   State levels(features.size());
   std::ranges::transform(features, levels.begin(),
@@ -100,6 +89,7 @@ bool Question::operator()(const State& state) const {
 }
 
 std::string Question::text(std::span<const Feature> known, bool answer) const {
+  if (features.empty()) return written[answer ? 1 : 0];
   const Feature& first = known[features[0]];
   if (is_cut()) return fmt::format("{} {} {}", first.name, answer ? ">" : "<=", first.top(level));
   const auto tuple = [&](const auto& item) {
@@ -126,6 +116,18 @@ std::size_t find_feature(std::span<const Feature> known, std::string_view name) 
     names.push_back(feature.name);
   }
   fail("the task has no feature \"{}\". It has {}.", name, fmt::join(names, ", "));
+}
+
+std::uint32_t find_level(const Feature& feature, std::string_view label) {
+  if (feature.kind == Feature::Kind::kReal) {
+    fail("{0} is a real number, so cut it, as in \"{0} > 0\"", feature.name);
+  }
+  const auto found = std::ranges::find(feature.labels, label);
+  if (found == feature.labels.end()) {
+    fail("{} is never \"{}\"; the nearest value is \"{}\"", feature.name, label,
+         nearest(label, feature.labels));
+  }
+  return static_cast<std::uint32_t>(found - feature.labels.begin());
 }
 
 std::vector<std::string_view> parts_of(std::string_view text, std::string_view separator) {

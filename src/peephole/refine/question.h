@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -21,6 +22,9 @@ struct Question {
   std::vector<State> members;
   /// If not, it asks whether its one feature is above this level.
   std::uint32_t level = 0;
+  /// In place of all those, from `Proposal::parse`: what its no says, and what its yes does. Such a
+  /// question need not lie at an edge between levels, so a State cannot answer it.
+  std::array<std::string, 2> written;
 
   static Question above(std::size_t feature, std::uint32_t level) { return {{feature}, {}, level}; }
   static Question among(std::vector<std::size_t> features, std::vector<State> members);
@@ -37,6 +41,9 @@ struct Question {
 
 /// Throws if there is none of this name, with the nearest.
 [[nodiscard]] std::size_t find_feature(std::span<const Feature> known, std::string_view name);
+
+/// The same for a label of a discrete feature.
+[[nodiscard]] std::uint32_t find_level(const Feature& feature, std::string_view label);
 
 /// The parts of `text` between separators that are not in braces, without spaces around them.
 [[nodiscard]] std::vector<std::string_view> parts_of(std::string_view text,

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <map>
 
 #include "peephole/core/error.h"
+#include "peephole/refine/level_rule.h"
 
 namespace peephole::refine {
 
@@ -24,7 +26,30 @@ std::string Result::text(const Rule& rule) const {
   return fmt::format("{}: {}", rule.observation.text(features), fmt::join(parts, ", "));
 }
 
-std::int64_t Result::act(std::span<const double> values, Random& random) const {
+void Result::set_rule(peephole::rules::Rule rule, std::size_t own_features) {
+  actor.emplace(rule, std::span(features).first(own_features), actions, first_action);
+  observed = own_features;
+  tree = std::move(rule);
+}
+
+rules::Rule Result::rule() const { return tree ? *tree : rule_of_levels(*this); }
+
+std::int64_t Result::act(std::span<const double> values, Random& random, double reward) const {
+  if (actor) {
+    std::vector<float> observation(values.size());
+    for (std::size_t place = 0; place < std::min(values.size(), observed); ++place) {
+      (void)features[place].level(values[place]);  // throws for a value that it cannot have
+      observation[place] = static_cast<float>(std::clamp<double>(values[place], -FLT_MAX, FLT_MAX));
+    }
+    if (last_action && actor->reads_rewards() && !(std::abs(reward) <= FLT_MAX))
+      fail("the rule reads past rewards, so it needs that of the step before");
+    const std::int64_t action =
+        first_action + actor->act({observation, {}, !last_action,
+                                   static_cast<float>(last_action.value_or(0)),
+                                   actor->reads_rewards() ? static_cast<float>(reward) : 0});
+    if (actor->reads_the_past()) last_action = action;
+    return action;
+  }
   if (values.size() != features.size()) {
     fail("the rules read {} features, and {} values were given", features.size(), values.size());
   }

@@ -13,7 +13,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr const char* kKind = "Peephole refinement";
-constexpr int kFormat = 1;
+/// A `levels` search writes format 1, which has no tree.
+constexpr int kFormat = 2;
 constexpr std::array<std::string_view, 3> kFeatureKinds{"real", "whole", "named"};
 
 void require(bool sound, std::string_view what) {
@@ -125,9 +126,47 @@ Value read_setting(const Json& json) {
   return json.get<std::string>();
 }
 
+Json written(const rules::Rule& rule) { return Json::parse(rule.to_json()); }
+
+/// JSON has no infinity, so an interval from one episode is written with nulls.
+std::array<double, 2> read_interval(const Json& json) {
+  return json.at(0).is_null() ? std::array{-HUGE_VAL, HUGE_VAL} : json.get<std::array<double, 2>>();
+}
+
+void write_tree(const Result& result, Json& json) {
+  json["format"] = kFormat;
+  json["rule"] = written(*result.tree);
+  json["observed"] = result.observed;
+  json["steps"] = result.steps;
+  json["final_interval"] = result.final_interval;
+  json["final_episodes"] = result.final_episodes;
+  json["forbidden_episodes"] = result.forbidden_episodes;
+  json["sizes"] = Json::array();
+  for (const auto& [rule, mean_return, interval] : result.sizes) {
+    json["sizes"].push_back({{"rules", (rule.nodes.size() + 1) / 2},
+                             {"mean_return", mean_return},
+                             {"interval", interval},
+                             {"rule", written(rule)}});
+  }
+}
+
+void read_tree(const Json& json, Result& result) {
+  const auto observed = json.at("observed").get<std::size_t>();
+  require(observed <= result.features.size(), "it observes more features than it lists");
+  result.set_rule(rules::Rule::from_json(json.at("rule").dump()), observed);
+  json.at("steps").get_to(result.steps);
+  result.final_interval = read_interval(json.at("final_interval"));
+  json.at("final_episodes").get_to(result.final_episodes);
+  json.at("forbidden_episodes").get_to(result.forbidden_episodes);
+  for (const Json& size : json.at("sizes")) {
+    result.sizes.push_back({rules::Rule::from_json(size.at("rule").dump()), size.at("mean_return"),
+                            read_interval(size.at("interval"))});
+  }
+}
+
 Result read_result(const Json& json) {
   require(json.is_object() && json.value("kind", "") == kKind, "it is no result of refine");
-  if (json.at("format") != kFormat) {
+  if (json.at("format") != 1 && json.at("format") != kFormat) {
     fail("it has format {:.20}, and this release reads up to format {}. Upgrade Peephole.",
          json.at("format").dump(), kFormat);
   }
@@ -144,6 +183,7 @@ Result read_result(const Json& json) {
   }
   for (const Json& feature : json.at("features")) result.features.push_back(read_feature(feature));
   for (const Json& rule : json.at("rules")) result.rules.push_back(read_rule(rule, result));
+  if (json.at("format") == kFormat) read_tree(json, result);
   return result;
 }
 
@@ -171,7 +211,7 @@ std::string laid_out(const Json& json) {
 
 std::string Result::to_json() const {
   Json json{{"kind", kKind},
-            {"format", kFormat},
+            {"format", 1},
             {"final_return", final_return},
             {"proposals", proposals},
             {"splits", written(splits)},
@@ -196,6 +236,7 @@ std::string Result::to_json() const {
                              {"conditions", conditions},
                              {"states", rule.states}});
   }
+  if (tree) write_tree(*this, json);
   return laid_out(json);
 }
 

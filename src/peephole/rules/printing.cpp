@@ -88,17 +88,31 @@ std::string sql_of(const Condition& condition, const std::vector<std::string>& m
   return condition.if_missing ? fmt::format("{} OR {} IS NULL", test, value) : test;
 }
 
+/// Whether the no of a question about names leads to another about the same column.
+bool starts_a_list(const Rule& rule, const Node& node) {
+  const std::optional<Condition>& next = rule.nodes[node.no].condition;
+  const auto lists = [](const Condition& own) { return own.kind == Condition::Kind::kName; };
+  return next && lists(*node.condition) && lists(*next) && next->terms == node.condition->terms;
+}
+
+/// The cases of a list are written one under another, and the first that holds is taken.
 void write_words(const Rule& rule, std::size_t place, std::size_t depth, std::string& text) {
-  const Node& node = rule.nodes[place];
-  if (!node.condition) {
-    text += fmt::format("{}take {}", depth > 0 ? " " : "", node.action);
+  const Node* node = &rule.nodes[place];
+  if (!node->condition) {
+    text += fmt::format("{}take {}", depth > 0 ? " " : "", node->action);
     return;
   }
-  for (const bool answer : {true, false}) {
-    text += fmt::format("{}{:{}}if {}:", text.empty() ? "" : "\n", "", 2 * depth,
-                        node.condition->text(answer));
-    write_words(rule, answer ? node.yes : node.no, depth + 1, text);
+  const auto write_case = [&](std::string_view opening, const std::string& holds, std::size_t next) {
+    text += fmt::format("{}{:{}}{}{}:", text.empty() ? "" : "\n", "", 2 * depth, opening, holds);
+    write_words(rule, next, depth + 1, text);
+  };
+  write_case("if ", node->condition->text(true), node->yes);
+  if (!starts_a_list(rule, *node)) return write_case("if ", node->condition->text(false), node->no);
+  while (starts_a_list(rule, *node)) {
+    node = &rule.nodes[node->no];
+    write_case("else if ", node->condition->text(true), node->yes);
   }
+  write_case("else", "", node->no);
 }
 
 void write_sql(const Rule& rule, std::size_t place, std::size_t depth, std::string& text) {

@@ -109,7 +109,7 @@ std::string_view cause_of(const Json::exception& error) {
 
 Rule rule_from(const Json& json) {
   if (!json.is_object() || json.value("kind", Json()) != kKind)
-    fail("it is no rule, which `peephole audit --rules` writes");
+    fail("it is no rule, which `--rules` of `peephole audit` or `refine` writes");
   if (const std::size_t format = count_at(json, "format"); format != Rule::kFormat)
     fail("it has format {}, and this release reads format {}", format, Rule::kFormat);
   allow_keys(json, {"kind", "format", "nodes", "order", "missing"});

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <set>
 
 #include "peephole/core/error.h"
 #include "peephole/core/memory.h"
@@ -14,11 +13,6 @@
 
 namespace peephole {
 namespace {
-
-/// What starts otherwise could be run as a formula by a spreadsheet.
-bool is_plain(std::string_view text) {
-  return !text.empty() && std::string_view("=+-@\t\r").find(text[0]) == std::string_view::npos;
-}
 
 /// Fills `action`, and returns its probability.
 double random_action(const Part& space, std::span<const std::uint8_t> mask, std::span<float> action,
@@ -124,12 +118,11 @@ class Recorder {
     constexpr std::size_t kMaxUnbinned = 8;
     const std::vector<Feature> features =
         task.features ? task.features(settings) : std::vector<Feature>();
-    const std::vector<std::string> names = observation_names(task, settings, stepper_.spaces());
+    const std::vector<std::string> names = column_names(observation_names(task, settings, stepper_.spaces()));
     const std::size_t revealed = names.size() - seen_.observation_width();
     const std::size_t own_width = own_seen_ + revealed;
     add_column("episode", true);
     add_column("step", true);
-    std::set<std::string> taken{"episode", "step", "action", "reward", "terminal", "propensity"};
     std::size_t place = 0;
     for (const Part& part : stepper_.spaces().observation) {
       for (std::size_t element = 0; element < part.width(); ++element, ++place) {
@@ -137,8 +130,6 @@ class Recorder {
         const Feature* feature =
             features.empty() || place >= own_width ? nullptr : &features.at(place);
         std::string name = names[place];
-        while (!is_plain(name) || name.starts_with("action[") || !taken.insert(name).second)
-          name.insert(0, "x_");
         const bool unordered = feature == nullptr ? part.is_categorical() : !feature->ordered();
         if (unordered &&
             (feature == nullptr ? part.count(element) : feature->levels()) > kMaxUnbinned)

@@ -56,6 +56,20 @@ def preset_steps_per_second(
     return timed(Agent(task, threads=threads, preset=preset, memory=memory), steps)
 
 
+def pong_steps_per_second(
+    device: str, precision: str, envs: int, minibatch: int, updates: int
+) -> float:
+    agent = Agent(
+        "ALE/Pong-v5",
+        preset="paper-atari",
+        device=device,
+        net_precision=precision,
+        ppo_envs=envs,
+        ppo_minibatch=minibatch,
+    )
+    return timed(agent, updates * envs * 128)
+
+
 def time_to_target(trial: Trial) -> tuple[float, int]:
     """Seconds of training (infinite if the target is missed), and the steps taken."""
     agent = make_agent(trial)

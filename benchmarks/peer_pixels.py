@@ -90,9 +90,9 @@ def best_update(path: Path, actions: int, bf16: bool) -> tuple[float, str]:
 class Pong(VecEnv):
     """The emulator that Peephole uses, which is quicker than Stable-Baselines3's own wrappers."""
 
-    def __init__(self) -> None:
-        self.games = AtariVectorEnv("pong", 8, stack_num=1, autoreset_mode="SameStep")
-        super().__init__(8, self.games.single_observation_space, self.games.single_action_space)
+    def __init__(self, envs: int) -> None:
+        self.games = AtariVectorEnv("pong", envs, stack_num=1, autoreset_mode="SameStep")
+        super().__init__(envs, self.games.single_observation_space, self.games.single_action_space)
 
     def reset(self) -> Any:
         return self.games.reset(seed=0)[0]
@@ -111,18 +111,20 @@ class Pong(VecEnv):
     close = set_attr = env_method = env_is_wrapped = None
 
 
-def pong_steps_per_second(threads: int) -> float:
+def pong_steps_per_second(
+    threads: int, device: str = "cpu", envs: int = 8, minibatch: int = 256, updates: int = 3
+) -> float:
     torch.set_num_threads(threads)
     model = RecurrentPPO(
         "CnnLstmPolicy",
-        Pong(),
+        Pong(envs),
         learning_rate=2.5e-4,
         n_steps=128,
-        batch_size=256,
+        batch_size=minibatch,
         n_epochs=3,
         clip_range=0.1,
         ent_coef=0.01,
-        device="cpu",
+        device="cpu" if device == "torch" else device,
         policy_kwargs={
             "features_extractor_kwargs": {"features_dim": WIDTH},
             "lstm_hidden_size": WIDTH,
@@ -133,5 +135,5 @@ def pong_steps_per_second(threads: int) -> float:
     )
     model.learn(1)
     began = time.perf_counter()
-    model.learn(3 * 1024)
+    model.learn(updates * envs * 128)
     return model.num_timesteps / (time.perf_counter() - began)

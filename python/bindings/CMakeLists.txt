@@ -4,7 +4,8 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE
                     module.cpp core.cpp env.cpp policy.cpp run.cpp study.cpp refine.cpp audit.cpp
                     log.cpp rules.cpp arrow_stream.cpp
-                    network_layout.cpp torch_backend.cpp mpi_communicator.cpp errors.cpp numbers.cpp values.cpp
+                    network_layout.cpp torch_backend.cpp torch_update.cpp
+                    mpi_communicator.cpp errors.cpp numbers.cpp values.cpp
                     gymnasium_envs.cpp gymnasium_vector.cpp gymnasium_workers.cpp process.cpp precision.cpp)
 target_link_libraries(_core PRIVATE peephole::study peephole::refine peephole::audit peephole::tasks)
 foreach(nanobind nanobind-static nanobind-static-abi3)

@@ -74,7 +74,8 @@ void bind_agent(nb::module_& module) {
       .def(
           "__init__",
           [](Runtime* place, const nb::object& backends, const nb::object& communicator) {
-            new (place) Runtime{torch_backends(backends), mpi_communicator(communicator)};
+            new (place) Runtime{torch_backends(backends), mpi_communicator(communicator),
+                                torch_updates(backends)};
           },
           "backends"_a.none(), "communicator"_a.none());
   nb::class_<Agent>(module, "Agent")

@@ -1,6 +1,7 @@
+#include "torch_backend.h"
+
 #include <algorithm>
 
-#include "errors.h"
 #include "network_layout.h"
 #include "peephole/core/error.h"
 #include "peephole/policy/distribution.h"
@@ -10,25 +11,6 @@
 
 namespace peephole::python {
 namespace {
-
-constexpr std::string_view kPyTorch = "PyTorch";
-
-/// A view, which Python must not keep. PyTorch cannot wrap a read-only array.
-template <typename T>
-nb::object lent(Matrix<T> matrix) {
-  using Plain = std::remove_const_t<T>;
-  static Plain nothing{};
-  const auto stride = static_cast<std::int64_t>(matrix.stride());
-  return nb::cast(
-      nb::ndarray<nb::numpy, Plain>(matrix.empty() ? &nothing : const_cast<Plain*>(matrix.data()),
-                                    {matrix.rows(), matrix.columns()}, {}, {stride, 1}),
-      nb::rv_policy::reference);
-}
-
-template <typename T>
-nb::object lent(std::span<T> values) {
-  return lent(Matrix<T>(values, values.size(), 1));
-}
 
 NetworkConfig without_images(NetworkConfig config) {
   config.spec.encoder = Block::from_values(Block::Role::kEncoder, "flatten", {});
@@ -57,91 +39,105 @@ void stand_in_for(const std::vector<std::size_t>& outputs, Spaces& spaces, Netwo
       Part::box(std::vector<float>(outputs[0], -1), std::vector<float>(outputs[0], 1))};
 }
 
-/// The library encodes the values that are not pixels, and PyTorch does the rest.
-class TorchBackend final : public Backend {
- public:
-  TorchBackend(const nb::object& open, Spaces spaces, NetworkConfig config, Purpose purpose)
-      : encoder_(layout_, spaces, without_images(config)),
-        parameter_width_(make_distribution(spaces.action)->parameter_width()),
-        slots_(config.spec.input.slots),
-        backend_(share(
-            open(config.device, config.encoder, Spaces(spaces), purpose == Purpose::kLearning))) {
-    const std::string spec = config.spec.to_json();
-    if (!config.encoder.empty()) {
-      stand_in_for(nb::cast<std::vector<std::size_t>>(backend_->attr("encoder_outputs")), spaces,
-                   config);
-    }
-    const Network native(spaces, config);
-    layout_ = native.layout();
-    state_width_ = native.state_width();
-    if (const auto size = nb::cast<std::size_t>(backend_->attr("encoder_size")); size > 0) {
-      const auto draw = [backend = backend_](Matrix<float> to, Random& random) {
-        call_out(kPyTorch, [&] { backend->attr("draw_encoder")(random.next(), lent(to)); });
-      };
-      layout_.add("encoder.weights", 1, size, draw);
-      if (config.spec.separate_critic) layout_.add("critic.encoder.weights", 1, size, draw);
-    }
-    NetworkLayout built(spaces, config, *this);
-    built.spec = spec;
-    backend_->attr("build")(std::move(built));
-  }
-
-  [[nodiscard]] const nn::Layout& layout() const override { return layout_; }
-  [[nodiscard]] std::size_t state_width() const override { return state_width_; }
-  /// PyTorch reports its own lack of memory.
-  [[nodiscard]] double bytes_per_row() const override { return encoder_.bytes_per_row(); }
-
-  Outputs forward(const nn::Weights& weights, const Normalizer& normalizer, const Inputs& inputs,
-                  Matrix<float> state) override {
-    const std::size_t rows = inputs.starts.size();
-    const Matrix<const float> features = encoder_.forward(weights, normalizer, inputs);
-    feedback_.reshape(rows, encoder_.feedback_width());
-    encoder_.encode_feedback(inputs, feedback_);
-    pieces_.reshape(rows, slots_);
-    std::ranges::fill(pieces_.values(), 0.0F);
-    if (!inputs.pieces.empty())
-      copy_rows(inputs.pieces, pieces_.view().slice_columns(0, inputs.pieces.columns()));
-    parameters_.reshape(rows, parameter_width_);
-    values_.resize(rows);
-    call_out(kPyTorch, [&] {
-      if (version_ != weights.version()) backend_->attr("load")(lent(weights.values()));
-      version_ = weights.version();
-      const nn::PixelScale scale = normalizer.pixel_scale();
-      backend_->attr("forward")(lent(features), lent(feedback_.view()), lent(pieces_.view()),
-                                lent(inputs.pixels), nb::make_tuple(scale.factor, scale.offset),
-                                lent(inputs.starts), lent(state), lent(parameters_.view()),
-                                lent(std::span(values_)));
-    });
-    return {parameters_, values_, {}};
-  }
-
-  void backward(const nn::Weights& /*weights*/, Matrix<float> parameter_gradient,
-                std::span<float> value_gradient, std::span<float> gradients) override {
-    call_out(kPyTorch, [&] {
-      backend_->attr("backward")(lent(parameter_gradient), lent(value_gradient), lent(gradients));
-    });
-  }
-
- private:
-  nn::Layout layout_;
-  Encoder encoder_;
-  std::size_t parameter_width_;
-  std::size_t slots_;
-  std::size_t state_width_ = 0;
-  SharedObject backend_;
-  std::optional<std::uint64_t> version_;
-  Table<float> feedback_, pieces_, parameters_;
-  Buffer<float> values_;
-};
-
 }  // namespace
+
+TorchArray::TorchArray(nb::object tensor)
+    : tensor_(share(std::move(tensor))),
+      from_numpy_(share(nb::module_::import_("torch").attr("from_numpy"))) {}
+
+void TorchArray::download(std::span<float> to) const {
+  call_out(kPyTorch, [&] { (*from_numpy_)(lent(to)).attr("copy_")(*tensor_); });
+}
+
+void TorchArray::upload(std::span<const float> from) const {
+  call_out(kPyTorch, [&] { tensor_->attr("copy_")((*from_numpy_)(lent(from))); });
+}
+
+void TorchArray::load(const nn::Weights& weights) const {
+  if (const auto* trained = dynamic_cast<const TorchArray*>(weights.on_device())) {
+    if (trained != this) call_out(kPyTorch, [&] { tensor_->attr("copy_")(*trained->tensor_); });
+  } else {
+    upload(weights.values());
+  }
+}
+
+TorchBackend::TorchBackend(const nb::object& open, Spaces spaces, NetworkConfig config)
+    : encoder_(layout_, spaces, without_images(config)),
+      parameter_width_(make_distribution(spaces.action)->parameter_width()),
+      slots_(config.spec.input.slots),
+      backend_(share(open(config.device, config.encoder, Spaces(spaces)))) {
+  const std::string spec = config.spec.to_json();
+  if (!config.encoder.empty()) {
+    stand_in_for(nb::cast<std::vector<std::size_t>>(backend_->attr("encoder_outputs")), spaces,
+                 config);
+  }
+  const Network native(spaces, config);
+  layout_ = native.layout();
+  state_width_ = native.state_width();
+  if (const auto size = nb::cast<std::size_t>(backend_->attr("encoder_size")); size > 0) {
+    const auto draw = [backend = backend_](Matrix<float> to, Random& random) {
+      call_out(kPyTorch, [&] { backend->attr("draw_encoder")(random.next(), lent(to)); });
+    };
+    layout_.add("encoder.weights", 1, size, draw);
+    if (config.spec.separate_critic) layout_.add("critic.encoder.weights", 1, size, draw);
+  }
+  NetworkLayout built(spaces, config, *this);
+  built.spec = spec;
+  backend_->attr("build")(std::move(built),
+                          nb::make_tuple(encoder_.width(), encoder_.feedback_width(), slots_));
+}
+
+Matrix<float> TorchBackend::encode(const nn::Weights& weights, const Normalizer& normalizer,
+                                   const Inputs& inputs, std::size_t spare) {
+  const std::size_t features = encoder_.width();
+  const std::size_t first_piece = features + encoder_.feedback_width();
+  const std::size_t kept = first_piece + slots_;
+  encoded_.reshape(inputs.starts.size(), kept + 1 + spare);
+  std::ranges::fill(encoded_.values(), 0.0F);
+  const Matrix<float> all = encoded_;
+  copy_rows(encoder_.forward(weights, normalizer, inputs), all.slice_columns(0, features));
+  encoder_.encode_feedback(inputs, all.slice_columns(features, encoder_.feedback_width()));
+  if (!inputs.pieces.empty())
+    copy_rows(inputs.pieces, all.slice_columns(first_piece, inputs.pieces.columns()));
+  for (std::size_t row = 0; row < all.rows(); ++row)
+    all[row][kept] = inputs.starts[row] == 0 ? 1 : 0;
+  return all;
+}
+
+/// A transfer costs more than the bytes of a step do, so the floats go together each way.
+Backend::Outputs TorchBackend::forward(const nn::Weights& weights, const Normalizer& normalizer,
+                                       const Inputs& inputs, Matrix<float> state) {
+  const std::size_t rows = inputs.starts.size();
+  if (rows != state.rows()) fail("PyTorch acts on one step at a time");
+  const Matrix<float> given = encode(weights, normalizer, inputs, state_width_);
+  copy_rows(state, given.slice_columns(given.columns() - state_width_, state_width_));
+  outputs_.reshape(rows, parameter_width_ + 1 + state_width_);
+  call_out(kPyTorch, [&] {
+    if (!weights_) weights_.emplace(backend_->attr("allocate_weights")(layout_.size()));
+    if (version_ != weights.version()) weights_->load(weights);
+    version_ = weights.version();
+    const nn::PixelScale scale = normalizer.pixel_scale();
+    backend_->attr("act")(lent(given), lent(inputs.pixels),
+                          nb::make_tuple(scale.factor, scale.offset), lent(outputs_.view()));
+  });
+  const Matrix<const float> outputs = outputs_;
+  copy_rows(outputs.slice_columns(parameter_width_ + 1, state_width_), state);
+  return {without_gaps(outputs.slice_columns(0, parameter_width_), parameters_),
+          without_gaps(outputs.slice_columns(parameter_width_, 1), values_).values(),
+          {}};
+}
+
+void TorchBackend::backward(const nn::Weights& /*weights*/, Matrix<float> /*parameter_gradient*/,
+                            std::span<float> /*value_gradient*/, std::span<float> /*gradients*/) {
+  fail("PyTorch takes gradients only within its own update");
+}
 
 BackendFactory torch_backends(const nb::object& open) {
   if (open.is_none()) return {};
   return [held = share(open)](const Spaces& spaces, const NetworkConfig& config,
-                              Backend::Purpose purpose) {
+                              Backend::Purpose /*purpose*/) {
     return call_out(kPyTorch, [&]() -> std::unique_ptr<Backend> {
-      return std::make_unique<TorchBackend>(*held, spaces, config, purpose);
+      return std::make_unique<TorchBackend>(*held, spaces, config);
     });
   };
 }

@@ -27,7 +27,7 @@ def encoder_name(encoder: EncoderLike) -> str:
 def backend_factory(encoder: EncoderLike | None, *, trusted: bool) -> Callable[..., object]:
     """Unless `trusted`, an encoder that is only named by a file is not imported."""
 
-    def open_backend(device: str, name: str, spaces: _core.Spaces, learning: bool) -> object:
+    def open_backend(device: str, name: str, spaces: _core.Spaces) -> object:
         if name and encoder is None and not trusted:
             raise Error(
                 f"this policy has the PyTorch encoder {name}, and loading runs no code. "
@@ -38,7 +38,7 @@ def backend_factory(encoder: EncoderLike | None, *, trusted: bool) -> Callable[.
         except ModuleNotFoundError as error:
             purpose = "net.encoder" if name else f"the device {device}"
             raise missing_package(purpose, "torch") from error
-        return Backend(device, _imported(encoder or name) if name else None, spaces, learning)
+        return Backend(device, _imported(encoder or name) if name else None, spaces)
 
     return open_backend
 

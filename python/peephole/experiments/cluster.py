@@ -53,7 +53,7 @@ def run_on_ray(trials: Sequence[Trial]) -> Generator[Trial, None, None]:
 
     remote = ray.remote(_files_of)
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    waiting = {}
+    waiting, unmet = {}, set()
     for trial in trials:
         needs = {
             "num_cpus": max(1, int(str(trial.settings["threads"]))),
@@ -63,12 +63,17 @@ def run_on_ray(trials: Sequence[Trial]) -> Generator[Trial, None, None]:
             node.get("CPU", 0) >= needs["num_cpus"] and node.get("GPU", 0) >= needs["num_gpus"]
             for node in nodes
         ):
-            raise Error(
-                f"a run needs {needs['num_cpus']} CPUs and {needs['num_gpus']} GPUs, which no "
-                "machine of the cluster has"
-            )
+            unmet.add((needs["num_cpus"], needs["num_gpus"]))
         waiting[remote.options(max_retries=RETRIES, **needs).remote(trial)] = trial
     try:
+        # A cluster that scales up starts machines only for tasks that are waiting.
+        for cpus, gpus in sorted(unmet):
+            logging.getLogger("peephole").warning(
+                "A run needs %d CPUs and %d GPUs, which no machine of the cluster has yet. "
+                "Waiting for one to join; Ctrl-C gives up.",
+                cpus,
+                gpus,
+            )
         while waiting:
             [done], _ = ray.wait([*waiting])
             trial = waiting.pop(done)

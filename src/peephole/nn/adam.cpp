@@ -5,7 +5,6 @@
 
 #include "peephole/core/threads.h"
 #include "peephole/nn/kernels/denormals.h"
-#include "peephole/nn/kernels/descent.h"
 #include "peephole/nn/kernels/elementwise.h"
 
 namespace peephole::nn {
@@ -54,37 +53,43 @@ double Adam::step(Weights& weights, double learning_rate, double max_norm) {
   const double norm = std::sqrt(std::accumulate(square_sums_.begin(), square_sums_.end(), 0.0));
   if (!std::isfinite(norm)) return norm;
 
-  const auto count = static_cast<double>(++steps_);
-  const AdamStep step{
-      .gradient_scale = max_norm > 0 && norm > max_norm ? static_cast<float>(max_norm / norm) : 1,
-      .beta1 = kBeta1,
-      .beta2 = kBeta2,
-      .rate = static_cast<float>(learning_rate / (1 - std::pow(kBeta1, count))),
-      .square_correction = static_cast<float>(1 / (1 - std::pow(kBeta2, count))),
-      .epsilon = epsilon_};
+  AdamStep step = next_step(learning_rate);
+  if (max_norm > 0 && norm > max_norm) step.gradient_scale = static_cast<float>(max_norm / norm);
+  const std::span<float> means = means_.change();
+  const std::span<float> squares = squares_.change();
   const std::span<float> values = weights.change();
   in_parallel(workers, [&](std::size_t worker) {
     const FlushDenormals flush;
-    adam_update(step, part(gradients_[worker], worker, workers), part(means_, worker, workers),
-                part(squares_, worker, workers), part(values, worker, workers));
+    adam_update(step, part(gradients_[worker], worker, workers), part(means, worker, workers),
+                part(squares, worker, workers), part(values, worker, workers));
   });
   return norm;
 }
 
+AdamStep Adam::next_step(double learning_rate) {
+  const auto count = static_cast<double>(++steps_);
+  return {.gradient_scale = 1,
+          .beta1 = kBeta1,
+          .beta2 = kBeta2,
+          .rate = static_cast<float>(learning_rate / (1 - std::pow(kBeta1, count))),
+          .square_correction = static_cast<float>(1 / (1 - std::pow(kBeta2, count))),
+          .epsilon = epsilon_};
+}
+
 void Adam::forget(const Slot& weights) {
-  for (Buffer<float>* averages : {&means_, &squares_})
-    std::ranges::fill(weights.values(std::span(*averages)), 0.0F);
+  for (MirroredArray* averages : {&means_, &squares_})
+    std::ranges::fill(weights.values(averages->change()), 0.0F);
 }
 
 void Adam::save(TensorFile& file) const {
-  file.append("adam.means", std::span(means_));
-  file.append("adam.squares", std::span(squares_));
+  file.append("adam.means", means_.values());
+  file.append("adam.squares", squares_.values());
   file.append("adam.steps", std::span(&steps_, 1));
 }
 
 void Adam::restore(const TensorFile& file) {
-  file.read("adam.means", std::span(means_));
-  file.read("adam.squares", std::span(squares_));
+  file.read("adam.means", means_.change());
+  file.read("adam.squares", squares_.change());
   file.read("adam.steps", std::span(&steps_, 1));
 }
 

@@ -7,6 +7,7 @@
 
 #include "peephole/core/communicator.h"
 #include "peephole/core/tensor_file.h"
+#include "peephole/nn/kernels/descent.h"
 #include "peephole/nn/weights.h"
 
 namespace peephole::nn {
@@ -27,6 +28,12 @@ class Adam {
   /// nothing. A `max_norm` of 0 turns clipping off.
   double step(Weights& weights, double learning_rate, double max_norm);
 
+  /// For a device that takes the steps itself: it counts one, and gives its constants, unclipped.
+  [[nodiscard]] AdamStep next_step(double learning_rate);
+  /// The moving averages of the gradient and of its square.
+  [[nodiscard]] MirroredArray& means() { return means_; }
+  [[nodiscard]] MirroredArray& squares() { return squares_; }
+
   /// Forgets the averages of these weights, which start anew.
   void forget(const Slot& weights);
 
@@ -36,7 +43,7 @@ class Adam {
  private:
   std::vector<Buffer<float>> gradients_;
   std::vector<double> square_sums_;
-  Buffer<float> means_, squares_;
+  MirroredArray means_, squares_;
   std::uint64_t steps_ = 0;
   float epsilon_;
 };

@@ -4,6 +4,14 @@
 #include <cmath>
 
 namespace peephole::nn {
+namespace {
+
+std::uint64_t new_version() {
+  static std::atomic<std::uint64_t> latest = 0;
+  return ++latest;
+}
+
+}  // namespace
 
 Initializer scaled_normal(double gain) {
   return [gain](Matrix<float> weights, Random& random) {
@@ -37,9 +45,13 @@ Weights::Weights(const Layout& layout, Random random) : values_(layout.size()) {
 }
 
 std::span<float> Weights::change() {
-  static std::atomic<std::uint64_t> latest = 0;
-  version_ = ++latest;
-  return values_;
+  version_ = new_version();
+  return values_.change();
+}
+
+void Weights::change_on(std::shared_ptr<const DeviceArray> device) {
+  version_ = new_version();
+  values_.change_on(std::move(device));
 }
 
 }  // namespace peephole::nn

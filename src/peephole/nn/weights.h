@@ -3,12 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "peephole/core/matrix.h"
 #include "peephole/core/random.h"
+#include "peephole/nn/mirrored_array.h"
 
 namespace peephole::nn {
 
@@ -62,14 +64,17 @@ class Weights {
  public:
   Weights(const Layout& layout, Random random);
 
-  [[nodiscard]] std::span<const float> values() const { return values_; }
+  [[nodiscard]] std::span<const float> values() const { return values_.values(); }
   /// Call anew for each change: it tells the layers that their packed copies are stale.
   [[nodiscard]] std::span<float> change();
+  /// These two are as in MirroredArray.
+  void change_on(std::shared_ptr<const DeviceArray> device);
+  [[nodiscard]] const DeviceArray* on_device() const { return values_.on_device(); }
   /// Unique to these values, among all Weights in the process.
   [[nodiscard]] std::uint64_t version() const { return version_; }
 
  private:
-  Buffer<float> values_;
+  MirroredArray values_;
   std::uint64_t version_ = 0;
 };
 

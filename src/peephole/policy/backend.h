@@ -26,8 +26,8 @@ struct Activations {
 /// A backend for acting is never asked for a backward pass.
 enum class BackendPurpose : std::uint8_t { kActing, kLearning };
 
-/// What computes a policy's outputs and gradients: the library's own Network, or PyTorch. It owns
-/// scratch space and no weights, so each thread has its own.
+/// What computes a policy's outputs and gradients: the library's own Network, or another library.
+/// It owns scratch space and no weights, so each thread has its own.
 class Backend : public old_names::OfBackend<Backend> {
  public:
   using Purpose = BackendPurpose;

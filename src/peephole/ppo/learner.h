@@ -2,12 +2,9 @@
 
 #include <cstddef>
 #include <memory>
-#include <span>
 #include <vector>
 
-#include "peephole/nn/adam.h"
-#include "peephole/policy/policy.h"
-#include "peephole/ppo/loss.h"
+#include "peephole/ppo/update_backend.h"
 
 namespace peephole {
 
@@ -18,15 +15,21 @@ struct UpdateSummary {
   double learning_rate = 0;
 };
 
-/// PPO's epochs over a rollout. Each thread takes its own sequences of each minibatch through
-/// its own Backend. With several ranks, each has a rollout of its own, and every step follows the
-/// mean of their gradients.
+/// PPO's epochs over a rollout, whose arithmetic an UpdateBackend does. With several ranks, each
+/// has a rollout of its own, and every step follows the mean of their gradients.
 class Learner {
  public:
-  /// `policy` and `communicator` must outlive it.
+  /// `policy` and `communicator` must outlive it. A network that is not native learns through
+  /// `foreign`, or without that through its Backend's forward and backward passes.
   Learner(Policy& policy, const PpoConfig& config, const Rollout& rollout, std::size_t threads,
-          const Communicator& communicator = Communicator::alone());
+          const Communicator& communicator = Communicator::alone(),
+          const UpdateBackendFactory& foreign = {});
+  Learner(const Learner&) = delete;
+  Learner& operator=(const Learner&) = delete;
   ~Learner();
+
+  /// For the next `update`. Returns the explained variance.
+  double estimate_advantages(Rollout& rollout) { return backend_->estimate_advantages(rollout); }
 
   /// `done` is the part of the run that is over, for the schedules. Throws if a gradient is not
   /// finite, before it reaches the weights.
@@ -36,19 +39,15 @@ class Learner {
   [[nodiscard]] const nn::Adam& optimizer() const { return optimizer_; }
 
  private:
-  struct Worker;
-
   void shuffle(Random& random);
-  [[nodiscard]] Objective objective_for(const Rollout& rollout,
-                                        std::span<const std::size_t> sequences, double done) const;
-  Losses compute_gradients(const Rollout& rollout, std::span<const std::size_t> sequences,
-                           const Objective& objective);
+  [[nodiscard]] bool has_valid_steps(const Rollout& rollout, std::size_t minibatch) const;
+  [[nodiscard]] bool exceeds_target_kl();
 
   Policy* policy_;
   const Communicator* communicator_;
   PpoConfig config_;
-  std::vector<std::unique_ptr<Worker>> workers_;
   nn::Adam optimizer_;
+  std::unique_ptr<UpdateBackend> backend_;
   std::vector<std::size_t> order_;
 };
 

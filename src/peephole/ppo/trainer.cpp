@@ -96,7 +96,7 @@ Trainer::Trainer(const Task& task, std::vector<std::unique_ptr<Env>> envs, const
       observation_screen_(policy_),
       reward_screen_(config_.envs),
       reward_scaler_(config_.envs),
-      learner_(policy_, config_, rollout_, threads, *communicator_),
+      learner_(policy_, config_, rollout_, threads, *communicator_, runtime.foreign_update),
       random_(for_rank(Random(seed, 1), communicator_->rank())),
       recent_returns_(kRecentEpisodes),
       recent_lengths_(kRecentEpisodes) {
@@ -125,13 +125,12 @@ void Trainer::iterate(double done) {
     update_statistics();
     for (auto* values : {&rollout_.values, &rollout_.bootstraps}) std::ranges::fill(*values, 0.0F);
   }
-  estimate_advantages(rollout_, config_.gamma, config_.lambda);
+  progress_.explained_variance = learner_.estimate_advantages(rollout_);
   progress_.update = learner_.update(rollout_, done, random_);
   // Only now, so that the update saw the observations exactly as the rollout did.
   if (!statistics_first) update_statistics();
 
   ++progress_.updates;
-  progress_.explained_variance = explained_variance(rollout_);
   const auto steps = static_cast<std::uint64_t>(std::ranges::count(rollout_.valid, 1));
   if (communicator_->size() > 1) {
     count_over_ranks(episodes, steps);

@@ -35,12 +35,14 @@ struct Progress {
   double explained_variance = std::nan("");
 };
 
-/// What a run may borrow from outside the library. Neither is needed.
+/// What a run may borrow from outside the library. None of it is needed.
 struct Runtime {
   /// For a `device` other than `cpu`, and for `net.encoder`.
   BackendFactory foreign;
   /// Each rank has `ppo.envs` environments of the task and a `ppo.minibatch` of its own.
   std::shared_ptr<const Communicator> peers = std::make_shared<Communicator>();
+  /// Lets the networks of `foreign` do the whole update on their device.
+  UpdateBackendFactory foreign_update;
 };
 
 /// Recurrent PPO on one task. It knows nothing of folders or of when to stop.
@@ -65,7 +67,7 @@ class Trainer {
   [[nodiscard]] const std::vector<std::string>& notices() const { return notices_.texts(); }
   [[nodiscard]] const Policy& policy() const { return policy_; }
   [[nodiscard]] const Progress& progress() const { return progress_; }
-  /// The last one, with rewards as scaled for learning.
+  /// The last one, with rewards as scaled for learning. A device may have kept its advantages.
   [[nodiscard]] const Rollout& rollout() const { return rollout_; }
 
   void save(TensorFile& file) const;

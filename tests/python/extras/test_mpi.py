@@ -44,6 +44,21 @@ def compare(metrics):
 agent.learn(int(sys.argv[2]), compare)
 assert set(agreed) == {1}, agreed
 """
+# Each rank has rollouts of its own, so only the sum of their gradients gives the native weights.
+ON_DEVICES = """
+import numpy, peephole
+from mpi4py import MPI
+settings = {"ppo.envs": 2, "ppo.horizon": 16, "ppo.sequence": 8, "ppo.minibatch": 16}
+native, other = (
+    peephole.Agent("cartpole-novel", ranks=MPI.COMM_WORLD, device=device, settings=settings)
+    for device in ("cpu", "torch")
+)
+first = native._current_policy().weights.copy()
+ours, theirs = (own.learn(128)._current_policy().weights for own in (native, other))
+assert numpy.linalg.norm(theirs - ours) < 2e-3 * numpy.linalg.norm(ours - first)
+for name in ("value_loss", "gradient_norm"):
+    assert abs(other.metrics[name] / native.metrics[name] - 1) < 1e-3, name
+"""
 
 
 def mpirun(*words, status=0):
@@ -64,6 +79,10 @@ def test_ranks_learn_one_policy_and_stop_when_one_asks(tmp_path, seed):
     steps, mean_return = mpirun("-c", TOGETHER, tmp_path, seed).stdout.split()
     assert int(steps) == 20 * 2 * 16 * 128
     assert float(mean_return) > 60  # random play gets 22
+
+
+def test_ranks_that_learn_in_pytorch_get_the_native_weights():
+    mpirun("-m", "mpi4py", "-c", ON_DEVICES)
 
 
 def test_a_run_goes_on_with_any_number_of_ranks(run, tmp_path):

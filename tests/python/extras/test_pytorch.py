@@ -12,7 +12,6 @@ import peephole
 from peephole.backends.torch.cores import CORES
 
 DEVICES = ["torch", *["cuda"] * torch.cuda.is_available()]
-torch.backends.cudnn.allow_tf32 = False
 
 
 def gradient_of_next_update(task, folder, device):
@@ -55,6 +54,7 @@ def test_pytorch_finds_the_cue_among_noise(device, tmp_path, seed):
     settings |= {"memory": "found", "ppo.learning_rate": 0.01, "ppo.epochs": 1}
     agent = peephole.Agent("tmaze", device=device, seed=seed, threads=1, settings=settings)
     agent.learn(8_000).save(tmp_path)
+    assert "cue" in [piece["variable"] for piece in agent.remembers]
     assert peephole.Agent.load(tmp_path).evaluate().mean_return == 1
 
 
@@ -72,19 +72,36 @@ def convolution(space):
     return torch.nn.Sequential(frozen, torch.nn.Dropout(), torch.nn.Conv2d(4, 6, 2))
 
 
+class Reader(torch.nn.Module):
+    def __init__(self, space):
+        super().__init__()
+        self.cell = torch.nn.LSTM(space.shape[1], 4, 2, batch_first=True, dropout=0.5)
+
+    def forward(self, observation):
+        return self.cell(observation)[0][:, -1]
+
+
+@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(
     ("space", "encoder", "memory"),
-    [(MIXED, Squeeze, "linear"), (COLOURS, convolution, "attention")],
+    [
+        (MIXED, Squeeze, "linear"),
+        (COLOURS, convolution, "attention"),
+        (spaces.Box(-1, 1, (3, 2)), Reader, "full"),
+    ],
 )
-def test_an_own_encoder_learns_is_saved_and_is_never_run_unasked(space, encoder, memory, tmp_path):
-    agent = small_agent(Noise(space, spaces.Box(-1, 1, (1,))), encoder=encoder, memory=memory)
+def test_an_own_encoder_learns_is_saved_and_is_never_run_unasked(
+    space, encoder, memory, device, tmp_path
+):
+    task = Noise(space, spaces.Box(-1, 1, (1,)))
+    agent = small_agent(task, encoder=encoder, memory=memory, device=device)
     agent.save(tmp_path)
     before = load_file(tmp_path / "policy.safetensors")["encoder.weights"]
     agent.learn(16).save(tmp_path)
     assert agent.metrics["approximate_kl"] < 1e-7  # the update saw what the rollout saw
     assert (load_file(tmp_path / "policy.safetensors")["encoder.weights"] != before).mean() > 0.9
     observation = space.sample()
-    loaded = peephole.Agent.load(tmp_path, encoder=encoder)
+    loaded = peephole.Agent.load(tmp_path, encoder=encoder, device=device)
     for ours, theirs in zip(
         *(own.predict(observation, deterministic=True) for own in (agent, loaded)), strict=True
     ):

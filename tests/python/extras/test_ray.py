@@ -10,16 +10,25 @@ import pytest
 from conftest import HERE, small_flags, wait_until
 
 WORDS = ["compare", "toy_tasks:Once-v0", "--memory=full,linear", "--seeds=2", "--steps=64"]
+# On loopback Ray lets no second machine join, so this hides the first one's CPUs instead.
+WITHOUT_WORKERS = """
+import sys, peephole, ray
+ray.nodes = lambda: [{"Alive": True, "Resources": {}}]
+peephole.compare("tmaze", "full", seeds=1, steps=1, threads=1, ray=sys.argv[1], out=sys.argv[2])
+"""
 
 
-@pytest.fixture
-def cluster(monkeypatch):
-    with subprocess.Popen(
-        [sys.executable, HERE.parents[1] / "examples/local_ray.py", "2"],
-        env=os.environ | {"PYTHONPATH": str(HERE)},
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as head:
+@pytest.fixture(scope="module")
+def cluster():
+    with (
+        pytest.MonkeyPatch.context() as monkeypatch,
+        subprocess.Popen(
+            [sys.executable, HERE.parents[1] / "examples/local_ray.py", "2"],
+            env=os.environ | {"PYTHONPATH": str(HERE)},
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as head,
+    ):
         try:
             for assignment in shlex.split(head.stdout.readline())[1:]:
                 monkeypatch.setenv(*assignment.split("=", 1))
@@ -44,8 +53,26 @@ def test_a_killed_worker_changes_no_result(cluster, start, run, tmp_path):
     faulty = ["compare", "toy_tasks:Faulty-v0", "--memory=full", "--set=task.fault=raise"]
     said = run(*faulty, *small_flags(), "--ray", cluster, "--out", tmp_path / "bad", status=2)
     assert "snapped" in said.stderr
-    said = run(*WORDS, "--set=threads=3", "--ray", cluster, "--out", tmp_path / "wide", status=2)
-    assert "needs 3 CPUs" in said.stderr
+
+
+def test_a_run_that_fits_no_machine_waits_until_ctrl_c(cluster, start, tmp_path):
+    process = start(*WORDS, "--set=threads=3", "--ray", cluster, "--out", tmp_path)
+    assert any("needs 3 CPUs" in line for line in process.stderr)
+    process.send_signal(signal.SIGINT)
+    assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode in (130, -signal.SIGINT)
+
+
+def test_a_cluster_that_shows_no_workers_at_first_is_waited_for(cluster, tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-c", WITHOUT_WORKERS, cluster, tmp_path],
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "Waiting for one to join" in done.stderr
+    assert (tmp_path / "full/seed-0/policy.safetensors").exists()
 
 
 def test_an_address_without_a_cluster_is_refused_at_once(run, tmp_path):

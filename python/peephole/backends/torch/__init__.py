@@ -1,1 +1,1 @@
-"""The networks in PyTorch, for a GPU or an encoder of the user's own. The library trains them."""
+"""The networks and their update in PyTorch, for a GPU or an encoder of the user's own."""

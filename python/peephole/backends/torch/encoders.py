@@ -16,7 +16,7 @@ def _flatten(block: Block, tower: Tower, inputs: Inputs) -> Encoding:
 
 
 def _cnn(block: Block, tower: Tower, inputs: Inputs) -> Encoding:
-    factor, offset = inputs.pixel_scale
+    factor, offset = inputs.pixel_scale.unbind()
     image = inputs.pixels * factor + offset
     return Encoding(
         inputs.features, _convolve(block, tower, image, block["kernels"], block["strides"])

@@ -14,17 +14,59 @@ from peephole.backends.torch.selectors import SELECTORS, Selection
 
 
 class Network:
-    def __init__(self, layout: _core.NetworkLayout, own_encoder: OwnEncoder | None) -> None:
-        self._layout, self._own_encoder = layout, own_encoder
+    """`input_widths` are those of the features, the feedback and the slots."""
+
+    def __init__(
+        self,
+        layout: _core.NetworkLayout,
+        input_widths: tuple[int, int, int],
+        own_encoder: OwnEncoder | None,
+        device: torch.device,
+    ) -> None:
+        self._layout, self._own_encoder, self.device = layout, own_encoder, device
         self._spec = NetworkSpec.from_json(layout.spec)
+        self._widths = [*input_widths, 1]
+        self.encoded_width = sum(self._widths)
+        selector = self._spec.selector or {}
+        listed = layout.features_of(selector["inputs"]) if "inputs" in selector else []
+        self._listed = torch.tensor(listed, dtype=torch.int64, device=device)
+        # A user's code may wait for the device, or branch on what it finds there.
+        self.capturable = own_encoder is None
+        # Attention reads the core's output at each step. Autocast runs cuDNN's cells in f16.
+        self.fusable = (
+            bool(self._spec.cores) and selector.get("type") != "attention" and not layout.bf16
+        )
+
+    def matrices(self, flat: Tensor) -> dict[str, Tensor]:
+        """Views of flat weights, or of their gradient."""
+        return {
+            name: flat[first : first + rows * columns].view(rows, columns)
+            for name, (first, rows, columns) in self._layout.slots.items()
+        }
+
+    def inputs(
+        self, encoded: Tensor, pixels: Tensor, pixel_scale: Tensor, *, fused: bool = False
+    ) -> Inputs:
+        """`encoded` is from TorchBackend::encode."""
+        features, feedback, pieces, kept = encoded.split(self._widths, 1)
+        return Inputs(features, pixels, pixel_scale, feedback, pieces, kept, fused)
 
     def forward(
         self, weights: Weights, inputs: Inputs, state: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The actions' parameters, the values and the next state."""
+        # A CUDA graph must hold the casts of the weights, which a cache would leave out.
+        with torch.autocast(
+            self.device.type, torch.bfloat16, enabled=self._layout.bf16, cache_enabled=False
+        ):
+            return self._forward(weights, inputs, state)
+
+    def _forward(
+        self, weights: Weights, inputs: Inputs, state: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
         spec, summaries, states = self._spec, [], []
         for prefix, own in zip(spec.towers, state.tensor_split(len(spec.towers), 1), strict=True):
-            tower = Tower(prefix, weights, self._layout, self._own_encoder)
+            tower = Tower(prefix, weights, self._layout, self._own_encoder, self._listed)
             summary, advanced = self._summarize(tower, inputs, own)
             summaries.append(summary)
             states.append(advanced)
@@ -43,7 +85,7 @@ class Network:
             select = code_for(spec.selector, SELECTORS, "PyTorch")
             chosen = select(spec.selector, tower, encoding, len(state))
             given = Selection(joined(chosen.rows, inputs.feedback, inputs.pieces), chosen.attention)
-            memory, state = self._remember(tower, given, inputs.kept, state)
+            memory, state = self._remember(tower, given, inputs, state)
             features = encoding.features
             parts.append(memory)
         if spec.branch is not None:
@@ -52,13 +94,13 @@ class Network:
         return joined(*parts, inputs.pieces), state
 
     def _remember(
-        self, tower: Tower, given: Selection, kept: Tensor, state: Tensor
+        self, tower: Tower, given: Selection, inputs: Inputs, state: Tensor
     ) -> tuple[Tensor, Tensor]:
         states = []
         for layer, block in enumerate(self._spec.cores):
             make = code_for(block, CORES, "PyTorch")
             core = make(block, tower.weights, core_name(tower.prefix, layer))
-            output, advanced = core.forward(given, kept, state[:, : core.state_width])
+            output, advanced = core.forward(given, inputs, state[:, : core.state_width])
             given, state = Selection(output), state[:, core.state_width :]
             states.append(advanced)
         return given.rows, joined(*states)

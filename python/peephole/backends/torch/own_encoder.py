@@ -1,5 +1,6 @@
 """A user's own module in place of the CNN and the flattening."""
 
+import contextlib
 import copy
 import math
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from gymnasium.spaces import Box, Dict
 from torch import Tensor
 
 from peephole import _core
+from peephole.backends.torch import device as devices
 from peephole.errors import Error, blamed
 
 
@@ -24,15 +26,16 @@ class OwnEncoder:
     def __init__(
         self, make: Callable[..., Any], spaces: _core.Spaces, device: torch.device
     ) -> None:
-        self._make = make
+        self._make, self._device = make, device
         self._parts = {".".join(part.path): _as_given(part) for part in spaces.observation}
         self._module = self._made(0).to(device)
+        self._recurrent = any(isinstance(own, torch.nn.RNNBase) for own in self._module.modules())
         self._shapes = {name: own.shape for name, own in _trainable(self._module).items()}
         self.size = sum(map(math.prod, self._shapes.values()))
         widths = [0, 0]
         for box in self._parts.values():
             widths[box.dtype == np.uint8] += math.prod(box.shape)
-        with torch.no_grad():
+        with torch.no_grad(), devices.computing_on(device):
             sample = self.encode(None, *(torch.zeros(2, width, device=device) for width in widths))
         self.outputs = list(sample.shape[1:])
 
@@ -50,7 +53,9 @@ class OwnEncoder:
             pieces = weights[0].split([math.prod(shape) for shape in self._shapes.values()])
             for (name, shape), piece in zip(self._shapes.items(), pieces, strict=True):
                 parameters[name] = piece.view(shape)
-        with blamed("the encoder"):
+        # cuDNN's cells have no backward pass in evaluation mode, and would move their weights.
+        plain = devices.without_cudnn(self._device) if self._recurrent else contextlib.nullcontext()
+        with plain, blamed("the encoder"):
             output = torch.func.functional_call(self._module, parameters, (given.get("", given),))
         sizes = tuple(output.shape) if isinstance(output, Tensor) else ()
         if len(sizes) not in (2, 4) or sizes[0] != len(features) or 0 in sizes:

@@ -57,8 +57,7 @@ def _all(block: Block, tower: Tower, encoding: Encoding, sequences: int) -> Sele
 
 
 def _manual(block: Block, tower: Tower, encoding: Encoding, sequences: int) -> Selection:
-    listed = tower.layout.features_of(block["inputs"])
-    return Selection(encoding.after_map(encoding.features)[:, listed])
+    return Selection(encoding.after_map(encoding.features).index_select(1, tower.listed))
 
 
 def _linear(block: Block, tower: Tower, encoding: Encoding, sequences: int) -> Selection:

@@ -11,3 +11,7 @@ class Gru(GatedCore):
         reset, keep = (from_input + from_hidden)[:, : -self.width].sigmoid().chunk(2, 1)
         candidate = torch.tanh(from_input[:, -self.width :] + reset * from_hidden[:, -self.width :])
         return candidate + keep * (state - candidate)
+
+    def fused(self, steps: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        outputs, hidden = torch.gru(steps, state[None].contiguous(), *self._fused_arguments())
+        return outputs, hidden[0]

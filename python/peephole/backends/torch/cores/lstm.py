@@ -15,3 +15,8 @@ class Lstm(GatedCore):
         write, keep, candidate, show = (from_input + from_hidden).chunk(4, 1)
         cell = keep.sigmoid() * state[:, self.width :] + write.sigmoid() * candidate.tanh()
         return torch.cat([show.sigmoid() * cell.tanh(), cell], 1)
+
+    def fused(self, steps: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        halves = [half.contiguous() for half in state[None].chunk(2, 2)]
+        outputs, hidden, cell = torch.lstm(steps, halves, *self._fused_arguments())
+        return outputs, torch.cat([hidden[0], cell[0]], 1)

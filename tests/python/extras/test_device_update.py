@@ -20,6 +20,7 @@ from peephole.backends.torch import device as devices
 # Six minibatches an epoch, the last of them short. The schedules change what a graph reads.
 EPOCHS = {"ppo.envs": 4, "ppo.horizon": 16, "ppo.sequence": 4, "ppo.minibatch": 12, "ppo.epochs": 2}
 EPOCHS |= {"ppo.learning_rate": 0.01, "ppo.clip": 0.05, "ppo.clip_schedule": "linear"}
+EPOCHS |= {"ppo.learning_rate_schedule": "constant"}
 METRICS = ["policy_loss", "value_loss", "entropy", "approximate_kl", "clip_fraction"]
 METRICS += ["gradient_norm", "explained_variance"]
 
@@ -61,6 +62,11 @@ UPDATES = {
     "found-still": network("found-still"),
     "masks": (lambda: functools.partial(Masked, VALUES, spaces.Discrete(4)), {}),
     "dummy steps": (with_dummy_steps, {"memory": "full"}),
+    # Most minibatches have no reset, so both ways through the cell are captured.
+    "few resets": (
+        lambda: functools.partial(gymnasium.make, "Pendulum-v1", max_episode_steps=27),
+        {"memory": "full"},
+    ),
     "time limit": (
         lambda: time_limited,
         {"ppo_normalize_advantages": False, "ppo_max_gradient_norm": 0, "ppo_target_kl": 0.001},
@@ -82,7 +88,7 @@ def test_updates_give_the_native_engines_weights(case, device, tmp_path):
     )
     first = native._current_policy().weights.copy()
     for _ in range(2):
-        ours, theirs = (own.learn(1)._current_policy().weights for own in (native, other))
+        ours, theirs = (own.learn(64)._current_policy().weights for own in (native, other))
         assert np.linalg.norm(theirs - ours) < 2e-3 * np.linalg.norm(ours - first)
         for name in METRICS:
             assert other.metrics[name] == pytest.approx(native.metrics[name], 2e-3, 1e-5), name
@@ -146,7 +152,7 @@ def test_weights_gradients_and_minibatches_never_cross(monkeypatch):
 @pytest.mark.parametrize("memory", ["full", "found"])
 def test_a_run_resumes_exactly(memory, tmp_path):
     settings = SMALL | EPOCHS | {"ppo.clip_schedule": "constant", "task.noise": 40}
-    settings |= {"ppo.learning_rate_schedule": "constant", "memory": memory, "device": "torch"}
+    settings |= {"memory": memory, "device": "torch"}
     whole = peephole.Agent("tmaze", settings=settings).learn(4 * 64)
     peephole.Agent("tmaze", settings=settings).learn(2 * 64).save(tmp_path)
     resumed = peephole.Agent.load(tmp_path, device="torch").learn(2 * 64)

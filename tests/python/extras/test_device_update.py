@@ -238,8 +238,13 @@ def test_on_a_gpu_f32_is_not_tf32_and_an_own_cell_goes_without_cudnn(monkeypatch
     assert not replays  # as a user's code may not be fit for capture
 
 
-def test_graphs_can_be_turned_off(monkeypatch):
-    replays = mock_cuda.install(monkeypatch)
+def test_a_capture_that_fails_names_the_way_round_it(monkeypatch):
+    def refuse(*_, **__):
+        raise RuntimeError("operation not permitted when stream is capturing")
+
+    mock_cuda.install(monkeypatch)
+    monkeypatch.setattr(torch.cuda, "graph", refuse)
+    with pytest.raises(peephole.Error, match=r"not permitted.*PEEPHOLE_CUDA_GRAPHS=0"):
+        small_agent("cartpole-novel", device="torch").learn(1)
     monkeypatch.setenv("PEEPHOLE_CUDA_GRAPHS", "0")
-    small_agent("cartpole-novel", device="torch").learn(1)
-    assert not replays
+    assert small_agent("cartpole-novel", device="torch").learn(1).metrics["updates"] == 1

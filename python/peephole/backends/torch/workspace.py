@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from peephole.backends.torch import device as devices
+from peephole.errors import Error, describe
 
 # A capture costs many calls, so a batch size that is seen once or twice is not worth one.
 CALLS_BEFORE_CAPTURE = 2
@@ -62,7 +63,13 @@ def _capture(function: Callable[[], Tensor]) -> tuple[torch.cuda.CUDAGraph, Tens
             function()
     torch.cuda.current_stream().wait_stream(stream)
     graph = torch.cuda.CUDAGraph()
-    # Other threads may be using the GPU meanwhile.
-    with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
-        result = function()
+    try:
+        # Other threads may be using the GPU meanwhile.
+        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+            result = function()
+    except RuntimeError as error:
+        raise Error(
+            f"PyTorch cannot capture a CUDA graph: {describe(error)}. Set PEEPHOLE_CUDA_GRAPHS=0 "
+            "to go without."
+        ) from error
     return graph, result

@@ -67,6 +67,12 @@ std::vector<Setting> tree_settings() {
               "the best single action.",
               0, 1)
           .formerly(0.005),
+      Setting("refine.sums", true,
+              "For `trees`: whether a rule may add or subtract two values.")
+          .formerly(true),
+      Setting("refine.past", true,
+              "For `trees`: whether a rule may read pieces of the past.")
+          .formerly(true),
       Setting("refine.hidden", false,
               "For `trees`: whether it may propose what `task.reveal` shows. The default is true "
               "if the task has a `refine.start` and no teacher, or if you set `task.reveal`.")

@@ -9,7 +9,9 @@ namespace {
 
 Result refined(const char* task, const Overrides& overrides,
                const Designer& designer = simulated_designer) {
-  Overrides all{{"refine.final_episodes", 3}, {"seed", static_cast<std::int64_t>(test_seed())}};
+  Overrides all{{"refine.search", "levels"},
+                {"refine.final_episodes", 3},
+                {"seed", static_cast<std::int64_t>(test_seed())}};
   all.insert(all.end(), overrides.begin(), overrides.end());
   return run(find_task(builtin_tasks(), task), all, designer);
 }
@@ -130,7 +132,7 @@ TEST(RefinementFile, ReadsBackWholeAndRefusesDamage) {
       Result::from_json(std::string(text).replace(text.find(from), from.size(), to), "f");
     };
   };
-  EXPECT_THAT(reading("\"format\": 1", "\"format\": 2"), fails_with("f cannot be read", "Upgrade"));
+  EXPECT_THAT(reading("\"format\": 1", "\"format\": 3"), fails_with("f cannot be read", "Upgrade"));
   EXPECT_THAT(reading("\"features\":[0]", "\"features\":[2]"), fails_with("not listed"));
   EXPECT_THAT(reading("\"above\":", "\"above\":7"), fails_with("outside its feature"));
   EXPECT_THAT(reading("\"chances\":[", "\"chances\":[0,"),

@@ -16,7 +16,7 @@ constexpr std::size_t kMaxSeedsForGains = 2000;
 constexpr std::size_t kMaxExampleLevels = 20'000;
 
 Path under(Path path, std::size_t side) {
-  path.push_back(static_cast<std::uint8_t>(side));
+  path.push_back(static_cast<std::uint32_t>(side));
   return path;
 }
 

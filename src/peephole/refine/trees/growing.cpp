@@ -21,6 +21,8 @@ constexpr std::size_t kOpeningSteps = 2000;
 constexpr double kEpisodesInABudget = 3500;
 constexpr double kFewestSteps = 400'000;
 constexpr double kMostSteps = 1'700'000;
+/// So that the last of a result's `returns` are those of its rules.
+constexpr std::size_t kClosingEpisodes = 20;
 /// Of all the states' features in a result.
 constexpr std::size_t kMaxListedLevels = 100'000;
 constexpr double kNormalQuantile = 1.96;
@@ -62,6 +64,8 @@ class Grower {
     Interview interview(search, playground_, vocabulary, limits, result.actions, random_);
     tree = interview.run(std::move(tree), designer, counted ? 0.9 : playground_.spent() + 0.6);
     while (config_.episodes > 0 && playground_.has_time(config_.steps > 0 ? 1 : HUGE_VAL))
+      playground_.play(tree, {.seed = random_.next()});
+    for (std::size_t own = 0; config_.episodes == 0 && own < kClosingEpisodes; ++own)
       playground_.play(tree, {.seed = random_.next()});
 
     result.proposals = interview.proposals();
@@ -112,6 +116,11 @@ class Grower {
                           action_feature(actions, static_cast<std::int64_t>(spaces.action.low[0])));
     vocabulary.choose_candidates(met_.rows(), offered(),
                                  teacher_ != nullptr ? teacher_->remembers : std::vector<Signal>());
+    if (!settings_.flag("refine.sums")) vocabulary.withdraw(Vocabulary::Class::kPair);
+    if (!settings_.flag("refine.past")) {
+      vocabulary.withdraw(Vocabulary::Class::kChange);
+      vocabulary.withdraw(Vocabulary::Class::kPiece);
+    }
     return vocabulary;
   }
 

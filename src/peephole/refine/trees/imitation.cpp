@@ -65,6 +65,7 @@ std::vector<Tree> Imitation::fits(const Tree& tree, Playground& playground, cons
   for (const std::size_t leaves : ladder_of_sizes(limits)) {
     grown = fitter.fit(std::move(grown), {leaves, price}, kEffortForACopy);
     if (last_fits_.empty() || grown != last_fits_.back()) last_fits_.push_back(grown);
+    if (2 * (grown.leaves() + 1) < leaves) break;  // more rules do not pay their price
   }
   std::vector<Tree> trees = last_fits_;
   for (const std::size_t leaves : {tree.leaves(), tree.leaves() + 1 + (tree.leaves() / 3)})

@@ -79,7 +79,7 @@ Observation Lexicon::observation(const Tree& tree, const Path& path) const {
   // For each feature that is asked for by its labels, whether each level is still possible.
   std::map<std::size_t, std::vector<bool>> possible;
   const Tree* node = &tree;
-  for (const std::uint8_t side : path) {
+  for (const std::uint32_t side : path) {
     const Question asked = question(node->cut);
     node = &node->sides[side];
     if (asked.is_cut()) {

@@ -6,6 +6,8 @@ namespace peephole::refine::trees {
 namespace {
 
 constexpr std::size_t kFirstLook = 12;
+/// Two trees that have always earned one and the same return may still differ in rare episodes.
+constexpr std::size_t kTiesToTrust = 500;
 /// A challenger needs less proof than a split that stays, since a wrong choice can be taken back.
 constexpr double kPromising = 1.3;
 
@@ -29,10 +31,12 @@ Estimate Referee::lead(const Trial& trial, std::size_t tree) const {
   const Estimate real = trial.lead(tree);
   if (!*model_ || real.error == 0) return real;
   const std::optional<Estimate> own = (*model_)->lead(trial.tree(tree), trial.tree(0));
-  const bool trusted =
-      own && own->error < real.error &&
-      std::abs(own->mean - real.mean) <= kDecisive * std::hypot(own->error, real.error);
-  return trusted ? *own : real;
+  if (!own || std::abs(own->mean - real.mean) > kDecisive * std::hypot(own->error, real.error))
+    return real;
+  if (!std::isfinite(real.error)) return *own;
+  const double both = std::hypot(own->error, real.error);
+  const double weight = std::pow(real.error / both, 2);
+  return {std::lerp(real.mean, own->mean, weight), own->error * real.error / both};
 }
 
 bool Referee::play_on(Trial& trial, double until) {
@@ -64,7 +68,8 @@ bool Referee::needs_its_length(const Tree& incumbent, const Tree& shorter, doubl
   Trial trial(*playground_, {incumbent, shorter});
   while (play_on(trial, until)) {
     if (lead(trial, 1).below(bar, kDecisive)) return true;
-    if (trial.lead(1).above(bar, kDecisive)) return false;
+    const Estimate real = trial.lead(1);
+    if (real.above(bar, kDecisive) && (real.error > 0 || trial.seeds() > kTiesToTrust)) return false;
   }
   const Estimate own = lead(trial, 1);
   return !std::isfinite(own.error) || own.below(bar, kSignificant);

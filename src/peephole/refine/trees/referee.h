@@ -17,7 +17,7 @@ class Referee {
   void set_worth(double worth) { worth_ = std::max(worth, 0.0); }
   /// What `tree` must gain over `reference` to pay for its length. Negative if it is shorter.
   [[nodiscard]] double handicap(const Tree& tree, const Tree& reference) const;
-  /// That of the real episodes, or the model's if it is more precise and they do not contradict it.
+  /// That of the real episodes, pooled by precision with the model's unless they contradict it.
   [[nodiscard]] Estimate lead(const Trial& trial, std::size_t tree) const;
 
   /// Whether `challenger` is better, or nothing if it only may be. It takes about until `until`, or

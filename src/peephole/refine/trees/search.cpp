@@ -26,6 +26,8 @@ constexpr std::size_t kPatienceWithoutNoise = 12;
 constexpr std::size_t kReserves = 3;
 constexpr double kMaxEdits = 120;
 constexpr std::size_t kMaxSizesMeasured = 9;
+/// The standard errors by which one of those must lead to become the incumbent.
+constexpr double kBestOfSeveral = 2.3;
 /// Short episodes would otherwise be played for longer than any decision needs.
 constexpr std::size_t kMaxSurveyed = 500;
 constexpr std::size_t kMaxSeedsForSizes = 20'000;
@@ -56,7 +58,7 @@ Tree Search::improve(Tree tree, double until) {
   const double grown = after(model_ ? 0.5 : 0.75, until);
   if (!imitation_ && !(model_ && vocabulary_.all_discrete())) try_stumps(grown);
   if (!(model_ && model_->exact() && taken_from_model)) grow(grown);
-  measure_sizes(after(0.35, until));
+  if (measure_sizes(after(0.35, until), true)) measure_sizes(after(0.35, until), false);
   return merge_back(incumbent_, until);
 }
 
@@ -240,7 +242,7 @@ bool Search::race(std::vector<Tree> challengers, double until, double latest) {
   return won == true;
 }
 
-void Search::measure_sizes(double until) {
+bool Search::measure_sizes(double until, bool may_promote) {
   by_size_.erase(incumbent_.leaves());
   // The sizes that lie closest to a neighbour go first.
   while (by_size_.size() > kMaxSizesMeasured) {
@@ -267,14 +269,19 @@ void Search::measure_sizes(double until) {
   sizes_.clear();
   shorter_.reset();
   beaten_.clear();
+  std::pair best(0.0, std::size_t{0});
   for (std::size_t tree = 0; tree < trees.size() && trial.seeds(tree) > 0; ++tree) {
     sizes_.push_back({trees[tree], trial.mean_return(tree)});
     const Estimate lead = referee_.lead(trial, tree);
     SAY("size {}: {:.4g} lead {:.4g} +- {:.3g} n {}\n", trees[tree].leaves(), trial.mean_return(tree).mean, lead.mean, lead.error, trial.seeds(tree));
     if (lead.below(bar(tree), Referee::kSignificant)) beaten_.push_back(trees[tree]);
+    best = std::max(best, {lead.mean - bar(tree) - (kBestOfSeveral * lead.error), tree});
     if (!shorter_ && bar(tree) < 0 && !lead.below(bar(tree), 1)) shorter_ = trees[tree];
   }
   by_size_[incumbent_.leaves()] = incumbent_;
+  const bool promoted = may_promote && best.second > 0;
+  if (promoted) incumbent_ = trees[best.second];
+  return promoted;
 }
 
 Tree Search::merge_back(Tree tree, double until) {

@@ -56,7 +56,8 @@ class Search {
   [[nodiscard]] std::vector<Tree> edits(double until);
   /// Returns whether one of them became the incumbent.
   bool race(std::vector<Tree> challengers, double until, double latest);
-  void measure_sizes(double until);
+  /// Returns whether one of them did so well that it became the incumbent.
+  bool measure_sizes(double until, bool may_promote);
 
   Playground& playground_;
   const Vocabulary& vocabulary_;

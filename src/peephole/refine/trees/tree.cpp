@@ -8,7 +8,7 @@ namespace {
 void list_paths(const Tree& node, Path& path, std::vector<Path>& paths) {
   paths.push_back(path);
   for (std::size_t side = 0; side < node.sides.size(); ++side) {
-    path.push_back(static_cast<std::uint8_t>(side));
+    path.push_back(static_cast<std::uint32_t>(side));
     list_paths(node.sides[side], path, paths);
     path.pop_back();
   }
@@ -46,13 +46,13 @@ void Tree::tidy() {
 
 Tree& node_at(Tree& tree, const Path& path) {
   Tree* node = &tree;
-  for (const std::uint8_t side : path) node = &node->sides[side];
+  for (const std::uint32_t side : path) node = &node->sides[side];
   return *node;
 }
 
 const Tree& node_at(const Tree& tree, const Path& path) {
   const Tree* node = &tree;
-  for (const std::uint8_t side : path) node = &node->sides[side];
+  for (const std::uint32_t side : path) node = &node->sides[side];
   return *node;
 }
 
@@ -65,7 +65,7 @@ std::vector<Path> paths_of(const Tree& tree) {
 
 bool reaches(const Tree& tree, const Path& path, Row row) {
   const Tree* node = &tree;
-  for (const std::uint8_t side : path) {
+  for (const std::uint32_t side : path) {
     if (node->cut(row) != (side == 1)) return false;
     node = &node->sides[side];
   }
@@ -90,7 +90,7 @@ double length(const Tree& tree, const Vocabulary& vocabulary) {
 std::uint32_t Limits::slot_at(const Tree& tree, const Path& path) {
   std::uint32_t slot = 0;
   const Tree* node = &tree;
-  for (const std::uint8_t side : path) {
+  for (const std::uint32_t side : path) {
     slot = slot_under(*node, side, slot);
     node = &node->sides[side];
   }

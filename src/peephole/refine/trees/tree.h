@@ -57,7 +57,7 @@ struct Tree {
 };
 
 /// The sides taken from the root to a node.
-using Path = std::vector<std::uint8_t>;
+using Path = std::vector<std::uint32_t>;
 [[nodiscard]] Tree& node_at(Tree& tree, const Path& path);
 [[nodiscard]] const Tree& node_at(const Tree& tree, const Path& path);
 /// Of every node, each before those under it.

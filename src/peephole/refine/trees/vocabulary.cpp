@@ -64,6 +64,10 @@ void Vocabulary::choose_candidates(Matrix<const float> sample, const std::vector
   columns_.erase(std::unique(columns_.begin(), columns_.end()), columns_.end());
 }
 
+void Vocabulary::withdraw(Class unwanted) {
+  std::erase_if(columns_, [&](Column own) { return class_of(own) == unwanted; });
+}
+
 std::uint32_t Vocabulary::add_signal(const Signal& signal) {
   const auto known = std::ranges::find_if(signals_, [&](const Signal& own) {
     return own.variable == signal.variable && own.kind == signal.kind && own.lag == signal.lag;

@@ -40,6 +40,8 @@ class Vocabulary {
   /// Lists the candidates on the features that are `offered`. `sample` holds rows of features.
   void choose_candidates(Matrix<const float> sample, const std::vector<bool>& offered,
                          std::span<const Signal> remembers);
+  /// Takes the candidates of one Class off the list.
+  void withdraw(Class unwanted);
 
   [[nodiscard]] std::size_t feature_count() const { return variables_.size() - 2; }
   [[nodiscard]] std::size_t action_count() const { return variables_[feature_count()].levels(); }

@@ -91,9 +91,9 @@ def test_a_count_outside_the_range_is_refused(count):
 
 
 @pytest.mark.parametrize("task", ["cheese-maze", "CartPole-v1"])
-def test_refine_refuses_them(task):
-    with pytest.raises(peephole.Error, match=r"refine takes no task\.distractors"):
-        peephole.refine(task, settings={"task.distractors": 3})
+def test_a_search_of_levels_refuses_them(task):
+    with pytest.raises(peephole.Error, match=r"levels takes no task\.distractors"):
+        peephole.refine(task, refine_search="levels", task_distractors=3)
 
 
 @pytest.mark.parametrize(("task", "name"), [("dead-time", "smith"), ("inventory", "base-stock")])

@@ -36,7 +36,7 @@ class Doors(gymnasium.Env):
 
 def test_the_command_prints_rules_and_writes_a_result_and_a_report(run, tmp_path, seed):
     printed = run("refine", "cheese-maze", f"--seed={seed}", "--out", tmp_path).stdout
-    assert "walls = left+right and column = 0: up" in printed
+    assert "walls is left+right:\n    if column <= 0: take up\n" in printed
     assert str(peephole.Refinement.load(tmp_path)).replace("\n", "\n  ") in printed
     report = (tmp_path / "report.html").read_text()
     assert report.count('src="data:image/svg+xml') == 2

@@ -31,6 +31,7 @@ def describe():
         ["audit", cases.write_trial(), *TRIAL_FLAGS, "--episode=user"],
         ["audit", *review, *TRIAL_FLAGS],
         ["refine", "cheese-maze", "--episodes=60"],
+        ["refine", "cheese-maze", "--episodes=60", "--set=refine.search=levels"],
         ["refine", "mountain-car", "--episodes=40", "--set=refine.final_episodes=1"],
         ["tasks"],
         ["tasks", MODEL],

@@ -63,13 +63,18 @@ std::optional<bool> Referee::wins(const Tree& challenger, const Tree& incumbent,
   return own.error > 0 && !own.below(bar, 0.5) ? std::nullopt : std::optional(false);
 }
 
-bool Referee::needs_its_length(const Tree& incumbent, const Tree& shorter, double until) {
+bool Referee::needs_its_length(const Tree& incumbent, const Tree& shorter, double until,
+                               double latest) {
   const double bar = handicap(shorter, incumbent);
   Trial trial(*playground_, {incumbent, shorter});
   while (play_on(trial, until)) {
     if (lead(trial, 1).below(bar, kDecisive)) return true;
     const Estimate real = trial.lead(1);
     if (real.above(bar, kDecisive) && (real.error > 0 || trial.seeds() > kTiesToTrust)) return false;
+  }
+  if (const Estimate own = lead(trial, 1); own.below(bar, 0.5) && !own.below(bar, kSignificant)) {
+    while (play_on(trial, latest) && !lead(trial, 1).below(bar, kDecisive)) {
+    }
   }
   const Estimate own = lead(trial, 1);
   return !std::isfinite(own.error) || own.below(bar, kSignificant);

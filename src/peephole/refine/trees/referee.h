@@ -24,8 +24,9 @@ class Referee {
   /// if the answer hangs in the balance, up to `latest`.
   [[nodiscard]] std::optional<bool> wins(const Tree& challenger, const Tree& incumbent, double until,
                           double latest);
-  /// Whether `incumbent` is shown to be better than a `shorter` tree, by the time `until`.
-  [[nodiscard]] bool needs_its_length(const Tree& incumbent, const Tree& shorter, double until);
+  /// Whether `incumbent` is shown to be better than a `shorter` tree, with the same two times.
+  [[nodiscard]] bool needs_its_length(const Tree& incumbent, const Tree& shorter, double until,
+                                      double latest);
 
   /// The standard errors by which a split's gain must pass its price: a one-sided test at 5%.
   static constexpr double kSignificant = 1.65;

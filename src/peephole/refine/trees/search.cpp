@@ -28,6 +28,8 @@ constexpr double kMaxEdits = 120;
 constexpr std::size_t kMaxSizesMeasured = 9;
 /// The standard errors by which one of those must lead to become the incumbent.
 constexpr double kBestOfSeveral = 2.3;
+/// The share of the whole budget by which a split's last test may run over.
+constexpr double kOvertime = 0.1;
 /// Short episodes would otherwise be played for longer than any decision needs.
 constexpr std::size_t kMaxSurveyed = 500;
 constexpr std::size_t kMaxSeedsForSizes = 20'000;
@@ -305,7 +307,7 @@ Tree Search::merge_back(Tree tree, double until) {
       }
       rival = trees[screen(trial, screening, playground_, after(0.3, end), random_)[0]];
     }
-    const bool needed = referee_.needs_its_length(tree, *rival, end);
+    const bool needed = referee_.needs_its_length(tree, *rival, end, until + kOvertime);
     SAY("[{:.2f}] merge to {}: {}\n", playground_.spent(), rival->leaves(), !needed);
     if (needed && is_a_merge) break;
     if (!needed) tree = std::move(*rival);

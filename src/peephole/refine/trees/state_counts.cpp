@@ -54,6 +54,7 @@ bool StateCounts::explore(Playground& playground, double gamma, double until, Ra
         fold);
     if (!episode.terminated) horizon_ = std::max(horizon_, episode.steps());
     longest_ = std::max(longest_, episode.steps());
+    shortest_ = std::min(shortest_, episode.steps());
     worst_return_ = std::min(worst_return_, episode.total);
     if (moves_.size() > kMaxMoves || rows_.size() > kMaxStateValues) return false;
     if (++quiet > (8 * starts_.size()) - 5 && untried_ == 0 && !noisy_) break;
@@ -101,14 +102,19 @@ Dynamics StateCounts::dynamics(const Folds& weights) const {
   Dynamics model{.actions = actions_,
                  .horizon = std::min(horizon_ > 0 ? horizon_ : (2 * longest_) + 20, kMaxHorizon),
                  .discount = discount_};
+  // Where every episode is as long as the others, it is the clock that ends them and not an action.
+  const bool timed = shortest_ == longest_ && horizon_ == 0 && noisy_;
+  if (timed) model.horizon = std::min(longest_, kMaxHorizon);
   model.moves.reserve(moves_.size());
   for (const Tried& own : moves_) {
     const Folds& used = weighted(own.counts, weights) > 0 ? weights : kAllFolds;
     const double count = weighted(own.counts, used);
     const auto first = static_cast<std::uint32_t>(model.links.size());
+    double went_on = 0;
+    for (const auto& next : own.next) went_on += weighted(next.second, used);
     for (const auto& [state, counts] : own.next) {
-      if (const double share = weighted(counts, used) / count; share > 0)
-        model.links.push_back({state, static_cast<float>(share)});
+      if (const double seen = weighted(counts, used); seen > 0)
+        model.links.push_back({state, static_cast<float>(seen / (timed ? went_on : count))});
     }
     const double loss = worst_return_ - (own.forbidden ? largest_reward_ : 0);
     model.moves.push_back({count > 0 ? weighted(own.rewards, used) / count : loss, first,

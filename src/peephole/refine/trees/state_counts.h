@@ -65,9 +65,10 @@ class StateCounts {
   std::size_t untried_ = 0;
   /// Whether any action has had two outcomes.
   bool noisy_ = false;
-  /// The steps of the longest episode that was cut off, and of any.
+  /// The steps of the longest episode that was cut off, and of the longest and shortest of all.
   std::size_t horizon_ = 0;
   std::size_t longest_ = 0;
+  std::size_t shortest_ = SIZE_MAX;
   double worst_return_ = 0;
   double largest_reward_ = 0;
   /// Of the optimistic plan: the value of what is untried, and those of the states and actions.

@@ -167,7 +167,8 @@ void bind_refine(nb::module_& module) {
            "The returns, and the mean length.");
   module.def("refine_settings", &refine::declared_settings, "task"_a);
   module.def("configure_refine", &refine::configure, "task"_a, "overrides"_a);
-  module.def("refine", &run_refine, "task"_a, "overrides"_a, "teacher"_a.none(), "designer"_a.none(), "observer"_a);
+  module.def("refine", &run_refine, "task"_a, "overrides"_a, "teacher"_a.none(),
+             "designer"_a.none(), "observer"_a);
 }
 
 }  // namespace peephole::python

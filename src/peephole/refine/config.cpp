@@ -27,18 +27,21 @@ std::vector<Setting> shared_settings(const Task& task) {
               0, 1e6)
           .formerly(200),
       {"seed", 0, "The seed of the task and of every search.", 0},
-      {"threads", 0, "For `levels`. 0 takes one for each core. The result does not depend on it.", 0, 256},
+      {"threads", 0, "For `levels`. 0 takes one for each core. The result does not depend on it.",
+       0, 256},
       {"task.id", task.id, "The task."},
       Setting{.key = "refine.search",
               .initial = "trees",
-              .help = "`trees` searches on real returns and then asks. `levels` splits binned "
-                      "features as it learns, and is the default if one of its own settings is given.",
+              .help =
+                  "`trees` searches on real returns and then asks. `levels` splits binned "
+                  "features as it learns, and is the default if one of its own settings is given.",
               .choices = {"trees", "levels"}}
           .formerly("levels"),
       {"refine.start", "",
        "What the agent sees at first: features and questions, with commas between them. A "
        "built-in task or a model has a default of its own."},
-      Setting("refine.max_rules", 0, "The most rules that the result may have. 0 sets no such limit.", 0, 2000)
+      Setting("refine.max_rules", 0,
+              "The most rules that the result may have. 0 sets no such limit.", 0, 2000)
           .formerly(0),
       Setting("refine.max_splits", 63,
               "The most splits. `levels` counts merged ones too, and its default is 5.", 0, 500)
@@ -51,7 +54,8 @@ std::vector<Setting> shared_settings(const Task& task) {
               "for up to a tenth of the budget.",
               0, 1e6)
           .formerly(100),
-      Setting("refine.feature_names", "", "Your names for the observation's values, with commas between them.")
+      Setting("refine.feature_names", "",
+              "Your names for the observation's values, with commas between them.")
           .formerly(""),
       Setting("refine.action_names", "", "Your names for the actions, with commas between them.")
           .formerly("")};
@@ -60,18 +64,17 @@ std::vector<Setting> shared_settings(const Task& task) {
 std::vector<Setting> tree_settings() {
   return {
       Setting("refine.steps", 0,
-              "For `trees`: about the most steps to learn from. 0 chooses by the episodes' length.", 0, 1e10)
+              "For `trees`: about the most steps to learn from. 0 chooses by the episodes' length.",
+              0, 1e10)
           .formerly(0),
       Setting("refine.price", 0.005,
               "For `trees`: twice as many rules must gain this share of what the rules earn over "
               "the best single action.",
               0, 1)
           .formerly(0.005),
-      Setting("refine.sums", true,
-              "For `trees`: whether a rule may add or subtract two values.")
+      Setting("refine.sums", true, "For `trees`: whether a rule may add or subtract two values.")
           .formerly(true),
-      Setting("refine.past", true,
-              "For `trees`: whether a rule may read pieces of the past.")
+      Setting("refine.past", true, "For `trees`: whether a rule may read pieces of the past.")
           .formerly(true),
       Setting("refine.hidden", false,
               "For `trees`: whether it may propose what `task.reveal` shows. The default is true "
@@ -131,7 +134,8 @@ bool is_given(const Overrides& overrides, std::string_view key) {
 }
 
 /// `levels` if the user has set what only that search reads, as a script for release 0.1 may.
-std::string search_for(const Overrides& overrides, const Settings& asked, const Settings& defaults) {
+std::string search_for(const Overrides& overrides, const Settings& asked,
+                       const Settings& defaults) {
   const bool named = is_given(overrides, "refine.search");
   const bool taught = !asked.text("refine.teacher").empty();
   if (named && asked.text("refine.search") == "levels") {
@@ -168,7 +172,8 @@ void configure_levels(const Task& task, const Overrides& overrides, const Settin
   settings.set(overrides);
   if (settings.size("episodes") == 0) fail("refine.search=levels needs 1 or more episodes");
   if (settings.size("refine.final_episodes") == 0) settings.set("refine.final_episodes", 100);
-  if (!is_given(overrides, "refine.pseudo_count") && settings.text("refine.evaluator") != "features")
+  if (!is_given(overrides, "refine.pseudo_count") &&
+      settings.text("refine.evaluator") != "features")
     settings.set("refine.pseudo_count", 1);
   if (!is_given(overrides, "refine.ask_again"))
     settings.set("refine.ask_again", settings.text("refine.evaluator") == "tree");
@@ -188,7 +193,8 @@ void configure_trees(const Task& task, const Overrides& overrides, const Setting
     settings.set({{"task.reveal", !taught}, {"refine.hidden", wanted}});
   }
   if (const std::size_t most = asked.size("refine.max_rules"); most > 0)
-    settings.set("refine.max_splits", static_cast<std::int64_t>(std::min<std::size_t>(most - 1, 500)));
+    settings.set("refine.max_splits",
+                 static_cast<std::int64_t>(std::min<std::size_t>(most - 1, 500)));
   settings.set(overrides);
 }
 

@@ -44,7 +44,9 @@ std::int64_t Result::act(std::span<const double> values, Random& random, double 
     if (last_action && actor->reads_rewards() && !(std::abs(reward) <= FLT_MAX))
       fail("the rule reads past rewards, so it needs that of the step before");
     const std::int64_t action =
-        first_action + actor->act({observation, {}, !last_action,
+        first_action + actor->act({observation,
+                                   {},
+                                   !last_action,
                                    static_cast<float>(last_action.value_or(0)),
                                    actor->reads_rewards() ? static_cast<float>(reward) : 0});
     if (actor->reads_the_past()) last_action = action;

@@ -19,8 +19,9 @@ RuleActor::RuleActor(const rules::Rule& rule, std::span<const Feature> features,
   names.insert(names.end(), {"action", "reward"});
   std::vector<Signal> signals;
   for (const rules::Node& node : rule.nodes) {
-    nodes_.push_back(node.condition ? compiled(*node.condition, variables, names, signals)
-                                    : Node{.action = find_level(variables[features_], node.action)});
+    nodes_.push_back(node.condition
+                         ? compiled(*node.condition, variables, names, signals)
+                         : Node{.action = find_level(variables[features_], node.action)});
     nodes_.back().yes = node.yes;
     nodes_.back().no = node.no;
   }

@@ -30,7 +30,8 @@ std::vector<std::string> listed_names(const Settings& settings, std::string_view
                                       std::size_t count) {
   if (settings.text(key).empty()) return {};
   const std::vector<std::string_view> names = parts_of(settings.text(key), ",");
-  if (names.size() != count) fail("{} lists {} names, and the task needs {}", key, names.size(), count);
+  if (names.size() != count)
+    fail("{} lists {} names, and the task needs {}", key, names.size(), count);
   if (std::set(names.begin(), names.end()).size() < count || std::ranges::count(names, "") > 0)
     fail("{} has an empty name, or the same one twice", key);
   return {names.begin(), names.end()};
@@ -96,7 +97,8 @@ std::vector<Feature> features_for_trees(const Task& task, const Settings& settin
   std::vector<std::string> names = observation_names(task, settings, spaces);
   for (std::size_t place = 0; place < features.size(); ++place) {
     Feature& feature = features[place];
-    if (feature.kind == Feature::Kind::kNamed && own_count > 1) feature.kind = Feature::Kind::kWhole;
+    if (feature.kind == Feature::Kind::kNamed && own_count > 1)
+      feature.kind = Feature::Kind::kWhole;
     if (place < std::min(own.size(), own_count)) feature = own[place];
     feature.name = std::move(names[place]);
   }
@@ -116,7 +118,8 @@ std::vector<std::string> action_names(const Task& task, const Settings& settings
   std::vector<std::string> names = listed_names(settings, "refine.action_names", count);
   if (names.empty()) names = task.actions;
   if (names.empty()) {
-    for (const std::string& numeral : numerals(count, static_cast<std::int64_t>(spaces.action.low[0])))
+    for (const std::string& numeral :
+         numerals(count, static_cast<std::int64_t>(spaces.action.low[0])))
       names.push_back("action " + numeral);
   }
   if (names.size() != count)

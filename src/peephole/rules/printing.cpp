@@ -102,7 +102,8 @@ void write_words(const Rule& rule, std::size_t place, std::size_t depth, std::st
     text += fmt::format("{}take {}", depth > 0 ? " " : "", node->action);
     return;
   }
-  const auto write_case = [&](std::string_view opening, const std::string& holds, std::size_t next) {
+  const auto write_case = [&](std::string_view opening, const std::string& holds,
+                              std::size_t next) {
     text += fmt::format("{}{:{}}{}{}:", text.empty() ? "" : "\n", "", 2 * depth, opening, holds);
     write_words(rule, next, depth + 1, text);
   };

@@ -118,7 +118,8 @@ class Recorder {
     constexpr std::size_t kMaxUnbinned = 8;
     const std::vector<Feature> features =
         task.features ? task.features(settings) : std::vector<Feature>();
-    const std::vector<std::string> names = column_names(observation_names(task, settings, stepper_.spaces()));
+    const std::vector<std::string> names =
+        column_names(observation_names(task, settings, stepper_.spaces()));
     const std::size_t revealed = names.size() - seen_.observation_width();
     const std::size_t own_width = own_seen_ + revealed;
     add_column("episode", true);

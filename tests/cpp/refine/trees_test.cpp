@@ -132,8 +132,8 @@ TEST(Trees, ATeacherShowsWhatNoSingleCutPaysFor) {
 
 TEST(Interview, ADeclinedValueStaysOutOfTheRules) {
   const Result result = grown(threshold_task(), brief(), [](const Proposal& proposal) {
-    const bool wanted = proposal.suggestions[0].text(proposal.features).find("x[2]") ==
-                        std::string::npos;
+    const bool wanted =
+        proposal.suggestions[0].text(proposal.features).find("x[2]") == std::string::npos;
     return wanted ? simulated_designer(proposal) : std::nullopt;
   });
   EXPECT_THAT(result.rule().text(), Not(HasSubstr("x[2]")));

@@ -12,8 +12,8 @@ namespace peephole::refine::trees {
 /// The number with the fewest digits from `low` to `high`.
 [[nodiscard]] double roundest(double low, double high);
 
-/// A threshold that reads well, with the values up to about the places `from` to `to` of `sorted` at
-/// or below it. It is clear of values that are not whole, which a log may round either way.
+/// A threshold that reads well, with the values up to about the places `from` to `to` of `sorted`
+/// at or below it. It is clear of values that are not whole, which a log may round either way.
 [[nodiscard]] double threshold_among(std::span<const double> sorted, std::size_t from,
                                      std::size_t to);
 

@@ -74,7 +74,8 @@ std::vector<Tree> fits_to_advantages(const Tree& tree, Playground& playground,
                                      const Vocabulary& vocabulary, const Limits& limits,
                                      double gamma, double until, Random& random) {
   const std::size_t actions = vocabulary.action_count();
-  const double epsilon = std::exp(random.uniform(std::log(0.1), std::log(tree.is_leaf() ? 1 : 0.5)));
+  const double epsilon =
+      std::exp(random.uniform(std::log(0.1), std::log(tree.is_leaf() ? 1 : 0.5)));
   RowSample sample(playground.width(), kMaxExplored);
   std::vector<ExploredStep> steps;
   while (playground.has_time(until) && steps.size() < sample.capacity()) {
@@ -87,7 +88,8 @@ std::vector<Tree> fits_to_advantages(const Tree& tree, Playground& playground,
     const std::size_t count = std::min(episode.steps(), sample.capacity() - steps.size());
     for (std::size_t step = 0; step < count; ++step) {
       const bool usual = episode.actions[step] == tree.act(episode.row(step));
-      const double probability = (epsilon / static_cast<double>(actions)) + (usual ? 1 - epsilon : 0);
+      const double probability =
+          (epsilon / static_cast<double>(actions)) + (usual ? 1 - epsilon : 0);
       steps.push_back({episode.actions[step], static_cast<float>(probability),
                        episode.rewards[step], step, step + 1 == count});
       sample.add(episode.row(step), random);
@@ -102,7 +104,8 @@ std::vector<Tree> fits_to_advantages(const Tree& tree, Playground& playground,
     Fitter fitter(table, costs, vocabulary, limits, random);
     // About what a split fitted to noise saves. It only has to favour plain cuts.
     const double price = std::sqrt(std::inner_product(costs.values().begin(), costs.values().end(),
-                                                      costs.values().begin(), 0.0)) / 10;
+                                                      costs.values().begin(), 0.0)) /
+                         10;
     const auto size = [&](std::size_t leaves) {
       return Fitter::Size{std::min(leaves, limits.max_leaves), price};
     };

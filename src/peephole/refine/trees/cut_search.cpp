@@ -79,7 +79,8 @@ class CutSearch {
     std::size_t chosen = 0;
     for (std::size_t place = 0; place + 1 < used_.size(); ++place) {
       add(used_[place], inside_);
-      if (const double gained = gain(); gained > most) std::tie(most, chosen) = std::pair(gained, place);
+      if (const double gained = gain(); gained > most)
+        std::tie(most, chosen) = std::pair(gained, place);
     }
     if (most == 0) return;
     // Of the thresholds that divide these rows alike, the middle one leaves the widest margin.
@@ -107,7 +108,8 @@ class CutSearch {
       std::size_t count = 0;
       for (std::size_t place = 0; place + (has_blank_ ? 0 : 1) < order.size(); ++place) {
         add(order[place], inside_);
-        if (const double gained = gain(); gained > most) std::tie(most, count) = std::pair(gained, place + 1);
+        if (const double gained = gain(); gained > most)
+          std::tie(most, count) = std::pair(gained, place + 1);
       }
       const bool rest_is_shorter = !has_blank_ && 2 * count > order.size();
       const std::span<const std::size_t> all = order;
@@ -117,7 +119,8 @@ class CutSearch {
 
   [[nodiscard]] Cut among(std::span<const std::size_t> codes) const {
     Cut cut{bins_.column};
-    for (const std::size_t code : codes) cut.members.push_back(static_cast<float>(bins_.tops[code]));
+    for (const std::size_t code : codes)
+      cut.members.push_back(static_cast<float>(bins_.tops[code]));
     std::ranges::sort(cut.members);
     return cut;
   }

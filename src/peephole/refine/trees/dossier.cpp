@@ -82,14 +82,16 @@ Tree Dossier::leaf_in_place_of(const Path& path) const {
 }
 
 std::string Dossier::usual_action(const Path& path) const {
-  return (node_at(tree_, path).is_leaf() ? "" : "mostly ") + actions_[leaf_in_place_of(path).action];
+  return (node_at(tree_, path).is_leaf() ? "" : "mostly ") +
+         actions_[leaf_in_place_of(path).action];
 }
 
 std::vector<Moment> Dossier::moments(const Path& path) const {
   constexpr std::size_t kEach = 3;
   constexpr std::size_t kLeadUp = 3;
   std::vector<std::pair<std::size_t, std::size_t>> visits;
-  each_visit(path, [&](std::size_t number, std::size_t step) { visits.emplace_back(number, step); });
+  each_visit(path,
+             [&](std::size_t number, std::size_t step) { visits.emplace_back(number, step); });
   std::vector<Moment> found(std::min(kEach, visits.size()));
   for (std::size_t place = 0; place < found.size(); ++place) {
     const auto [number, last] = visits[((2 * place) + 1) * visits.size() / (2 * found.size())];
@@ -146,7 +148,8 @@ Crossing Dossier::crossing(const Path& path, std::span<const Cut> cuts) const {
     const bool answer = std::ranges::all_of(cuts, [&](const Cut& cut) { return cut(row); });
     ++visits[answer ? 1 : 0][own(row) ? 1 : 0];
   };
-  each_visit(path, [&](std::size_t number, std::size_t step) { count(episodes_[number].row(step)); });
+  each_visit(path,
+             [&](std::size_t number, std::size_t step) { count(episodes_[number].row(step)); });
   return visits;
 }
 
@@ -170,9 +173,10 @@ Preview Dossier::preview(const Path& path, std::span<const Cut> cuts) const {
     if (visits[0][1] + visits[1][0] > visits[0][0] + visits[1][1])
       std::swap(found.actions[0], found.actions[1]);
     std::uint32_t unused = 0;
-    Trial trial(*playground_,
-                {with(tree_, path, recut(path, cuts, unused)), with(tree_, path, leaf_in_place_of(path))},
-                /*counted=*/false);
+    Trial trial(
+        *playground_,
+        {with(tree_, path, recut(path, cuts, unused)), with(tree_, path, leaf_in_place_of(path))},
+        /*counted=*/false);
     for (const std::uint64_t seed : trial_seeds_) trial.play(seed, HUGE_VAL);
     found.gain = 0 - search_->referee().lead(trial, 1).mean;
   }

@@ -142,7 +142,8 @@ std::optional<ScoredCut> Fitter::choose_cut(const Rows& rows, std::uint32_t slot
   }
   if (std::ranges::min(totals) <= 0) return std::nullopt;
   const bool plain = loosely && random_.chance(0.3);
-  return choose_cut(rows, gathered_, plain ? Criterion::kLeast : Criterion::kHarmonic, slot, loosely);
+  return choose_cut(rows, gathered_, plain ? Criterion::kLeast : Criterion::kHarmonic, slot,
+                    loosely);
 }
 
 void Fitter::grow(Tree& tree, const Rows& rows, std::uint32_t slot, Size size) {
@@ -161,7 +162,8 @@ void Fitter::grow(Tree& tree, const Rows& rows, std::uint32_t slot, Size size) {
     }
     std::array<Rows, 2> sides = divided(own, node.cut);
     for (const std::size_t side : {0, 1})
-      self(self, node.sides[side], std::move(sides[side]), Limits::slot_under(node, side, own_slot));
+      self(self, node.sides[side], std::move(sides[side]),
+           Limits::slot_under(node, side, own_slot));
   };
   visit(visit, tree, rows, slot);
   // It grows past its size, since a split may pay only through those under it.

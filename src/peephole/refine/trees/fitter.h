@@ -11,8 +11,8 @@
 
 namespace peephole::refine::trees {
 
-/// Fits trees to rows in which each action has a cost, whoever put it there. The best tree of a size
-/// is NP-hard to find, so it grows one greedily and improves it by local search.
+/// Fits trees to rows in which each action has a cost, whoever put it there. The best tree of a
+/// size is NP-hard to find, so it grows one greedily and improves it by local search.
 class Fitter {
  public:
   /// A tree may have `leaves`, and each unit of its `length` costs `price`.

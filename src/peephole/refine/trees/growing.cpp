@@ -42,8 +42,7 @@ class Grower {
         teacher_(teacher),
         observer_(observer),
         random_(config_.seed),
-        playground_(checked(make_env(task, settings)),
-                    settings.size("refine.max_steps"), observer),
+        playground_(checked(make_env(task, settings)), settings.size("refine.max_steps"), observer),
         met_(playground_.width()) {
     set_budget(kMostSteps);
   }
@@ -140,8 +139,10 @@ class Grower {
     Limits limits{parse_frame(config_.start, vocabulary)};
     const std::size_t fewest = limits.frame.leaves();
     if (config_.max_rules > 0 && config_.max_rules < fewest) {
-      fail("refine.start, \"{}\", makes {} rules, and at most {} are allowed. Allow more, or set "
-           "refine.start=\"\".", config_.start, fewest, config_.max_rules);
+      fail(
+          "refine.start, \"{}\", makes {} rules, and at most {} are allowed. Allow more, or set "
+          "refine.start=\"\".",
+          config_.start, fewest, config_.max_rules);
     }
     limits.max_leaves = fewest + config_.max_splits;
     if (config_.max_rules > 0) limits.max_leaves = std::min(limits.max_leaves, config_.max_rules);
@@ -158,7 +159,8 @@ class Grower {
       const Tree& node = node_at(tree, path);
       if (!node.is_leaf()) continue;
       numbers[&node] = result.rules.size();
-      result.rules.push_back({lexicon.observation(tree, path), std::vector(result.actions.size(), 0.0)});
+      result.rules.push_back(
+          {lexicon.observation(tree, path), std::vector(result.actions.size(), 0.0)});
       result.rules.back().chances[node.action] = 1;
     }
     RuleActor actor = *result.actor;

@@ -69,7 +69,8 @@ std::vector<Tree> Imitation::fits(const Tree& tree, Playground& playground, cons
   }
   std::vector<Tree> trees = last_fits_;
   for (const std::size_t leaves : {tree.leaves(), tree.leaves() + 1 + (tree.leaves() / 3)})
-    trees.push_back(fitter.fit(tree, {std::min(leaves, limits.max_leaves), price}, kEffortForACopy));
+    trees.push_back(
+        fitter.fit(tree, {std::min(leaves, limits.max_leaves), price}, kEffortForACopy));
   return trees;
 }
 

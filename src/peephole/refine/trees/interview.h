@@ -9,8 +9,8 @@
 
 namespace peephole::refine::trees {
 
-/// Asks a designer about each split of a finished tree, from the top down. Only an answer other than
-/// the suggestion sends the search on, so no question is spent on a split that would not stay.
+/// Asks a designer about each split of a finished tree, from the top down. Only an answer other
+/// than the suggestion sends the search on, so no question is spent on a split that would not stay.
 class Interview {
  public:
   /// All must outlive it. It narrows `limits` with each answer.

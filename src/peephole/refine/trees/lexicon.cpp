@@ -28,7 +28,8 @@ Lexicon::Lexicon(const Tree& tree, const Vocabulary& vocabulary) : vocabulary_(&
     if (labels != nullptr) continue;
     std::vector<double>& edges = features_[place_of(column)].edges;
     const auto place = std::ranges::lower_bound(edges, node.cut.threshold);
-    if (place == edges.end() || *place != node.cut.threshold) edges.insert(place, node.cut.threshold);
+    if (place == edges.end() || *place != node.cut.threshold)
+      edges.insert(place, node.cut.threshold);
   }
 }
 

@@ -40,10 +40,11 @@ Column parse_column(std::string_view text, const Vocabulary& vocabulary) {
     return {*first, *second, static_cast<std::int8_t>(text[place] == '+' ? 1 : -1)};
   }
   std::vector<std::string> names;
-  for (std::uint32_t signal = 0; signal < std::min(vocabulary.signals().size(), kMaxNamed); ++signal)
+  for (std::uint32_t signal = 0; signal < std::min(vocabulary.signals().size(), kMaxNamed);
+       ++signal)
     names.push_back(vocabulary.text({signal}));
-  fail("the task has no feature \"{:.200}\". It has {}{}, and the sum or difference of any two.", text,
-       fmt::join(names, ", "), vocabulary.signals().size() > kMaxNamed ? " and more" : "");
+  fail("the task has no feature \"{:.200}\". It has {}{}, and the sum or difference of any two.",
+       text, fmt::join(names, ", "), vocabulary.signals().size() > kMaxNamed ? " and more" : "");
 }
 
 Cut parse_threshold(std::string_view name, std::string_view number, const Vocabulary& vocabulary) {
@@ -85,10 +86,9 @@ Tree whole_split(Column column, const Vocabulary& vocabulary) {
     fail("it gives more than the limit of {} observations", kMaxFrameLeaves);
   Tree chain;
   for (std::size_t level = feature.levels() - 1; level-- > 0;) {
-    chain = labels != nullptr
-                ? Tree::split({column, 0, {static_cast<float>(feature.top(level))}},
-                              std::move(chain), {}, 1)
-                : Tree::split({column, feature.top(level)}, {}, std::move(chain), 1);
+    chain = labels != nullptr ? Tree::split({column, 0, {static_cast<float>(feature.top(level))}},
+                                            std::move(chain), {}, 1)
+                              : Tree::split({column, feature.top(level)}, {}, std::move(chain), 1);
   }
   return chain;
 }
@@ -106,7 +106,8 @@ std::vector<Cut> parse_cuts(std::string_view text, const Vocabulary& vocabulary)
     };
     const auto list = sides_of(" in ", " not in ");
     const auto above = sides_of(">", "<=");
-    const auto equal = parts_of(clause, "==").size() == 2 ? parts_of(clause, "==") : sides_of("=", "!=");
+    const auto equal =
+        parts_of(clause, "==").size() == 2 ? parts_of(clause, "==") : sides_of("=", "!=");
     if (list.size() == 2 && list[1].starts_with('{') && list[1].ends_with('}')) {
       cuts.push_back(
           parse_set(list[0], parts_of(list[1].substr(1, list[1].size() - 2), ","), vocabulary));
@@ -116,7 +117,8 @@ std::vector<Cut> parse_cuts(std::string_view text, const Vocabulary& vocabulary)
       cuts.push_back(parse_set(equal[0], std::span(equal).last(1), vocabulary));
     } else {
       fail(
-          "\"{:.200}\" is no question. Write NAME > NUMBER, NAME = VALUE, NAME in {{VALUE, VALUE}}, "
+          "\"{:.200}\" is no question. Write NAME > NUMBER, NAME = VALUE, NAME in {{VALUE, "
+          "VALUE}}, "
           "or several of these joined by \"and\".",
           text);
     }

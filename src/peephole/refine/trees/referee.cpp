@@ -56,7 +56,8 @@ std::optional<bool> Referee::wins(const Tree& challenger, const Tree& incumbent,
     const Estimate own = lead(trial, 1);
     if (own.above(bar, kDecisive) && own.error > 0) return true;
     if (trial.lead(1).below(bar, kPromising) && trial.lead(1).error > 0) return false;
-    if (!playground_->has_time(until) && (!own.above(bar, 0) || own.above(bar, wanted + 0.7))) break;
+    if (!playground_->has_time(until) && (!own.above(bar, 0) || own.above(bar, wanted + 0.7)))
+      break;
   }
   const Estimate own = lead(trial, 1);
   if (own.above(bar, wanted)) return true;
@@ -70,7 +71,8 @@ bool Referee::needs_its_length(const Tree& incumbent, const Tree& shorter, doubl
   while (play_on(trial, until)) {
     if (lead(trial, 1).below(bar, kDecisive)) return true;
     const Estimate real = trial.lead(1);
-    if (real.above(bar, kDecisive) && (real.error > 0 || trial.seeds() > kTiesToTrust)) return false;
+    if (real.above(bar, kDecisive) && (real.error > 0 || trial.seeds() > kTiesToTrust))
+      return false;
   }
   if (const Estimate own = lead(trial, 1); own.below(bar, 0.5) && !own.below(bar, kSignificant)) {
     while (play_on(trial, latest) && !lead(trial, 1).below(bar, kDecisive)) {

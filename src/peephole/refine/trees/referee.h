@@ -22,8 +22,8 @@ class Referee {
 
   /// Whether `challenger` is better, or nothing if it only may be. It takes about until `until`, or
   /// if the answer hangs in the balance, up to `latest`.
-  [[nodiscard]] std::optional<bool> wins(const Tree& challenger, const Tree& incumbent, double until,
-                          double latest);
+  [[nodiscard]] std::optional<bool> wins(const Tree& challenger, const Tree& incumbent,
+                                         double until, double latest);
   /// Whether `incumbent` is shown to be better than a `shorter` tree, with the same two times.
   [[nodiscard]] bool needs_its_length(const Tree& incumbent, const Tree& shorter, double until,
                                       double latest);

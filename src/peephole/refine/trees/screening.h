@@ -24,8 +24,8 @@ struct Screening {
                                               const Playground& playground, double until,
                                               Random& random);
 
-/// Where most `returns` tie at a ceiling, a few seeds of those below it, which alone can show a gain.
-/// Otherwise none.
+/// Where most `returns` tie at a ceiling, a few seeds of those below it, which alone can show a
+/// gain. Otherwise none.
 [[nodiscard]] std::vector<std::uint64_t> hard_seeds(const std::map<std::uint64_t, double>& returns,
                                                     Random& random);
 

@@ -6,13 +6,6 @@
 #include "peephole/refine/trees/critic.h"
 #include "peephole/refine/trees/edits.h"
 #include "peephole/refine/trees/screening.h"
-#if 1
-#include <fmt/format.h>
-#include "peephole/refine/trees/translation.h"
-#define SAY(...) if (getenv("V")) fmt::print(stderr, __VA_ARGS__)
-#else
-#define SAY(...)
-#endif
 
 namespace peephole::refine::trees {
 namespace {
@@ -98,7 +91,6 @@ void Search::tabulate(double until) {
   const double end = after(vocabulary_.all_discrete() ? 0.55 : 0.3, until);
   if (counts.explore(playground_, config_.gamma, end, random_))
     model_.emplace(std::move(counts), vocabulary_, config_.gamma);
-  SAY("explored to {:.2f}: {} episodes, {} states\n", playground_.spent(), playground_.returns().size(), states);
 }
 
 bool Search::consult_the_model(double until) {
@@ -110,14 +102,13 @@ bool Search::consult_the_model(double until) {
     return model_->lead(entry.second, shortest)->mean - referee_.handicap(entry.second, shortest);
   };
   const Tree& best = std::ranges::max_element(found, {}, priced)->second;
-  const Tree& chosen = std::ranges::find_if(found, [&](const auto& entry) {
-                         return !model_->lead(entry.second, best)
-                                     ->below(referee_.handicap(entry.second, best),
-                                             Referee::kSignificant);
-                       })->second;
+  const Tree& chosen =
+      std::ranges::find_if(found, [&](const auto& entry) {
+        return !model_->lead(entry.second, best)
+                    ->below(referee_.handicap(entry.second, best), Referee::kSignificant);
+      })->second;
   for (const auto& [size, tree] : found) {
     by_size_[size] = tree;
-    SAY("model {}: {:.4f} +- {:.4f}\n", size, model_->lead(tree, best)->mean, model_->lead(tree, best)->error);
   }
   if (chosen != incumbent_ && referee_.wins(chosen, incumbent_, after(0.5, until), until) == true)
     incumbent_ = chosen;
@@ -140,16 +131,16 @@ void Search::try_stumps(double until) {
     }
     const double needed = playground_.spent() + (4 * each * static_cast<double>(trees.size()));
     const double end = std::clamp(needed, after(0.04, until), after(0.45, until));
-    SAY("stumps: ");
     race(std::move(trees), end, std::max(end, after(0.5, until)));
   }
 }
 
 void Search::grow(double until) {
   enum Source : std::uint8_t { kTeacher, kCritic, kEdits };
-  const std::vector<Source> turns = imitation_ ? std::vector{kTeacher, kTeacher, kTeacher, kEdits, kTeacher, kCritic}
-                                    : model_   ? std::vector{kCritic, kEdits}
-                                               : std::vector{kEdits, kCritic, kEdits, kEdits};
+  const std::vector<Source> turns =
+      imitation_ ? std::vector{kTeacher, kTeacher, kTeacher, kEdits, kTeacher, kCritic}
+      : model_   ? std::vector{kCritic, kEdits}
+                 : std::vector{kEdits, kCritic, kEdits, kEdits};
   const double round = (until - playground_.spent()) / kRounds;
   std::size_t turn = 0;
   for (std::size_t failures = 0;
@@ -169,7 +160,6 @@ void Search::grow(double until) {
     } else {
       challengers = edits(end);
     }
-    SAY("source {}: ", static_cast<int>(source));
     const bool won = race(std::move(challengers), end, std::min(end + least, until));
     failures = won ? 0 : failures + 1;
     if (!won) ++turn;
@@ -194,17 +184,18 @@ void Search::survey(double until) {
   mean_length_ = steps / count;
   on_survey(mean_length_);
   referee_.set_worth((total / count) - blind_return_.value_or(0));
-  SAY("[{:.2f}] {} leaves, mean {:.4g} of {}\n", playground_.spent(), incumbent_.leaves(), total / count, count);
 }
 
 std::vector<Tree> Search::edits(double until) {
   const double episodes = (until - playground_.spent()) / playground_.cost(mean_length_);
-  const double wanted = std::clamp(episodes / (playground_.deterministic() ? 1.2 : 3), 2.0, kMaxEdits);
+  const double wanted =
+      std::clamp(episodes / (playground_.deterministic() ? 1.2 : 3), 2.0, kMaxEdits);
   std::vector<Tree> trees;
   if (visited_.rows().empty()) return trees;
   for (int tries = 0; tries < 10 * wanted && static_cast<double>(trees.size()) < wanted; ++tries) {
     const bool plain = reserves_.empty() || random_.chance(0.7);
-    Tree tree = edited(plain ? incumbent_ : reserves_[random_.below(reserves_.size())], visited_.rows(), vocabulary_.columns(), vocabulary_, random_);
+    Tree tree = edited(plain ? incumbent_ : reserves_[random_.below(reserves_.size())],
+                       visited_.rows(), vocabulary_.columns(), vocabulary_, random_);
     if (tree != incumbent_ && limits_.allow(tree)) trees.push_back(std::move(tree));
   }
   return trees;
@@ -231,11 +222,12 @@ bool Search::race(std::vector<Tree> challengers, double until, double latest) {
       trial, screening, playground_, after(playground_.deterministic() ? 1 : 0.75, until), random_);
   for (const auto& [seed, earned] : trial.returns()) returns_[seed] = earned;
   const Tree& best = trial.tree(order[0]);
-  const bool hopeful = trial.seeds() == 0 || trial.lead(order[0]).mean > screening.handicaps[order[0]];
+  const bool hopeful =
+      trial.seeds() == 0 || trial.lead(order[0]).mean > screening.handicaps[order[0]];
   const std::optional<bool> won = hopeful ? referee_.wins(best, incumbent_, until, latest) : false;
-  SAY("{} challengers, {} seeds, lead {:.4g} with {} leaves: {}\n{}", order.size(), trial.seeds(), trial.lead(order[0]).mean, best.leaves(), won ? int(*won) : -1, won != false && best.leaves() < 7 ? rule_of(best, vocabulary_).text() + "\n" : "");
   for (std::size_t place = won ? 1 : 0; place < std::min(order.size(), kReserves); ++place) {
-    if (!playground_.deterministic() && trial.lead(order[place]).mean > screening.handicaps[order[place]])
+    if (!playground_.deterministic() &&
+        trial.lead(order[place]).mean > screening.handicaps[order[place]])
       reserves_.push_back(trial.tree(order[place]));
   }
   by_size_.try_emplace(best.leaves(), best);
@@ -275,7 +267,6 @@ bool Search::measure_sizes(double until, bool may_promote) {
   for (std::size_t tree = 0; tree < trees.size() && trial.seeds(tree) > 0; ++tree) {
     sizes_.push_back({trees[tree], trial.mean_return(tree)});
     const Estimate lead = referee_.lead(trial, tree);
-    SAY("size {}: {:.4g} lead {:.4g} +- {:.3g} n {}\n", trees[tree].leaves(), trial.mean_return(tree).mean, lead.mean, lead.error, trial.seeds(tree));
     if (lead.below(bar(tree), Referee::kSignificant)) beaten_.push_back(trees[tree]);
     best = std::max(best, {lead.mean - bar(tree) - (kBestOfSeveral * lead.error), tree});
     if (!shorter_ && bar(tree) < 0 && !lead.below(bar(tree), 1)) shorter_ = trees[tree];
@@ -308,7 +299,6 @@ Tree Search::merge_back(Tree tree, double until) {
       rival = trees[screen(trial, screening, playground_, after(0.3, end), random_)[0]];
     }
     const bool needed = referee_.needs_its_length(tree, *rival, end, until + kOvertime);
-    SAY("[{:.2f}] merge to {}: {}\n", playground_.spent(), rival->leaves(), !needed);
     if (needed && is_a_merge) break;
     if (!needed) tree = std::move(*rival);
   }

@@ -11,8 +11,8 @@
 
 namespace peephole::refine::trees {
 
-/// Looks for short rules with a high return. Challengers come from a table of the discrete states, a
-/// teacher, a critic, and blind edits. Whatever their source, fresh episodes decide.
+/// Looks for short rules with a high return. Challengers come from a table of the discrete states,
+/// a teacher, a critic, and blind edits. Whatever their source, fresh episodes decide.
 class Search {
  public:
   struct Measured {

@@ -82,8 +82,9 @@ std::uint32_t StateCounts::number(Row row, std::span<const std::uint8_t> mask) {
 void StateCounts::add(std::size_t move, float reward, std::optional<std::uint32_t> next,
                       std::size_t fold) {
   Tried& own = moves_[move];
-  const auto known = next ? std::ranges::find(own.next, *next, &decltype(own.next)::value_type::first)
-                          : own.next.end();
+  const auto known =
+      next ? std::ranges::find(own.next, *next, &decltype(own.next)::value_type::first)
+           : own.next.end();
   const bool as_before = next ? known != own.next.end() : own.next.empty();
   noisy_ = noisy_ || (own.count > 0 && (reward != own.first_reward || !as_before));
   if (own.count == 0) {

@@ -13,8 +13,8 @@
 
 namespace peephole::refine::trees {
 
-/// What followed each action in each state of a task's discrete features. It is a true model only if
-/// those are Markov.
+/// What followed each action in each state of a task's discrete features. It is a true model only
+/// if those are Markov.
 class StateCounts {
  public:
   /// Episodes go to fold 0, from which rules are learned, or to a later one, which is held out.

@@ -16,7 +16,8 @@ constexpr std::size_t kMovesForEachState = 60;
 
 std::vector<std::uint32_t> policy_of(const Tree& tree, Matrix<const float> states) {
   std::vector<std::uint32_t> policy(states.rows());
-  for (std::size_t state = 0; state < policy.size(); ++state) policy[state] = tree.act(states[state]);
+  for (std::size_t state = 0; state < policy.size(); ++state)
+    policy[state] = tree.act(states[state]);
   return policy;
 }
 
@@ -111,13 +112,15 @@ class Annealer {
     std::pair best(present, tree);
     for (std::size_t move = 0;; ++move) {
       const double progress = std::max((effort_ + fitter_.effort() - begun) / kAnnealingEffort,
-                                       static_cast<double>(move) / moves) / share;
+                                       static_cast<double>(move) / moves) /
+                              share;
       if (progress >= 1 && move > 0) return best.second;
       weigh();
       const double price = marginal_price(tree) * std::exp(random_.uniform(-3, 0));
-      Tree other = move < kFirstFits     ? fitter_.resized(start, {leaves, price / 1000})
-                   : random_.chance(0.6) ? fitter_.altered(tree, {leaves, price})
-                                         : edited(tree, table_.rows, columns_, vocabulary_, random_);
+      Tree other = move < kFirstFits ? fitter_.resized(start, {leaves, price / 1000})
+                   : random_.chance(0.6)
+                       ? fitter_.altered(tree, {leaves, price})
+                       : edited(tree, table_.rows, columns_, vocabulary_, random_);
       if (other == tree || other.leaves() > leaves || !limits_.allow(other)) continue;
       const double own = score(other);
       const double temperature = 0.3 * marginal_price(tree) * (1 - progress);

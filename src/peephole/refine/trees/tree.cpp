@@ -100,9 +100,8 @@ std::uint32_t Limits::slot_at(const Tree& tree, const Path& path) {
 bool Limits::allow(Column column, std::uint32_t slot) const {
   const auto here = declined.find(slot);
   return here == declined.end() || std::ranges::none_of(here->second, [&](Column own) {
-           return own == column ||
-                  (own.sign == 0 && column.sign != 0 &&
-                   (own.first == column.first || own.first == column.second));
+           return own == column || (own.sign == 0 && column.sign != 0 &&
+                                    (own.first == column.first || own.first == column.second));
          });
 }
 

@@ -23,8 +23,8 @@ struct Estimate {
 /// The error is infinite for fewer than two values.
 [[nodiscard]] Estimate estimate_of(std::span<const double> values);
 
-/// Trees that play from the same seeds, so that their returns can be compared in pairs. The first is
-/// the reference. A tree that would have acted at every step as another did shares its episode.
+/// Trees that play from the same seeds, so that their returns can be compared in pairs. The first
+/// is the reference. A tree that would have acted at every step as another did shares its episode.
 class Trial {
  public:
   Trial(Playground& playground, std::vector<Tree> trees, bool counted = true);

@@ -89,6 +89,7 @@ results: setup
 	$(BIN)/python benchmarks/finding.py
 	$(BIN)/python benchmarks/kinds.py
 	$(BIN)/python benchmarks/refining.py
+	$(BIN)/python benchmarks/idle_splits.py
 	build/benchmarks/calibration build/calibration.md
 
 # Ten minutes of libFuzzer on the reader of .pomdp files. Needs clang-19 and libclang-rt-19-dev.

@@ -1,4 +1,4 @@
-"""The results in docs/results/refine.md: 20 seeds of 200 episodes for each row."""
+"""The maze and the car of docs/results/refine.md: 20 seeds of 200 episodes for each row."""
 
 import argparse
 import functools
@@ -24,7 +24,8 @@ Learner = Callable[[int], dict[str, Any]]
 
 
 def refining(task: str, **settings: object) -> Learner:
-    return lambda seed: peephole.refine(task, seed=seed, **settings).data
+    given = {"episodes": 200, "refine_search": "levels", **settings}
+    return lambda seed: peephole.refine(task, seed=seed, **given).data
 
 
 def linear(tilings: int, side: int, rate: float, velocity: float) -> Learner:
@@ -65,7 +66,9 @@ def dqn(seed: int) -> dict[str, Any]:
 def rows() -> dict[tuple[str, str], Learner]:
     maze, car = (functools.partial(refining, task) for task in SOLVED)
     shared = {
-        "default": {},
+        "trees": {"refine_search": "trees"},
+        "trees, with its own budget": {"refine_search": "trees", "episodes": 0},
+        "levels": {},
         "latent splits, history evaluator": LATENT,
         "no splitting": NONE,
         "random proposals": RANDOM | {"refine_merge": False},
@@ -76,16 +79,16 @@ def rows() -> dict[tuple[str, str], Learner]:
         **{("cheese-maze", name): maze(**settings) for name, settings in shared.items()},
         ("cheese-maze", "paper, random proposals"): maze(**PAPER, **RANDOM),
         ("cheese-maze", "true state"): maze(refine_start="row, column", **NONE),
-        ("cheese-maze", "default, already split"): maze(refine_start="walls, row=1 and column=0"),
+        ("cheese-maze", "levels, already split"): maze(refine_start="walls, row=1 and column=0"),
         **{("mountain-car", name): car(**settings) for name, settings in shared.items()},
         ("mountain-car", "true state"): car(refine_start="position, velocity", **NONE),
-        ("mountain-car", "default, from the velocity's sign"): car(refine_start="velocity > 0"),
-        ("mountain-car", "default, at most 3 splits"): car(refine_max_splits=3),
+        ("mountain-car", "levels, from the velocity's sign"): car(refine_start="velocity > 0"),
+        ("mountain-car", "levels, at most 3 splits"): car(refine_max_splits=3),
         ("mountain-car", "Q-learning, 20 x 20"): linear(1, 20, 0.5, 0.03),
         ("mountain-car", "tile coding, 2 tilings"): linear(2, 8, 0.5, 0.03),
         **{
             ("mountain-car", f"{name}, starting at 0.05"): car(task_velocity=0.05, **shared[name])
-            for name in ("default", "latent splits, history evaluator", "no splitting", "paper")
+            for name in ("levels", "latent splits, history evaluator", "no splitting", "paper")
         },
         ("mountain-car", "DQN"): dqn,
     }
@@ -98,11 +101,11 @@ def measure(task: str, learner: Learner, seeds: int) -> str:
         results.append(learner(seed))
         seconds.append(time.perf_counter() - began)
     medians = {
-        end: [statistics.median(result["returns"][end - 20 : end]) for result in results]
-        for end in (200, 100)
+        end: [statistics.median(result["returns"][:end][-20:]) for result in results]
+        for end in (None, 100)
     }
     cells = [str(sum(median >= SOLVED[task] for median in some)) for some in medians.values()]
-    cells.append(f"{statistics.mean(medians[200]):.1f}")
+    cells.append(f"{statistics.mean(medians[None]):.1f}")
     for count in (
         lambda result: len(result["splits"]),
         lambda result: len(result["splits"]) + len(result["merged"]),

@@ -99,9 +99,9 @@ def trained(name: str, work: Path) -> Path:
 def refined(name: str, seed: int, work: Path, known: dict[str, float]) -> dict[str, object]:
     case = CASES[name]
     teacher = trained(name, work) if case.taught else None
-    began = time.perf_counter()
+    began = time.process_time()
     result = peephole.refine(case.task, teacher=teacher, max_rules=case.max_rules, seed=seed)
-    seconds = time.perf_counter() - began
+    seconds = time.process_time() - began
     earned = known.get(str(result))
     if earned is None:
         earned = mean_return(case, lambda seen, start: result.act(seen, episode_start=start))
@@ -176,7 +176,7 @@ if __name__ == "__main__":
     parser.add_argument("--no-peer", action="store_true", help="without scikit-learn's tree")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
-    print("| task | return | rules | seconds (slowest) | scikit-learn | its agent |")
+    print("| task | return | rules | processor seconds (slowest) | scikit-learn | its agent |")
     for chosen in options.only:
         print(
             row(chosen, range(*options.seeds), options.work, peer=not options.no_peer), flush=True

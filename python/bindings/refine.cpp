@@ -95,6 +95,7 @@ void bind_proposal(nb::module_& module) {
       .def_ro("rules", &Proposal::rules)
       .def_ro("repeated", &Proposal::repeated)
       .def_ro("measured", &Proposal::measured)
+      .def_ro("gain_error", &Proposal::gain_error)
       .def(
           "finish", [](const Proposal& own) { own.finish ? own.finish() : void(); },
           "Says that all later proposals would be declined too.")
@@ -152,6 +153,7 @@ void bind_refine(nb::module_& module) {
   bind_proposal(module);
   nb::class_<Result>(module, "Refinement")
       .def_static("load", &Result::load, "path"_a)
+      .def_static("from_json", &Result::from_json, "text"_a, "source"_a)
       .def("to_json", &Result::to_json)
       .def(
           "act",

@@ -17,6 +17,7 @@ void bind_rules(nb::module_& module) {
           "columns",
           [](const Rule& rule) {
             std::map<std::string, std::string> uses;
+            std::vector<std::string> numbers;
             for (const rules::Node& node : rule.nodes) {
               if (!node.condition) continue;
               for (const rules::Term& term : node.condition->terms) {
@@ -25,8 +26,12 @@ void bind_rules(nb::module_& module) {
                                        : !node.condition->names.empty();
                 std::string& use = uses[term.piece.variable];
                 if (use != "name") use = named ? "name" : "value";
+                if (!named && term.piece.kind != Piece::Kind::kSince)
+                  numbers.push_back(term.piece.variable);
               }
             }
+            // A number can also be read as a name, but not the other way round.
+            for (const std::string& column : numbers) uses[column] = "value";
             return uses;
           },
           "Each column that a condition reads, and whether as a `name` or any `value`.")

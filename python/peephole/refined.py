@@ -4,7 +4,7 @@ import json
 import math
 import random
 import statistics
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -71,7 +71,9 @@ class Refinement:
                 listed = [values[name] for name in names]
             reward = float(reward)
         except KeyError as error:
-            raise Error(f"the observation has no {error}") from None
+            renamed = self.data["settings"].get("refine.feature_names")
+            remedy = ". Pass the values by refine.feature_names, or as a list" if renamed else ""
+            raise Error(f"the observation has no {error}{remedy}") from None
         except (TypeError, ValueError) as error:
             raise Error(f"the observation must hold numbers: {error}") from None
         if episode_start:
@@ -106,8 +108,16 @@ class Refinement:
         low, high = _core.mean_interval(returns)
         return Evaluation(episodes, statistics.fmean(returns), (low, high), length, returns)
 
+    def __reduce__(self) -> tuple[Callable[[str], "Refinement"], tuple[str]]:
+        """A copy has the rules, and none of the episode that `act` is in."""
+        return _from_json, (self._result.to_json(),)
+
     def __str__(self) -> str:
         return str(self.rule) if "rule" in self.data else "\n".join(self.rules)
+
+
+def _from_json(text: str) -> Refinement:
+    return Refinement(_core.Refinement.from_json(text, "a pickled Refinement"))
 
 
 def _named_values(value: Any, path: str) -> Iterator[tuple[str, float]]:

@@ -85,6 +85,8 @@ def refine(
     if rules is not None:
         if _chosen(found, given)["refine.evaluator"] == "tree":
             raise Error("--rules needs one action for each rule, and the paper's method draws them")
+        if folder is not None and Path(rules).resolve() in [folder.resolve() / n for n in FILES]:
+            raise Error(f"--rules names {printable(Path(rules).name)}, which --out writes too")
         storage.require_writable(Path(rules).parent, {Path(rules).name: storage.Kind.RULE})
     if designer == "web":
         result = _refine_on_the_page(found, given, folder, answers, port)

@@ -1,6 +1,7 @@
 """`refine`'s default search, from a task to a rule that is deployed."""
 
 import json
+import pickle
 
 import gymnasium
 import numpy as np
@@ -10,6 +11,7 @@ from conftest import HERE
 from gymnasium import spaces
 
 import peephole
+from peephole.results.refinement import caveat
 
 STORED = HERE.parent / "stored"
 
@@ -102,3 +104,51 @@ def test_the_report_shows_each_size_and_names_stay_text(tmp_path):
 )
 def test_what_cannot_work_is_refused_at_the_start(run, words, cause):
     assert cause in run("refine", "cheese-maze", *words, status=2).stderr
+
+
+def test_a_column_may_be_read_as_a_name_and_as_a_number():
+    a = [{"column": "a"}]
+    nodes = [
+        {"terms": a, "one_of": ["12"], "if_missing": False, "yes": 1, "no": 2},
+        {"action": "twelve"},
+        {"terms": a, "at_most": 11, "if_missing": False, "yes": 3, "no": 4},
+        {"action": "low"},
+        {"action": "high"},
+    ]
+    rule = peephole.Rule(json.dumps({"kind": "Peephole rule", "format": 1, "nodes": nodes}))
+    advice = peephole.apply(rule, pd.DataFrame({"a": [10, 12, 13]}))
+    assert advice.tolist() == ["low", "twelve", "high"]
+
+
+def test_large_values_and_names_that_differ_in_case_are_applied_as_played(seed):
+    class Clocks(Thermostat):
+        observation_space = spaces.Box(0, 2e9, (2,), np.float64)
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            self.shown = 1.7e9 + self.np_random.uniform(0, 1000, 2)
+            return self.shown, {}
+
+        def step(self, action):
+            return self.shown, float(action == (self.shown[1] > 1.7e9 + 300)), True, False, {}
+
+    result = peephole.refine(Clocks, episodes=3000, seed=seed, refine_feature_names="T,t")
+    rows = pd.DataFrame(1.7e9 + np.random.default_rng(0).uniform(0, 1000, (300, 2)))
+    advice = peephole.apply(result.rule, rows.set_axis(["T", "x_t"], axis=1))
+    assert [str(result.act(row)) for row in rows.to_numpy()] == advice.tolist()
+    assert set(advice) == {"0", "1"}
+
+
+def test_a_result_is_pickled_with_its_rule():
+    stored = peephole.Refinement.load(STORED / "2/refinement.json")
+    result, rule = pickle.loads(pickle.dumps((stored, stored.rule)))
+    assert result.data == stored.data
+    assert str(rule) == str(stored)
+
+
+def test_splits_that_were_not_proven_one_by_one_are_counted():
+    data = peephole.Refinement.load(STORED / "2/refinement.json").data
+    gains = [{"gain": 10, "error": 1}, {"gain": 1, "error": 1}, {"gain": 9, "error": None}]
+    assert "2 of the 3 splits" in caveat(data | {"splits": gains})
+    assert not caveat(data | {"splits": gains[:1]})
+    assert "No split" in caveat(data | {"splits": [], "proposals": 0})

@@ -19,7 +19,7 @@ from peephole.cli.options import (
 from peephole.cli.output import Output
 from peephole.cli.signals import stopping_with
 from peephole.errors import printable
-from peephole.results.refinement import REPORT, RefinementData
+from peephole.results.refinement import REPORT, RefinementData, SizeData, caveat
 
 
 def refine(
@@ -69,7 +69,7 @@ def refine(
             settings=settings,
         )
     lines = [*_splits(result.data), _measure(result.data), textwrap.indent(str(result), "  ")]
-    lines += _sizes(result.data)
+    lines += filter(None, [*_sizes(result.data), caveat(result.data)])
     if count := result.data.get("forbidden_episodes"):
         lines.append(
             f"In {count:,} of those episodes the task's mask forbade a rule's action, and a random "
@@ -104,5 +104,12 @@ def _measure(data: RefinementData) -> str:
 
 
 def _sizes(data: RefinementData) -> list[str]:
-    sizes = [f"{own['rules']}: {own['mean_return']:.4g}" for own in data.get("sizes", [])]
+    def spread(size: SizeData) -> str:
+        top = size["interval"][1]
+        half = 0 if top is None else top - size["mean_return"]
+        return f" ± {float(f'{half:.2g}'):g}" if half else ""
+
+    sizes = [
+        f"{own['rules']}: {own['mean_return']:.4g}{spread(own)}" for own in data.get("sizes", [])
+    ]
     return [f"Mean return by the number of rules: {', '.join(sizes)}."] if sizes[1:] else []

@@ -47,7 +47,7 @@ def find_task(task: TaskLike) -> _core.Task:
         if task == OBJECT_ID:
             raise Error(
                 "this run's task was a Python object, which cannot be made from its folder. "
-                "In Python, pass it again, as task= to Agent.load or explain."
+                "In Python, pass it again, as task= to Agent.load, explain or Refinement.evaluate."
             )
         spec = find_spec(printable(task))
         if is_atari(spec):

@@ -13,7 +13,7 @@ from matplotlib.colors import to_hex
 from matplotlib.patches import Rectangle
 
 from peephole.report.page import ACCENT, INK, picture, render
-from peephole.results.refinement import FeatureData, RefinementData
+from peephole.results.refinement import FeatureData, RefinementData, caveat
 from peephole.results.rule import Rule
 
 MAX_CELLS = 1024
@@ -35,6 +35,7 @@ def refine_report(data: RefinementData) -> str:
         data=data,
         task=PurePath(str(data["settings"].get("task.id", ""))).name,
         history=history,
+        caveat=caveat(data),
         text="rule" in data and str(Rule(json.dumps(data["rule"]))),
         sizes=[(own, str(Rule(json.dumps(own["rule"])))) for own in data.get("sizes", [])],
         trade_off="sizes" in data and picture(functools.partial(_draw_sizes, data), 6.4, 3.2),

@@ -7,6 +7,7 @@ from peephole.storage import Kind
 
 RESULT = "refinement.json"
 REPORT = "report.html"
+ONE_SIDED_95 = 1.65
 FILES = {RESULT: Kind.REFINEMENT, REPORT: Kind.REPORT}
 
 
@@ -15,6 +16,8 @@ class SplitData(TypedDict):
     observation: str
     question: str
     gain: float
+    error: NotRequired[float | None]
+    """The standard error of a gain that was measured. Null after one episode."""
     merged: NotRequired[int]
     """The episode after which it was merged back."""
 
@@ -78,3 +81,24 @@ class RefinementData(TypedDict):
     final_episodes: NotRequired[int]
     forbidden_episodes: NotRequired[int]
     sizes: NotRequired[list[SizeData]]
+
+
+def caveat(data: RefinementData) -> str:
+    """What a reader must know of how far a `trees` search could prove its splits."""
+    if "rule" not in data:
+        return ""
+    episodes, splits = len(data["returns"]), data["splits"]
+    if not splits and not data["proposals"]:
+        return f"No split showed a real gain in {episodes:,} episodes. A small one would take more."
+    errors = (own.get("error") for own in splits)
+    unproven = sum(
+        error is None or own["gain"] <= ONE_SIDED_95 * error
+        for own, error in zip(splits, errors, strict=True)
+    )
+    if not unproven:
+        return ""
+    return (
+        f"The rules were tested as a whole, but {unproven} of the {len(splits)} splits could not "
+        "be shown to gain anything by themselves, and may be idle. More episodes or a lower "
+        "--max-rules would tell."
+    )

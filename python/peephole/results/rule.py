@@ -36,5 +36,8 @@ class Rule:
         """A CASE expression."""
         return self.native.sql()
 
+    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+        return type(self), (self.native.to_json(),)
+
     def __str__(self) -> str:
         return self.native.text()

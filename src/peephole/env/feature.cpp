@@ -97,8 +97,14 @@ bool is_plain(std::string_view text) {
 
 std::vector<std::string> column_names(std::vector<std::string> names) {
   std::set<std::string> taken{"episode", "step", "action", "reward", "terminal", "propensity"};
+  // Readers of tables take names that differ only in case for the same.
+  const auto folded = [](std::string name) {
+    for (char& letter : name)
+      letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    return name;
+  };
   for (std::string& name : names) {
-    while (!is_plain(name) || name.starts_with("action[") || !taken.insert(name).second)
+    while (!is_plain(name) || name.starts_with("action[") || !taken.insert(folded(name)).second)
       name.insert(0, "x_");
   }
   return names;

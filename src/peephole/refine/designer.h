@@ -46,6 +46,8 @@ struct Preview {
   /// Where the answer is no, and where it is yes.
   std::array<std::string, 2> actions;
   std::array<double, 2> visits{};
+  /// The standard error of a gain that was measured.
+  double gain_error = 0;
 };
 
 /// "This observation hides two situations. Can you give me a feature that tells them apart?"
@@ -70,6 +72,8 @@ struct Proposal {
   std::function<Preview(const Question&)> preview;
   /// Whether the gain was measured on fresh episodes, in return.
   bool measured = false;
+  /// Its standard error then, which is infinite after one episode.
+  double gain_error = 0;
   /// Where it is set, it reads a question that may cut at any number, and may name a sum, a
   /// difference or a piece of the past. Otherwise use `Question::parse`.
   std::function<Question(std::string_view)> parse;

@@ -32,6 +32,11 @@ Played play(const Result& result, const Task& task, const Overrides& changes, st
   if (episodes < 1 || episodes > kMaxEpisodes)
     fail("the number of episodes must be from 1 to {}, not {}", kMaxEpisodes, episodes);
   Overrides given = with_legacy_values(declared_settings(task), result.settings);
+  // On another task, the parameters of the first mean nothing.
+  const std::vector<Setting> declared = declared_settings(task);
+  std::erase_if(given, [&](const auto& own) {
+    return !task.open_parameters && std::ranges::count(declared, own.first, &Setting::key) == 0;
+  });
   for (const auto& change : changes) {
     if (!change.first.starts_with("task.") && change.first != "refine.max_steps") {
       fail("{} cannot change in an evaluation; only the task's parameters and refine.max_steps can",

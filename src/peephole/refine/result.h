@@ -36,6 +36,8 @@ struct Split {
   double gain = 0;
   /// The episode after which it was taken back, or 0.
   std::size_t merged = 0;
+  /// Under `trees`, the standard error of the gain.
+  std::optional<double> error;
 };
 
 /// The best rule that was found of some size, and its mean return with a 95% interval.

@@ -104,6 +104,7 @@ Json written(const std::vector<Split>& splits) {
                     {"observation", split.observation},
                     {"question", split.question},
                     {"gain", split.gain}});
+    if (split.error) list.back()["error"] = *split.error;
     if (split.merged > 0) list.back()["merged"] = split.merged;
   }
   return list;
@@ -114,6 +115,8 @@ std::vector<Split> read_splits(const Json& list) {
   for (const Json& json : list) {
     splits.push_back({json.at("episode"), json.at("observation"), json.at("question"),
                       json.at("gain"), json.value("merged", std::size_t{0})});
+    if (json.contains("error"))
+      splits.back().error = json["error"].is_null() ? HUGE_VAL : json["error"].get<double>();
   }
   return splits;
 }

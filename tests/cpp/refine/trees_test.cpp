@@ -89,7 +89,7 @@ TEST(Trees, TheMazeTakesOneQuestionAndNoneOnceItIsSplit) {
 }
 
 TEST(Trees, APieceOfThePastStandsInForWhatIsHidden) {
-  const Result result = grown(builtin("tmaze"), {{"refine.steps", 400'000}});
+  const Result result = grown(builtin("tmaze"), {{"episodes", 3000}});
   EXPECT_THAT(result.rule().text(), HasSubstr("(cue)"));
   EXPECT_GT(result.final_return, 0.95);
   const Result blind = grown(builtin("tmaze"), {{"refine.past", false}, {"refine.steps", 100'000}});

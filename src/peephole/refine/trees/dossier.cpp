@@ -57,8 +57,10 @@ Dossier::Dossier(Tree tree, Playground& playground, const Vocabulary& vocabulary
     trial_seeds_.push_back(random.next());
     more = trial.play(trial_seeds_.back(), trial.seeds() == 0 ? HUGE_VAL : until);
   }
-  for (std::size_t place = 0; place < splits.size(); ++place)
-    gains_[splits[place]] = 0 - search.referee().lead(trial, place + 1).mean;
+  for (std::size_t place = 0; place < splits.size(); ++place) {
+    const Estimate lead = search.referee().lead(trial, place + 1);
+    gains_[splits[place]] = {0 - lead.mean, lead.error};
+  }
 }
 
 template <typename Visit>
@@ -119,12 +121,13 @@ Proposal Dossier::proposal(const Path& path, const Tree& frame) const {
   };
   Proposal asked{.episode = playground_->returns().size(),
                  .observation = text_of(path),
-                 .gain = gain(path),
+                 .gain = gain(path).mean,
                  .actions = {usual_action(under(path, 0)), usual_action(under(path, 1))},
                  .features = lexicon_.features(),
                  .suggestions = {lexicon_.question(cut)},
                  .moments = {moments(under(path, 0)), moments(under(path, 1))},
-                 .measured = true};
+                 .measured = true,
+                 .gain_error = gain(path).error};
   std::map<State, std::array<double, 2>> visits;
   std::array<std::size_t, 2> states{};
   each_visit(path, [&](std::size_t number, std::size_t step) {
@@ -162,9 +165,10 @@ Tree Dossier::recut(const Path& path, std::span<const Cut> cuts, std::uint32_t& 
 
 Preview Dossier::preview(const Path& path, std::span<const Cut> cuts) const {
   const Crossing visits = crossing(path, cuts);
-  Preview found{.gain = gain(path),
+  Preview found{.gain = gain(path).mean,
                 .actions = {usual_action(under(path, 0)), usual_action(under(path, 1))},
                 .visits = {visits[0][0] + visits[0][1], visits[1][0] + visits[1][1]}};
+  found.gain_error = gain(path).error;
   if (cuts.size() > 1 || cuts[0] != node_at(tree_, path).cut) {
     if (std::ranges::min(found.visits) == 0) {
       fail("\"{}\" is {} true in this observation, so it would divide nothing",
@@ -178,7 +182,9 @@ Preview Dossier::preview(const Path& path, std::span<const Cut> cuts) const {
         {with(tree_, path, recut(path, cuts, unused)), with(tree_, path, leaf_in_place_of(path))},
         /*counted=*/false);
     for (const std::uint64_t seed : trial_seeds_) trial.play(seed, HUGE_VAL);
-    found.gain = 0 - search_->referee().lead(trial, 1).mean;
+    const Estimate lead = search_->referee().lead(trial, 1);
+    found.gain = 0 - lead.mean;
+    found.gain_error = lead.error;
   }
   found.plain_gain = found.gain;
   return found;

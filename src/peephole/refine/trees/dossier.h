@@ -23,7 +23,7 @@ class Dossier {
   /// About the split at `path`. `frame` holds the cuts that are already agreed.
   [[nodiscard]] Proposal proposal(const Path& path, const Tree& frame) const;
   /// What it costs to take one action in place of the split and all under it.
-  [[nodiscard]] double gain(const Path& path) const { return gains_.at(path); }
+  [[nodiscard]] Estimate gain(const Path& path) const { return gains_.at(path); }
   [[nodiscard]] const Lexicon& lexicon() const { return lexicon_; }
 
   /// The leaf that takes the node's commonest action.
@@ -52,7 +52,7 @@ class Dossier {
   std::vector<Episode> episodes_;
   /// Of those episodes, and of the trial of the splits.
   std::vector<std::uint64_t> seeds_, trial_seeds_;
-  std::map<Path, double> gains_;
+  std::map<Path, Estimate> gains_;
 };
 
 }  // namespace peephole::refine::trees

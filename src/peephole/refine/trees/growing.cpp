@@ -64,7 +64,8 @@ class Grower {
     tree = interview.run(std::move(tree), designer, counted ? 0.9 : playground_.spent() + 0.6);
     while (config_.episodes > 0 && playground_.has_time(config_.steps > 0 ? 1 : HUGE_VAL))
       playground_.play(tree, {.seed = random_.next()});
-    for (std::size_t own = 0; config_.episodes == 0 && own < kClosingEpisodes; ++own)
+    for (std::size_t own = 0;
+         config_.episodes == 0 && own < kClosingEpisodes && playground_.has_time(1.8); ++own)
       playground_.play(tree, {.seed = random_.next()});
 
     result.proposals = interview.proposals();
@@ -87,8 +88,10 @@ class Grower {
     const Spaces& spaces = env->spaces();
     if (teacher_ != nullptr && (teacher_->spaces.observation != spaces.observation ||
                                 teacher_->spaces.action != spaces.action)) {
-      fail("the task is {}, and the teacher was trained on {}", spaces.describe(),
-           teacher_->spaces.describe());
+      fail(
+          "the task is {}, and the teacher was trained on {}. The spaces and their bounds must be "
+          "the same.",
+          spaces.describe(), teacher_->spaces.describe());
     }
     return env;
   }
@@ -179,6 +182,8 @@ class Grower {
     const auto wants_more = [&] {
       constexpr std::size_t kFewest = 100;
       if (config_.final_episodes > 0) return earned.size() < config_.final_episodes;
+      // Very long episodes must not take many times the steps that the user allowed.
+      if (config_.steps > 0 && spent > 1 && earned.size() >= kFewest / 10) return false;
       return earned.size() < kFewest || (spent < 0.1 && !playground_.deterministic());
     };
     while (wants_more()) {

@@ -74,4 +74,24 @@ std::vector<Tree> Imitation::fits(const Tree& tree, Playground& playground, cons
   return trees;
 }
 
+std::vector<Tree> shorter_copies(const Tree& tree, Matrix<const float> rows,
+                                 const Vocabulary& vocabulary, const Limits& limits,
+                                 Random& random) {
+  Table<float> costs(rows.rows(), vocabulary.action_count());
+  for (std::size_t row = 0; row < rows.rows(); ++row) {
+    std::ranges::fill(costs[row], 1.0F);
+    costs[row][tree.act(rows[row])] = 0;
+  }
+  const BinnedRows table(rows, vocabulary.columns(), vocabulary);
+  Fitter fitter(table, costs, vocabulary, limits, random);
+  const double price = 1e-3 * static_cast<double>(rows.rows());
+  std::vector<Tree> trees;
+  for (const std::size_t leaves : ladder_of_sizes(limits)) {
+    if (leaves >= tree.leaves()) break;
+    trees.push_back(fitter.fit(limits.frame, {leaves, price}, kEffortForACopy / 4));
+    trees.push_back(fitter.resized(tree, {leaves, price}));
+  }
+  return trees;
+}
+
 }  // namespace peephole::refine::trees

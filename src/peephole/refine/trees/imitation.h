@@ -30,4 +30,9 @@ class Imitation {
   std::vector<Tree> last_fits_;
 };
 
+/// Trees with fewer rules that act as nearly like `tree` as they can in `rows`.
+[[nodiscard]] std::vector<Tree> shorter_copies(const Tree& tree, Matrix<const float> rows,
+                                               const Vocabulary& vocabulary, const Limits& limits,
+                                               Random& random);
+
 }  // namespace peephole::refine::trees

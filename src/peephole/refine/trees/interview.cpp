@@ -79,9 +79,10 @@ bool Interview::ask(const Designer& designer, const Dossier& dossier, const Path
   const bool as_suggested = cuts == std::vector{suggested};
   if (as_suggested || (visits[0][0] + visits[0][1] > 0 && visits[1][0] + visits[1][1] > 0)) {
     const bool alike = visits[0][1] + visits[1][0] == 0 || visits[0][0] + visits[1][1] == 0;
+    const Preview worth = dossier.preview(path, cuts);
     splits_.push_back({proposal.episode, proposal.observation, statements_of(cuts, vocabulary_)[1],
-                       dossier.preview(path, cuts).gain});
-    cuts_.push_back(cuts[0]);
+                       worth.gain, 0, worth.gain_error});
+    cuts_.push_back(cuts);
     accept(path, dossier.recut(path, cuts, last_fixed_));
     // The dossier knows the splits below by their paths, which other words may have changed.
     const bool keeps_its_paths = as_suggested || node_at(tree_, path).leaves() == 2;
@@ -126,7 +127,7 @@ void Interview::merge_back(const Tree& start, double until) {
     if (!node.is_leaf() && node.fixed == 0) left.push_back(node.cut);
   }
   for (std::size_t number = 0; number < splits_.size(); ++number) {
-    const auto kept = std::ranges::find(left, cuts_[number]);
+    const auto kept = std::ranges::find_first_of(left, cuts_[number]);
     if (kept == left.end()) splits_[number].merged = playground_.returns().size();
     if (kept != left.end()) left.erase(kept);
   }

@@ -40,8 +40,8 @@ class Interview {
   std::uint32_t last_fixed_ = 0;
   std::size_t proposals_ = 0;
   std::vector<Split> splits_;
-  /// The first cut of each of those.
-  std::vector<Cut> cuts_;
+  /// The cuts of each of those.
+  std::vector<std::vector<Cut>> cuts_;
   /// By slot.
   std::map<std::uint32_t, std::size_t> refusals_;
 };

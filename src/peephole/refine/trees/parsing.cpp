@@ -106,8 +106,8 @@ std::vector<Cut> parse_cuts(std::string_view text, const Vocabulary& vocabulary)
     };
     const auto list = sides_of(" in ", " not in ");
     const auto above = sides_of(">", "<=");
-    const auto equal =
-        parts_of(clause, "==").size() == 2 ? parts_of(clause, "==") : sides_of("=", "!=");
+    auto equal = parts_of(clause, "==").size() == 2 ? parts_of(clause, "==") : sides_of("=", "!=");
+    if (equal.size() != 2) equal = sides_of(" is ", " is not ");
     if (list.size() == 2 && list[1].starts_with('{') && list[1].ends_with('}')) {
       cuts.push_back(
           parse_set(list[0], parts_of(list[1].substr(1, list[1].size() - 2), ","), vocabulary));
@@ -118,8 +118,8 @@ std::vector<Cut> parse_cuts(std::string_view text, const Vocabulary& vocabulary)
     } else {
       fail(
           "\"{:.200}\" is no question. Write NAME > NUMBER, NAME = VALUE, NAME in {{VALUE, "
-          "VALUE}}, "
-          "or several of these joined by \"and\".",
+          "VALUE}}, or several of these joined by \"and\". Alone, each may be its opposite: "
+          "<=, != or \"not in\".",
           text);
     }
   }

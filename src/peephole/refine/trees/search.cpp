@@ -19,8 +19,10 @@ constexpr std::size_t kPatienceWithoutNoise = 12;
 constexpr std::size_t kReserves = 3;
 constexpr double kMaxEdits = 120;
 constexpr std::size_t kMaxSizesMeasured = 9;
-/// The standard errors by which one of those must lead to become the incumbent.
+/// The standard errors by which one of those must lead to become the incumbent at once.
 constexpr double kBestOfSeveral = 2.3;
+/// On fewer episodes, a size's return and its interval would mislead.
+constexpr std::size_t kFewestToShow = 10;
 /// The share of the whole budget by which a split's last test may run over.
 constexpr double kOvertime = 0.1;
 /// Short episodes would otherwise be played for longer than any decision needs.
@@ -51,8 +53,18 @@ Tree Search::improve(Tree tree, double until) {
   }
   const bool taken_from_model = model_ && consult_the_model(after(0.1, until));
   const double grown = after(model_ ? 0.5 : 0.75, until);
-  if (!imitation_ && !(model_ && vocabulary_.all_discrete())) try_stumps(grown);
-  if (!(model_ && model_->exact() && taken_from_model)) grow(grown);
+  using enum Vocabulary::Class;
+  if (!imitation_ && !(model_ && vocabulary_.all_discrete())) {
+    for (const auto wanted : {kValue, kPair, kChange}) try_stumps(wanted, grown);
+  }
+  const bool solved = model_ && model_->exact() && taken_from_model;
+  // Where the present says nothing, one piece of the past often says all.
+  if (!solved && incumbent_.leaves() == limits_.frame.leaves()) try_stumps(kPiece, until);
+  if (!solved) {
+    grow(grown);
+    for (int round = 0; round < 2 && shorten(after(0.3, until)); ++round) {
+    }
+  }
   if (measure_sizes(after(0.35, until), true)) measure_sizes(after(0.35, until), false);
   return merge_back(incumbent_, until);
 }
@@ -115,24 +127,21 @@ bool Search::consult_the_model(double until) {
   return chosen == incumbent_;
 }
 
-void Search::try_stumps(double until) {
-  using Class = Vocabulary::Class;
-  for (const Class wanted : {Class::kValue, Class::kPair, Class::kChange}) {
-    survey(after(0.02, until));
-    std::vector<Column> columns = vocabulary_.columns();
-    std::erase_if(columns, [&](Column own) { return vocabulary_.class_of(own) != wanted; });
-    if (visited_.rows().empty()) return;
-    std::vector<Tree> trees = stumps(columns, visited_.rows(), vocabulary_, limits_, random_);
-    const double each = playground_.cost(2 * mean_length_);
-    const double affordable = std::max(after(0.3, until) - playground_.spent(), 0.0) / each;
-    if (static_cast<double>(trees.size()) > affordable) {
-      random_.shuffle(std::span(trees));
-      trees.resize(static_cast<std::size_t>(affordable));
-    }
-    const double needed = playground_.spent() + (4 * each * static_cast<double>(trees.size()));
-    const double end = std::clamp(needed, after(0.04, until), after(0.45, until));
-    race(std::move(trees), end, std::max(end, after(0.5, until)));
+void Search::try_stumps(Vocabulary::Class wanted, double until) {
+  survey(after(0.02, until));
+  std::vector<Column> columns = vocabulary_.columns();
+  std::erase_if(columns, [&](Column own) { return vocabulary_.class_of(own) != wanted; });
+  if (visited_.rows().empty()) return;
+  std::vector<Tree> trees = stumps(columns, visited_.rows(), vocabulary_, limits_, random_);
+  const double each = playground_.cost(2 * mean_length_);
+  const double affordable = std::max(after(0.3, until) - playground_.spent(), 0.0) / each;
+  if (static_cast<double>(trees.size()) > affordable) {
+    random_.shuffle(std::span(trees));
+    trees.resize(static_cast<std::size_t>(affordable));
   }
+  const double needed = playground_.spent() + (4 * each * static_cast<double>(trees.size()));
+  const double end = std::clamp(needed, after(0.04, until), after(0.45, until));
+  race(std::move(trees), end, std::max(end, after(0.5, until)));
 }
 
 void Search::grow(double until) {
@@ -164,6 +173,17 @@ void Search::grow(double until) {
     failures = won ? 0 : failures + 1;
     if (!won) ++turn;
   }
+}
+
+bool Search::shorten(double until) {
+  // Single merges serve a small tree.
+  constexpr std::size_t kFewSplits = 4;
+  if (incumbent_.leaves() <= limits_.frame.leaves() + kFewSplits) return false;
+  survey(after(0.1, until));
+  reserves_.clear();
+  return !visited_.rows().empty() &&
+         race(shorter_copies(incumbent_, visited_.rows(), vocabulary_, limits_, random_), until,
+              until + (kOvertime / 2));
 }
 
 void Search::survey(double until) {
@@ -265,14 +285,19 @@ bool Search::measure_sizes(double until, bool may_promote) {
   beaten_.clear();
   std::pair best(0.0, std::size_t{0});
   for (std::size_t tree = 0; tree < trees.size() && trial.seeds(tree) > 0; ++tree) {
-    sizes_.push_back({trees[tree], trial.mean_return(tree)});
+    if (trial.seeds(tree) >= kFewestToShow || trial.settled())
+      sizes_.push_back({trees[tree], trial.mean_return(tree)});
     const Estimate lead = referee_.lead(trial, tree);
     if (lead.below(bar(tree), Referee::kSignificant)) beaten_.push_back(trees[tree]);
-    best = std::max(best, {lead.mean - bar(tree) - (kBestOfSeveral * lead.error), tree});
+    const double doubt = std::isfinite(lead.error) ? lead.error : 0;
+    if (tree > 0) best = std::max(best, {lead.mean - bar(tree) - doubt, tree});
     if (!shorter_ && bar(tree) < 0 && !lead.below(bar(tree), 1)) shorter_ = trees[tree];
   }
   by_size_[incumbent_.leaves()] = incumbent_;
-  const bool promoted = may_promote && best.second > 0;
+  if (!may_promote || best.second == 0) return false;
+  const bool promoted =
+      referee_.lead(trial, best.second).above(bar(best.second), kBestOfSeveral) ||
+      referee_.wins(trees[best.second], incumbent_, until, until + kOvertime) == true;
   if (promoted) incumbent_ = trees[best.second];
   return promoted;
 }

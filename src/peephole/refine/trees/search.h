@@ -49,8 +49,10 @@ class Search {
   void tabulate(double until);
   /// Returns whether its choice is the incumbent.
   bool consult_the_model(double until);
-  void try_stumps(double until);
+  void try_stumps(Vocabulary::Class wanted, double until);
   void grow(double until);
+  /// Returns whether a shorter copy of the incumbent took its place.
+  bool shorten(double until);
   /// Plays the incumbent, for the states that it meets.
   void survey(double until);
   [[nodiscard]] std::vector<Tree> edits(double until);

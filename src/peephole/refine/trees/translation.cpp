@@ -1,9 +1,20 @@
 #include "peephole/refine/trees/translation.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 namespace peephole::refine::trees {
 namespace {
+
+/// The search saw values rounded to floats, which past 2^24 lie further apart than whole numbers.
+/// There the threshold moves to where the unrounded values change sides.
+double before_rounding(double threshold) {
+  if (std::abs(threshold) < 0x1p24 || std::abs(threshold) > 1e38) return threshold;
+  auto below = static_cast<float>(threshold);
+  if (below > threshold) below = std::nextafter(below, -HUGE_VALF);
+  return std::midpoint<double>(below, std::nextafter(below, HUGE_VALF));
+}
 
 class Translator {
  public:
@@ -48,6 +59,7 @@ class Translator {
       own.terms.push_back(term(cut.column.second));
       own.terms.back().negated = cut.column.sign < 0;
     }
+    if (cut.column.sign == 0) own.threshold = before_rounding(cut.threshold);
     if (cut.members.empty()) return own;
     own.kind = rules::Condition::Kind::kName;
     // Without the other names, `apply` does not warn of one that it has never seen.

@@ -14,7 +14,7 @@ from peephole.envs.tasks import TaskLike
 
 
 class Lottery(gymnasium.Env[Any, Any]):
-    """One decision among three, on six values that mean nothing. Every action pays a normal draw."""
+    """One decision among three, on six values that mean nothing. Each pays a normal draw."""
 
     observation_space = Box(-np.inf, np.inf, (6,))
     action_space = Discrete(3)

@@ -27,9 +27,10 @@ class Linear {
   [[nodiscard]] std::size_t inputs() const { return slot_.rows; }
   [[nodiscard]] std::size_t outputs() const { return slot_.columns; }
 
-  void forward(const Weights& weights, Matrix<const float> input, Matrix<float> output) {
+  void forward(const Weights& weights, Matrix<const float> input, Matrix<float> output,
+               const Epilogue& after = {}) {
     forward_(input, slot_.matrix(weights.values()).slice_rows(0, input.columns()), output,
-             weights.version());
+             weights.version(), after);
   }
   void input_gradient(const Weights& weights, Matrix<const float> output_gradient,
                       Matrix<float> result) {

@@ -31,12 +31,13 @@ Matrix<const float> Mlp::forward(const Weights& weights, Matrix<const float> inp
   for (Layer& layer : layers_) {
     layer.input = input;
     layer.output.reshape(input.rows(), layer.linear.outputs());
+    const Epilogue after{layer.bias.values(weights.values()), layer.activation};
     if (map_ && &layer == &layers_.front()) {
       map_->forward(layer.linear.slot().matrix(weights.values()), input, layer.output);
+      after.apply(layer.output);
     } else {
-      layer.linear.forward(weights, input, layer.output);
+      layer.linear.forward(weights, input, layer.output, after);
     }
-    activate(layer.activation, layer.bias.values(weights.values()), layer.output);
     input = layer.output;
   }
   return input;

@@ -151,12 +151,21 @@ class Gaussian final : public Distribution {
   void set(Matrix<const float> parameters, Matrix<const std::uint8_t> /*masks*/) override {
     means_ = parameters.slice_columns(0, low_.size());
     log_deviations_ = parameters.slice_columns(low_.size(), low_.size());
+    inverse_deviations_.reshape(parameters.rows(), low_.size());
+    for (std::size_t row = 0; row < parameters.rows(); ++row) {
+      for (std::size_t i = 0; i < low_.size(); ++i) {
+        // A network gives every row the same.
+        const bool same = row > 0 && log_deviations_[row][i] == log_deviations_[row - 1][i];
+        inverse_deviations_[row][i] =
+            same ? inverse_deviations_[row - 1][i] : std::exp(-log_deviations_[row][i]);
+      }
+    }
   }
 
   void choose(std::size_t row, Random* random, std::span<float> choice) const override {
     for (std::size_t i = 0; i < choice.size(); ++i) {
       const auto noise = static_cast<float>(random != nullptr ? random->normal() : 0);
-      choice[i] = means_[row][i] + (noise * std::exp(log_deviations_[row][i]));
+      choice[i] = means_[row][i] + (noise / inverse_deviations_[row][i]);
     }
   }
 
@@ -170,7 +179,7 @@ class Gaussian final : public Distribution {
                                       std::span<const float> choice) const override {
     float sum = 0;
     for (std::size_t i = 0; i < choice.size(); ++i) {
-      const float z = (choice[i] - means_[row][i]) * std::exp(-log_deviations_[row][i]);
+      const float z = (choice[i] - means_[row][i]) * inverse_deviations_[row][i];
       sum -= (z * z / 2) + log_deviations_[row][i] + kLogRootTwoPi;
     }
     return sum;
@@ -187,15 +196,15 @@ class Gaussian final : public Distribution {
     const std::span<const float> theirs = dynamic_cast<const Gaussian&>(other).means_[row];
     float largest = 0;
     for (std::size_t i = 0; i < theirs.size(); ++i)
-      largest = std::max(largest,
-                         std::abs(means_[row][i] - theirs[i]) * std::exp(-log_deviations_[row][i]));
+      largest =
+          std::max(largest, std::abs(means_[row][i] - theirs[i]) * inverse_deviations_[row][i]);
     return std::erf(largest / (2 * std::numbers::sqrt2_v<float>));
   }
 
   void backward(std::size_t row, std::span<const float> choice, Slopes slopes,
                 std::span<float> gradient) const override {
     for (std::size_t i = 0; i < choice.size(); ++i) {
-      const float scale = std::exp(-log_deviations_[row][i]);
+      const float scale = inverse_deviations_[row][i];
       const float z = (choice[i] - means_[row][i]) * scale;
       gradient[i] = slopes.log_probability * z * scale;
       gradient[choice.size() + i] = (slopes.log_probability * ((z * z) - 1)) + slopes.entropy;
@@ -208,6 +217,7 @@ class Gaussian final : public Distribution {
   std::vector<float> low_, high_;
   std::vector<ActionScale> scales_;
   Matrix<const float> means_, log_deviations_;
+  Table<float> inverse_deviations_;
 };
 
 }  // namespace

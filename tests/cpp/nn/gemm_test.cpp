@@ -33,14 +33,17 @@ void expect_product(Form form, const Table<float>& left, const Table<float>& rig
 }
 
 void expect_all_products(Precision precision, double tolerance) {
-  constexpr std::array<std::array<std::size_t, 3>, 8> kShapes = {{{1, 1, 1},
-                                                                  {1, 7, 70},
-                                                                  {33, 1, 5},
-                                                                  {9, 37, 1},
-                                                                  {5, 3, 2},
-                                                                  {35, 67, 19},
-                                                                  {64, 64, 64},
-                                                                  {3, 1031, 2}}};
+  constexpr std::array<std::array<std::size_t, 3>, 11> kShapes = {{{1, 1, 1},
+                                                                   {2, 260, 257},
+                                                                   {260, 2, 257},
+                                                                   {4, 2100, 5},
+                                                                   {1, 7, 70},
+                                                                   {33, 1, 5},
+                                                                   {9, 37, 1},
+                                                                   {5, 3, 2},
+                                                                   {35, 67, 19},
+                                                                   {64, 64, 64},
+                                                                   {3, 1031, 2}}};
   Random random(1);
   for (const Form form : {Form::kPlain, Form::kLeftTransposed, Form::kRightTransposed}) {
     Gemm product(form, precision);
@@ -63,6 +66,26 @@ void expect_all_products(Precision precision, double tolerance) {
 
 TEST(Gemms, MatchPlainLoopsInF32) { expect_all_products(Precision::kF32, 1e-6); }
 
+TEST(Gemms, OfRandomSmallShapesAddToTheirResult) {
+  Random random(2);
+  for (int trial = 0; trial < 150; ++trial) {
+    const auto form = static_cast<Form>(trial % 3);
+    const auto side = [&] { return 1 + random.below(random.chance(0.5) ? 8 : 140); };
+    const std::array shape{side(), side(), side()};
+    SCOPED_TRACE(testing::Message() << shape[0] << " x " << shape[1] << " x " << shape[2]);
+    const std::size_t left_rows = form == Form::kLeftTransposed ? 1 : 0;
+    const std::size_t right_rows = form == Form::kRightTransposed ? 2 : 1;
+    const Table<float> left = random_table(shape[left_rows], shape[1 - left_rows], random);
+    const Table<float> right = random_table(shape[right_rows], shape[3 - right_rows], random);
+    Table<float> result(shape[0], shape[2]);
+    Gemm product(form, Precision::kF32, /*adds=*/true);
+    const auto version = random.chance(0.5) ? std::optional<std::uint64_t>(1) : std::nullopt;
+    for (int twice = 0; twice < 2; ++twice) product(left, right, result, version);
+    for (float& value : result.values()) value /= 2;
+    expect_product(form, left, right, result, 1e-6);
+  }
+}
+
 std::atomic<std::intptr_t> handlers_frame = 0;
 
 TEST(Gemms, LeaveSignalHandlersOnTheStack) {
@@ -72,8 +95,9 @@ TEST(Gemms, LeaveSignalHandlersOnTheStack) {
   Random random(1);
   Gemm product(Form::kLeftTransposed, Precision::kF32);
   for (const std::size_t inner : {64, 96, 700}) {
-    const Table<float> factor = random_table(inner, 64, random);
-    Table<float> result(64, 64);
+    // Wide enough to go to oneDNN.
+    const Table<float> factor = random_table(inner, 260, random);
+    Table<float> result(260, 260);
     for (int signal = 0; signal < 20; ++signal) {
       handlers_frame = 0;
       const itimerval soon{.it_value = {.tv_usec = 200}};

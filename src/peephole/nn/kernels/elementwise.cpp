@@ -37,19 +37,29 @@ void activate(Activation activation, std::span<const float> bias, Matrix<float> 
 
 template <Activation kActivation>
 void activate_backward_as(Matrix<const float> outputs, Matrix<float> gradient, float* bias) {
-  for (std::size_t row = 0; row < outputs.rows(); ++row) {
-    const float* output = outputs[row].data();
-    float* slope = gradient[row].data();
+  // The bias gets the sum of a few rows at once, which spares most of its loads and stores.
+  const auto take_rows = [=](std::size_t first, auto count) HWY_ATTR {
+    const float* output = outputs[first].data();
+    float* slope = gradient[first].data();
     for_lanes(outputs.columns(), [=](auto d, std::size_t i) HWY_ATTR {
-      [[maybe_unused]] const auto y = hn::LoadU(d, output + i);
-      auto g = hn::LoadU(d, slope + i);
-      if constexpr (kActivation == Activation::kRelu)
-        g = hn::IfThenElseZero(hn::Gt(y, hn::Zero(d)), g);
-      if constexpr (kActivation == Activation::kTanh) g = hn::Mul(g, tanh_slope(d, y));
-      hn::StoreU(g, d, slope + i);
-      add_to(d, g, bias + i);
+      auto sum = hn::LoadU(d, bias + i);
+      for (std::size_t row = 0; row < count; ++row) {
+        [[maybe_unused]] const auto y = hn::LoadU(d, output + (row * outputs.stride()) + i);
+        float* const place = slope + (row * gradient.stride()) + i;
+        auto g = hn::LoadU(d, place);
+        if constexpr (kActivation == Activation::kRelu)
+          g = hn::IfThenElseZero(hn::Gt(y, hn::Zero(d)), g);
+        if constexpr (kActivation == Activation::kTanh) g = hn::Mul(g, tanh_slope(d, y));
+        if constexpr (kActivation != Activation::kIdentity) hn::StoreU(g, d, place);
+        sum = hn::Add(sum, g);
+      }
+      hn::StoreU(sum, d, bias + i);
     });
-  }
+  };
+  constexpr std::integral_constant<std::size_t, 4> kAtOnce;
+  std::size_t row = 0;
+  for (; row + kAtOnce <= outputs.rows(); row += kAtOnce) take_rows(row, kAtOnce);
+  for (; row < outputs.rows(); ++row) take_rows(row, std::integral_constant<std::size_t, 1>());
 }
 
 void activate_backward(Activation activation, Matrix<const float> outputs, Matrix<float> gradient,

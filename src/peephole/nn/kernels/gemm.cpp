@@ -109,6 +109,15 @@ void multiply_unpacked(const Shape& shape, Gemm::Form form, Matrix<const float> 
       "oneDNN could not run a matrix product");
 }
 
+bool is_small(const Shape& shape, Gemm::Form form) {
+  constexpr std::size_t kMostWeights = std::size_t{128} * 512;
+  // On longer sums, which are a convolution's gradients, oneDNN's copy of the left factor pays.
+  constexpr std::size_t kMostTerms = 2048;
+  return form == Gemm::Form::kLeftTransposed
+             ? shape.rows * shape.columns <= kMostWeights && shape.inner <= kMostTerms
+             : shape.inner * shape.columns <= kMostWeights;
+}
+
 }  // namespace
 
 bool supports(Precision precision) {
@@ -200,21 +209,31 @@ Gemm::Gemm(Gemm&& other) noexcept = default;
 Gemm& Gemm::operator=(Gemm&& other) noexcept = default;
 Gemm::~Gemm() = default;
 
-void Gemm::operator()(Matrix<const float> left, Matrix<const float> right, Matrix<float> result,
-                      std::optional<std::uint64_t> right_version) {
+void Gemm::operator()(const Matrix<const float>& left, const Matrix<const float>& right,
+                      const Matrix<float>& result, std::optional<std::uint64_t> right_version,
+                      const Epilogue& after) {
   const Shape shape{result.rows(), form_ == Form::kLeftTransposed ? left.rows() : left.columns(),
                     result.columns(), right_version.has_value(), adds_};
   assert(left.rows() * left.columns() == shape.rows * shape.inner);
   assert(right.rows() * right.columns() == shape.inner * shape.columns);
   assert(result.stride() == result.columns());
+  if (precision_ == Precision::kF32 && is_small(shape, form_)) {
+    const auto factor = [&](const Matrix<const float>& matrix, Form transposes) {
+      return form_ == transposes ? Strided::of(matrix).transposed() : Strided::of(matrix);
+    };
+    small_(factor(left, Form::kLeftTransposed), factor(right, Form::kRightTransposed), result,
+           adds_, right_version, after);
+    return;
+  }
   const OneThread one_thread;
   const SignalsWait signals_wait(shape.inner);
   if (precision_ == Precision::kF32 && (!shape.packed || shape.columns == 1)) {
     multiply_unpacked(shape, form_, left, right, result);
-    return;
+  } else {
+    if (!plan_ || plan_->shape() != shape) plan_ = std::make_unique<Plan>(shape, form_, precision_);
+    plan_->run(left, right, result, right_version);
   }
-  if (!plan_ || plan_->shape() != shape) plan_ = std::make_unique<Plan>(shape, form_, precision_);
-  plan_->run(left, right, result, right_version);
+  after.apply(result);
 }
 
 }  // namespace peephole::nn

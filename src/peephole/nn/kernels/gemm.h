@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "peephole/core/matrix.h"
+#include "peephole/nn/kernels/small_gemm.h"
 
 namespace peephole::nn {
 
@@ -14,8 +15,8 @@ enum class Precision : std::uint8_t { kF32, kBf16 };
 /// Whether this processor can multiply in `precision`.
 [[nodiscard]] bool supports(Precision precision);
 
-/// One matrix product on oneDNN, on the calling thread. It is planned on the first call and again
-/// only when the shapes change, so keep one for each place where a product is needed.
+/// One matrix product on the calling thread: a SmallGemm, or oneDNN's if it is large or in bf16. It
+/// keeps a plan or packed weights between calls, so keep one for each place that needs a product.
 class Gemm {
  public:
   enum class Form : std::uint8_t { kPlain, kLeftTransposed, kRightTransposed };
@@ -29,8 +30,9 @@ class Gemm {
   /// `result` = `left` x `right`, one of them transposed as the form says. No matrix may have
   /// gaps between its rows. With `right_version`, `right` is packed once, and read again only
   /// when the version changes.
-  void operator()(Matrix<const float> left, Matrix<const float> right, Matrix<float> result,
-                  std::optional<std::uint64_t> right_version = {});
+  void operator()(const Matrix<const float>& left, const Matrix<const float>& right,
+                  const Matrix<float>& result, std::optional<std::uint64_t> right_version = {},
+                  const Epilogue& after = {});
 
  private:
   class Plan;
@@ -38,6 +40,7 @@ class Gemm {
   Precision precision_;
   bool adds_;
   std::unique_ptr<Plan> plan_;
+  SmallGemm small_;
 };
 
 }  // namespace peephole::nn

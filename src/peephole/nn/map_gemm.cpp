@@ -50,6 +50,8 @@ void MapGemm::backward(Matrix<const float> weights, Matrix<const float> values,
     rest_.to_weights(values, output_gradient,
                      weight_gradient.slice_rows(positions * channels, values.columns()));
   }
+  const std::size_t read = (positions * channels) + values.columns();
+  std::ranges::fill(weight_gradient.values().subspan(read * weight_gradient.columns()), 0.0F);
   for (std::size_t position = 0; position < positions; ++position) {
     Gemms& products = collect(position);
     results_.reshape(vectors_.rows(), output_gradient.columns());

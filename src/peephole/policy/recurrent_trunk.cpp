@@ -21,6 +21,8 @@ class RecurrentTrunk final : public Trunk {
         attention_(selector_->attention()),
         attended_(attention_ != nullptr ? attention_->outputs() : 0),
         slots_(config.spec.input.slots),
+        shares_map_(config.share_patches && encoder.map_width() > 0 &&
+                    config.spec.selector->type == "all"),
         width_(attended_ + selector_->outputs() + encoder.feedback_width() + slots_) {
     const std::size_t reader = layout.entries().size();
     for (const Block& block : config.spec.cores) add_core(layout, block, config.precision, prefix);
@@ -51,8 +53,11 @@ class RecurrentTrunk final : public Trunk {
                         features.columns() + encoder_->feedback_width());
       pieces = allowed_pieces_;
     }
-    Matrix<const float> memory =
-        join_columns(select(weights, features, inputs), pieces, with_pieces_);
+    Matrix<const float> selected = select(weights, features, inputs);
+    cores_.front()->read_map(shares() ? encoder_->cnn() : nullptr);
+    if (const std::size_t map = encoder_->map_width(); shares())
+      selected = without_gaps(selected.slice_columns(map, selected.columns() - map), beside_map_);
+    Matrix<const float> memory = join_columns(selected, pieces, with_pieces_);
     std::size_t first = 0;
     for (const auto& core : cores_) {
       memory = core->forward(weights, memory, inputs.starts,
@@ -75,18 +80,21 @@ class RecurrentTrunk final : public Trunk {
                         InputGradient::kSkip);
     }
     Matrix<float> gradient = output_gradient.slice_columns(0, width_);
+    const bool through_selector = selector_->learns() && !shares();
     for (std::size_t layer = cores_.size(); layer-- > 0;) {
-      const bool wanted = layer > 0 || selector_->learns();
+      const bool wanted = layer > 0 || through_selector;
       gradient = cores_[layer]->backward(weights, gradient, gradients,
                                          wanted ? InputGradient::kCompute : InputGradient::kSkip);
     }
-    if (selector_->learns()) {
+    if (through_selector) {
       selector_->backward(weights, gradient.slice_columns(attended_, selector_->outputs()),
                           gradients);
     }
   }
 
  private:
+  [[nodiscard]] bool shares() const { return shares_map_ && !ablates(); }
+
   void add_core(nn::Layout& layout, const Block& block, nn::Precision precision,
                 const std::string& prefix) {
     std::map<std::string, decltype(nn::CoreType::make)> makers;
@@ -126,13 +134,15 @@ class RecurrentTrunk final : public Trunk {
   nn::Attention* attention_;
   std::size_t attended_;
   std::size_t slots_;
+  /// Whether the first core can take the map from the CNN itself, each distinct vector once.
+  bool shares_map_;
   /// Of the last core's output.
   std::size_t width_;
   std::size_t state_width_ = 0;
   std::vector<std::unique_ptr<nn::Core>> cores_;
   std::optional<nn::Mlp> branch_;
   Table<float> allowed_, core_input_, values_, output_, branch_gradient_;
-  Table<float> allowed_pieces_, with_pieces_, summary_;
+  Table<float> allowed_pieces_, beside_map_, with_pieces_, summary_;
 };
 
 }  // namespace

@@ -39,6 +39,10 @@ class Core {
   /// A state starts with the last output. All 0 is a blank memory.
   [[nodiscard]] virtual std::size_t state_width() const = 0;
 
+  /// From now on, if not null, the input lacks its first columns, which are this CNN's last map. A
+  /// backward pass then adds to the map's gradient, and gives none for the input.
+  virtual void read_map(Convolutions* map) = 0;
+
   /// `state` has a row for each sequence, and is advanced to the end. `starts` has a flag for
   /// each row of `input`, which must live until the backward pass.
   virtual Matrix<const float> forward(const Weights& weights, Matrix<const float> input,

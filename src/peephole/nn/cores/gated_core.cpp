@@ -1,6 +1,7 @@
 #include "peephole/nn/cores/gated_core.h"
 
 #include <cmath>
+#include <optional>
 
 namespace peephole::nn {
 namespace {
@@ -32,6 +33,11 @@ class GatedCore final : public Core {
 
   [[nodiscard]] std::size_t state_width() const override { return shape_.width + cell_width(); }
 
+  void read_map(Convolutions* map) override {
+    if (map == nullptr) map_.reset();
+    if (map != nullptr && !map_) map_.emplace(*map, shape_.precision);
+  }
+
   Matrix<const float> forward(const Weights& weights, Matrix<const float> input,
                               std::span<const std::uint8_t> starts, Matrix<float> state) override;
   Matrix<float> backward(const Weights& weights, Matrix<const float> output_gradient,
@@ -46,6 +52,7 @@ class GatedCore final : public Core {
   Attention* attention_;
   Linear from_input_, from_hidden_;
   Slot bias_;
+  std::optional<MapGemm> map_;
 
   std::size_t sequences_ = 0;
   Matrix<const float> input_;
@@ -87,7 +94,11 @@ Matrix<const float> GatedCore::forward(const Weights& weights, Matrix<const floa
   copy_rows(hidden_state, hidden_.view().slice_rows(0, sequences_));
   copy_rows(cell_state, cell_.view().slice_rows(0, sequences_));
 
-  if (attention_ == nullptr) from_input_.forward(weights, input, gates_);
+  if (map_) {
+    map_->forward(from_input_.slot().matrix(weights.values()), input, gates_);
+  } else if (attention_ == nullptr) {
+    from_input_.forward(weights, input, gates_);
+  }
   for (std::size_t first = 0; first < rows; first += sequences_) {
     const GateStep step = step_at(first);
     if (attention_ != nullptr) {
@@ -135,6 +146,11 @@ Matrix<float> GatedCore::backward(const Weights& weights, Matrix<const float> ou
 
   const Matrix<const float> hidden = hidden_.view().slice_rows(0, rows);
   from_hidden_.weight_gradient(hidden, recurrent, gradients);
+  if (map_) {
+    const Slot& slot = from_input_.slot();
+    map_->backward(slot.matrix(weights.values()), input_, gates_, slot.matrix(gradients));
+    return {};
+  }
   from_input_.weight_gradient(input_, gates_, gradients);
   if (attention_ != nullptr) {
     attention_->end_backward(weights, hidden, gradients);

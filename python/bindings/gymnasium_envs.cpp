@@ -35,6 +35,7 @@ class GymnasiumEnvs final : public PythonEnv {
     nb::object written;
     for_each_env([&](std::size_t row) {
       if (row == 0) written = values_.write_actions(actions, *dtype_);
+      if (batch.skip(row)) return;
       advance(row, nb::object(written[row]), batch);
       values_.report_lost_precision(source());
     });

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <deque>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -62,8 +63,10 @@ class alignas(64) PoolThread {
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the owner does its parts
     }
   }
+  /// With no thread of its own: another may `help` until `end`.
+  explicit PoolThread(std::defer_lock_t /*unstarted*/) {}
   ~PoolThread() {
-    set(State::kEnding);
+    end();
     if (thread_.joinable()) thread_.join();
   }
   PoolThread(const PoolThread&) = delete;
@@ -81,6 +84,17 @@ class alignas(64) PoolThread {
     set(State::kIdle);
   }
 
+  /// It leaves early if its core is wanted again and again.
+  void help() {
+    for (int contended = 0; state_ != State::kEnding;) {
+      const Spin spin = spin_until([this] { return wanted(); });
+      if (spin == Spin::kContended && ++contended == 3) return;
+      if (spin != Spin::kDone) sleep_until([this] { return wanted(); });
+      run_if_unclaimed();
+    }
+  }
+  void end() { set(State::kEnding); }
+
   /// Waits for the part, and returns what it threw.
   std::exception_ptr finish() {
     const auto idle = [this] { return state_ == State::kIdle; };
@@ -93,14 +107,17 @@ class alignas(64) PoolThread {
 
   enum class Spin : std::uint8_t { kDone, kTooLong, kContended };
 
+  [[nodiscard]] bool wanted() const {
+    return state_ == State::kOffered || state_ == State::kEnding;
+  }
+
   /// On a busy machine it mostly stays away, and its owner runs the parts one after another.
   void serve() {
-    const auto wanted = [this] { return state_ == State::kOffered || state_ == State::kEnding; };
     auto absence = kShortestAbsence;
     PoolClock::time_point returned;
     while (state_ != State::kEnding) {
-      const Spin spin = spin_until(wanted);
-      if (spin == Spin::kTooLong) sleep_until(wanted);
+      const Spin spin = spin_until([this] { return wanted(); });
+      if (spin == Spin::kTooLong) sleep_until([this] { return wanted(); });
       if (spin == Spin::kContended) {
         const bool again = PoolClock::now() < returned + (2 * kLongestSpin);
         absence = again ? std::min(2 * absence, kLongestAbsence) : kShortestAbsence;
@@ -148,6 +165,9 @@ class alignas(64) PoolThread {
   std::thread thread_;
 };
 
+/// Under `alongside`, the calling thread, which stands in for this thread's pool.
+thread_local PoolThread* borrowed = nullptr;
+
 /// The threads that work for one calling thread, and end with it.
 class ThreadPool {
  public:
@@ -186,23 +206,55 @@ std::size_t available_cores() {
 
 void run_workers(std::size_t workers, void (*call)(const void*, std::size_t), const void* job) {
   // Inside a job, the cores are taken already.
-  if (workers <= 1 || inside_job) {
+  if (workers <= 1 || inside_job || (borrowed != nullptr && workers > 2)) {
     for (std::size_t worker = 0; worker < workers; ++worker) call(job, worker);
     return;
   }
   thread_local ThreadPool pool;
-  std::deque<PoolThread>& threads = pool.at_least(workers - 1);
-  for (std::size_t worker = 1; worker < workers; ++worker) {
-    threads[worker - 1].offer({call, job, worker, nullptr});
-  }
+  std::deque<PoolThread>& threads = pool.at_least(borrowed != nullptr ? 0 : workers - 1);
+  const auto thread_of = [&](std::size_t worker) -> PoolThread& {
+    return borrowed != nullptr ? *borrowed : threads[worker - 1];
+  };
+  for (std::size_t worker = 1; worker < workers; ++worker)
+    thread_of(worker).offer({call, job, worker, nullptr});
   WorkerPart own{call, job, 0, nullptr};
   own.run();
-  for (std::size_t worker = 1; worker < workers; ++worker) threads[worker - 1].run_if_unclaimed();
+  for (std::size_t worker = 1; worker < workers; ++worker) thread_of(worker).run_if_unclaimed();
   for (std::size_t worker = 1; worker < workers; ++worker) {
-    const std::exception_ptr failure = threads[worker - 1].finish();
+    const std::exception_ptr failure = thread_of(worker).finish();
     if (!own.failure) own.failure = failure;
   }
   if (own.failure) std::rethrow_exception(own.failure);
+}
+
+void alongside(std::size_t threads, const std::function<void()>& own,
+               const std::function<void()>& other) {
+  if (threads <= 1) {
+    own();
+    other();
+    return;
+  }
+  PoolThread caller(std::defer_lock);
+  const std::thread::id callers_id = std::this_thread::get_id();
+  std::atomic<bool> lent = false;
+  in_parallel(2, [&](std::size_t worker) {
+    if (worker == 0) {
+      own();
+      if (lent) caller.help();
+    } else if (std::this_thread::get_id() == callers_id) {
+      other();
+    } else {
+      inside_job = false;
+      borrowed = threads == 2 ? &caller : nullptr;
+      lent = threads == 2;
+      const auto give_back = [](PoolThread* thread) {
+        borrowed = nullptr;
+        thread->end();
+      };
+      const std::unique_ptr<PoolThread, decltype(give_back)> loan(&caller, give_back);
+      other();
+    }
+  });
 }
 
 }  // namespace peephole

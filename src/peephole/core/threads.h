@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <functional>
 
 namespace peephole {
 
@@ -31,6 +32,15 @@ void in_parallel(std::size_t workers, const Job& job) {
       workers,
       [](const void* erased, std::size_t worker) { (*static_cast<const Job*>(erased))(worker); },
       &job);
+}
+
+/// Runs `own` on the calling thread and `other` beside it, on `threads` in all. The parallel parts
+/// of `other` should have `workers_alongside(threads)`.
+void alongside(std::size_t threads, const std::function<void()>& own,
+               const std::function<void()>& other);
+/// On two threads, the calling one takes up the second part of each job once its own work is done.
+[[nodiscard]] inline std::size_t workers_alongside(std::size_t threads) {
+  return threads > 2 ? threads - 1 : threads;
 }
 
 /// Calls `job(number)` for each number below `jobs`, on whichever of `threads` is free.

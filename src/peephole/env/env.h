@@ -34,6 +34,16 @@ struct Batch {
   Buffer<std::uint8_t> lost_life;
   /// The last observation of the episode. Written only in rows where one has just ended.
   Table<float> final_observations;
+  /// Set by the caller where it wants no more of an environment, which the Env may then `skip`.
+  Buffer<std::uint8_t> retired;
+
+  /// Returns whether the row is retired, in which case it now holds a step that changed nothing.
+  bool skip(std::size_t env_id) {
+    if (retired[env_id] == 0) return false;
+    rewards[env_id] = 0;
+    terminated[env_id] = truncated[env_id] = 0;
+    return true;
+  }
 
   [[nodiscard]] bool ended(std::size_t env_id) const {
     return terminated[env_id] != 0 || truncated[env_id] != 0;

@@ -19,7 +19,8 @@ Stepper::Stepper(std::unique_ptr<Env> env, std::size_t first)
 
 void Stepper::reset(std::span<const std::uint64_t> seeds) {
   std::ranges::fill(starts_, 1);
-  for (auto* flags : {&idle_, &batch_.terminated, &batch_.truncated}) std::ranges::fill(*flags, 0);
+  for (auto* flags : {&idle_, &batch_.terminated, &batch_.truncated, &batch_.retired})
+    std::ranges::fill(*flags, 0);
   std::ranges::fill(lengths_, 0);
   env_->reset(seeds, batch_);
   for (std::size_t env_id = 0; env_id < num_envs(); ++env_id) check_next(env_id);

@@ -32,6 +32,9 @@ class Stepper {
   void reset(std::span<const std::uint64_t> seeds);
   void step(Matrix<const float> actions);
 
+  /// Until the next reset, this environment need not be stepped, and its row means nothing.
+  void retire(std::size_t env_id) { batch_.retired[env_id] = 1; }
+
   /// The outcome of the last step, and what to act on next.
   [[nodiscard]] const Batch& batch() const { return batch_; }
   /// What the last step led to: in a row whose episode has ended, its last observation.

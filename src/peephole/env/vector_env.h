@@ -84,6 +84,7 @@ class VectorEnv final : public Env {
 
   void step(Matrix<const float> actions, Batch& batch) override {
     for (std::size_t row = 0; row < num_envs(); ++row) {
+      if (batch.skip(row)) continue;
       auto& [instance, random] = slots_[row];
       const Outcome outcome = instance.step(actions[row], random);
       batch.rewards[row] = outcome.reward;

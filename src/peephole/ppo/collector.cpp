@@ -43,6 +43,7 @@ class Recorder {
       std::ranges::copy(made.observations[env_id], rollout_->observations[row(env_id)].begin());
       std::ranges::copy(made.choices[env_id], rollout_->choices[row(env_id)].begin());
       rollout_->log_probabilities[row(env_id)] = made.log_probabilities[env_id];
+      rollout_->importances[row(env_id)] = 1;
       rollout_->values[row(env_id)] = made.values[env_id];
       keep(made.pieces, rollout_->pieces, env_id);
       keep(made.parameters, rollout_->parameters, env_id);

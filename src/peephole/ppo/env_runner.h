@@ -38,6 +38,7 @@ class alignas(64) EnvRunner : public old_names::OfEnvRunner<EnvRunner> {
   Actor::Decision decide(bool sample);
   /// Throws, naming the environment and the step, if the task does or returns something unusable.
   void step(Matrix<const float> actions) { stepper_.step(actions); }
+  void retire(std::size_t env_id) { stepper_.retire(env_id); }
 
   /// The outcome of the last step.
   [[nodiscard]] const Batch& batch() const { return stepper_.batch(); }

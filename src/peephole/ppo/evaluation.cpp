@@ -34,6 +34,7 @@ Evaluation evaluate(const Policy& policy, std::unique_ptr<Env> env,
     const Actor::Decision decision = runner.decide(options.sample);
     counted.clear();
     for (std::size_t env_id = 0; env_id < left.size(); ++env_id) {
+      if (left[env_id] == 0) runner.retire(env_id);
       if (left[env_id] > 0 && !runner.idle(env_id)) counted.push_back(env_id);
     }
     if (options.watch) options.watch(runner, decision, counted);

@@ -1,6 +1,7 @@
 #include "peephole/ppo/host_update.h"
 
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "peephole/core/threads.h"
@@ -19,6 +20,33 @@ struct alignas(64) UpdateWorker {
         parameter_gradient(batch.starts.size(), distribution->parameter_width()),
         value_gradient(batch.starts.size()) {}
 
+  /// Fills the batch and sets the distribution. Returns the values.
+  std::span<const float> forward(const Policy& policy, const Rollout& rollout,
+                                 std::span<const std::size_t> sequences) {
+    batch.gather(rollout, sequences);
+    const Backend::Outputs outputs =
+        backend->forward(policy.weights(), policy.normalizer(), batch.inputs(), batch.states);
+    distribution->set(outputs.parameters, batch.masks);
+    return outputs.values;
+  }
+
+  /// Of the sequence at `place` in that batch.
+  void write_back(std::size_t place, std::span<const float> values, std::size_t sequence,
+                  Rollout& rollout) const {
+    // A few steps that have become far likelier must not decide the update.
+    constexpr float kMaxImportance = 3;
+    for (std::size_t step = 0; step < rollout.sequence; ++step) {
+      const std::size_t from = (step * share.count) + place;
+      const std::size_t row = (sequence * rollout.sequence) + step;
+      const float present = distribution->log_probability(from, batch.choices[from]);
+      const float acted = std::exchange(rollout.log_probabilities[row], present);
+      rollout.importances[row] = std::min(std::exp(present - acted), kMaxImportance);
+      // What follows a cut is no longer at hand. Its value is taken to have moved as this one has.
+      const float moved = values[from] - std::exchange(rollout.values[row], values[from]);
+      if (rollout.terminated[row] == 0) rollout.bootstraps[row] += moved;
+    }
+  }
+
   Share share;
   std::unique_ptr<Backend> backend;
   std::unique_ptr<Distribution> distribution;
@@ -36,6 +64,23 @@ class HostUpdate final : public UpdateBackend {
       workers_.push_back(std::make_unique<UpdateWorker>(*context.policy, rollout,
                                                         share_of(each_, index, workers)));
     }
+  }
+
+  void catch_up(Rollout& rollout) override {
+    const std::size_t count = context_.config->sequences_per_rollout();
+    in_parallel(workers_.size(), [&](std::size_t index) {
+      UpdateWorker& worker = *workers_[index];
+      const Share own = share_of(count, index, workers_.size());
+      std::vector<std::size_t> sequences(worker.share.count);
+      for (std::size_t done = 0; done < own.count; done += sequences.size()) {
+        // A batch keeps its shape, so a short last one repeats a sequence.
+        for (std::size_t place = 0; place < sequences.size(); ++place)
+          sequences[place] = own.first + std::min(done + place, own.count - 1);
+        const std::span<const float> values = worker.forward(*context_.policy, rollout, sequences);
+        for (std::size_t place = 0; place < std::min(sequences.size(), own.count - done); ++place)
+          worker.write_back(place, values, sequences[place], rollout);
+      }
+    });
   }
 
   double estimate_advantages(Rollout& rollout) override {
@@ -58,11 +103,9 @@ class HostUpdate final : public UpdateBackend {
     const Policy& policy = *context_.policy;
     in_parallel(workers_.size(), [&](std::size_t index) {
       UpdateWorker& worker = *workers_[index];
-      worker.batch.gather(*rollout_, sequences.subspan(worker.share.first, worker.share.count));
-      const Backend::Outputs outputs = worker.backend->forward(
-          policy.weights(), policy.normalizer(), worker.batch.inputs(), worker.batch.states);
-      worker.distribution->set(outputs.parameters, worker.batch.masks);
-      worker.losses = objective.evaluate(worker.batch, *worker.distribution, outputs.values,
+      const std::span<const float> values = worker.forward(
+          policy, *rollout_, sequences.subspan(worker.share.first, worker.share.count));
+      worker.losses = objective.evaluate(worker.batch, *worker.distribution, values,
                                          worker.parameter_gradient, worker.value_gradient);
       worker.backend->backward(policy.weights(), worker.parameter_gradient, worker.value_gradient,
                                context_.optimizer->gradient(index));

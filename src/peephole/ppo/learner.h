@@ -28,6 +28,8 @@ class Learner {
   Learner& operator=(const Learner&) = delete;
   ~Learner();
 
+  /// As in UpdateBackend. It comes before the advantages.
+  void catch_up(Rollout& rollout) { backend_->catch_up(rollout); }
   /// For the next `update`. Returns the explained variance.
   double estimate_advantages(Rollout& rollout) { return backend_->estimate_advantages(rollout); }
 

@@ -28,7 +28,8 @@ Losses Objective::evaluate(const Transitions& steps, const Distribution& distrib
         distribution.log_probability(row, steps.choices[row]) - steps.log_probabilities[row],
         -kMaxLogRatio, kMaxLogRatio);
     const float ratio = std::exp(log_ratio);
-    const float advantage = (steps.advantages[row] - advantage_mean) * advantage_scale;
+    const float advantage =
+        (steps.advantages[row] - advantage_mean) * advantage_scale * steps.importances[row];
     const float free = ratio * advantage;
     const float clipped = std::clamp(ratio, 1 - clip, 1 + clip) * advantage;
     const float error = values[row] - steps.returns[row];

@@ -93,6 +93,12 @@ std::vector<Setting> ppo_settings() {
               "and a rare wild one clipped. It needs `ppo.normalize_rewards` and no "
               "`ppo.reward_clip`."}
           .formerly(false),
+      Setting{"ppo.overlap", false,
+              "Whether the task plays the next rollout while the last is learned from. The default "
+              "is true for a Gymnasium task on several threads. It has no effect on a task whose "
+              "state is saved, on a device, or with several ranks."}
+          .changes_on_resume()
+          .formerly(false),
   };
 }
 
@@ -116,7 +122,8 @@ PpoConfig::PpoConfig(const Settings& settings)
       end_at_lost_life(settings.flag("ppo.end_at_lost_life")),
       normalize_advantages(settings.flag("ppo.normalize_advantages")),
       normalize_rewards(settings.flag("ppo.normalize_rewards")),
-      robust_rewards(settings.flag("ppo.robust_rewards")) {
+      robust_rewards(settings.flag("ppo.robust_rewards")),
+      overlap(settings.flag("ppo.overlap")) {
   for (const auto& [key, size] :
        {std::pair{"ppo.horizon", horizon}, {"ppo.minibatch", minibatch}}) {
     if (size % sequence != 0) {

@@ -51,6 +51,7 @@ struct PpoConfig {
   bool normalize_advantages;
   bool normalize_rewards;
   bool robust_rewards;
+  bool overlap;
 };
 
 }  // namespace peephole

@@ -26,7 +26,8 @@ Transitions::Transitions(const Spaces& spaces, std::size_t rows)
       previous_rewards(rows),
       log_probabilities(rows),
       advantages(rows),
-      returns(rows) {}
+      returns(rows),
+      importances(rows, 1) {}
 
 double Transitions::bytes_per_row(const Spaces& spaces) {
   constexpr std::size_t kScalars = 16;  // those of a Rollout and its records of episodes included
@@ -58,25 +59,42 @@ Minibatch::Minibatch(const Spaces& spaces, const Rollout& rollout, std::size_t s
 void Minibatch::gather(const Rollout& rollout, std::span<const std::size_t> sequences) {
   masks.reshape(starts.size(), rollout.masks.columns());
   pieces.reshape(starts.size(), rollout.pieces.columns());
-  for (std::size_t place = 0; place < sequences.size(); ++place) {
-    std::ranges::copy(rollout.states[sequences[place]], states[place].begin());
-    for (std::size_t step = 0; step < rollout.sequence; ++step) {
-      const std::size_t from = (sequences[place] * rollout.sequence) + step;
-      const std::size_t to = (step * sequences.size()) + place;
-      std::ranges::copy(rollout.observations[from], observations[to].begin());
-      std::ranges::copy(rollout.previous_actions[from], previous_actions[to].begin());
-      std::ranges::copy(rollout.choices[from], choices[to].begin());
-      std::ranges::copy(rollout.pieces[from], pieces[to].begin());
-      std::ranges::copy(rollout.masks[from], masks[to].begin());
-      if (pixels.columns() > 0) copy_stack(rollout, from, pixels[to]);
-      starts[to] = rollout.starts[from];
-      valid[to] = rollout.valid[from];
-      previous_rewards[to] = rollout.previous_rewards[from];
-      log_probabilities[to] = rollout.log_probabilities[from];
-      advantages[to] = rollout.advantages[from];
-      returns[to] = rollout.returns[from];
+  // One array at a time, since a call of memmove for each short row would take longer than it does.
+  const auto each_row = [&](const auto& copy) {
+    for (std::size_t place = 0; place < sequences.size(); ++place) {
+      for (std::size_t step = 0; step < rollout.sequence; ++step)
+        copy((sequences[place] * rollout.sequence) + step, (step * sequences.size()) + place);
     }
-  }
+  };
+  const auto gather_rows = [&]<typename T>(const Table<T>& source, Table<T>& target) {
+    const Matrix<const T> whole = source;
+    const Matrix<T> part = target;
+    if (whole.columns() == 1) {
+      each_row([=](std::size_t from, std::size_t to) { part[to][0] = whole[from][0]; });
+    } else if (whole.columns() > 1) {
+      each_row([=](std::size_t from, std::size_t to) {
+        std::ranges::copy(whole[from], part[to].begin());
+      });
+    }
+  };
+  for (const auto table : {&Transitions::observations, &Transitions::previous_actions,
+                           &Transitions::choices, &Transitions::pieces})
+    gather_rows(rollout.*table, this->*table);
+  gather_rows(rollout.masks, masks);
+  each_row([&](std::size_t from, std::size_t to) {
+    previous_rewards[to] = rollout.previous_rewards[from];
+    log_probabilities[to] = rollout.log_probabilities[from];
+    advantages[to] = rollout.advantages[from];
+    returns[to] = rollout.returns[from];
+    importances[to] = rollout.importances[from];
+  });
+  each_row([&](std::size_t from, std::size_t to) {
+    starts[to] = rollout.starts[from];
+    valid[to] = rollout.valid[from];
+    if (pixels.columns() > 0) copy_stack(rollout, from, pixels[to]);
+  });
+  for (std::size_t place = 0; place < sequences.size() && states.columns() > 0; ++place)
+    std::ranges::copy(rollout.states[sequences[place]], states[place].begin());
 }
 
 }  // namespace peephole

@@ -25,6 +25,8 @@ struct Transitions {
   /// 0 at the dummy steps of next-step autoreset, which count for nothing.
   Buffer<std::uint8_t> valid;
   Buffer<float> previous_rewards, log_probabilities, advantages, returns;
+  /// What a step's advantage is weighted by. It is 1 unless an earlier policy took the step.
+  Buffer<float> importances;
 };
 
 /// The steps between two updates. Step t of environment e is row e * horizon + t, so a sequence

@@ -28,7 +28,7 @@ void require_room(const Spaces& spaces, const Settings& settings, std::size_t th
   const double weights = times(backend->layout().size(), times(12 + (4 * threads), sizeof(float)));
   const double step = Transitions::bytes_per_row(spaces);
   const double rollout =
-      times(config.envs * config.horizon, step) +
+      times(config.envs * config.horizon * (config.overlap ? 2 : 1), step) +
       times(config.sequences_per_rollout(), times(backend->state_width(), sizeof(float)));
   const double scratch =
       times(config.minibatch + config.envs,
@@ -92,30 +92,72 @@ Trainer::Trainer(const Task& task, std::vector<std::unique_ptr<Env>> envs, const
       policy_(envs.front()->spaces(), settings, seed, runtime.foreign),
       rollout_(policy_.spaces(), config_, policy_.backend(Backend::Purpose::kActing)->state_width(),
                policy_.spec().input.frames),
-      collector_(policy_, std::move(envs)),
+      threads_(threads),
+      prefetch_(config_.overlap && envs.size() == 1 && envs.front()->save(0).empty() &&
+                        policy_.config().native() && communicator_->size() == 1
+                    ? std::make_unique<Prefetch>(policy_, rollout_)
+                    : nullptr),
+      collector_(prefetch_ ? prefetch_->acting() : policy_, std::move(envs)),
       observation_screen_(policy_),
       reward_screen_(config_.envs),
       reward_scaler_(config_.envs),
-      learner_(policy_, config_, rollout_, threads, *communicator_, runtime.foreign_update),
+      learner_(policy_, config_, rollout_, prefetch_ ? workers_alongside(threads) : threads,
+               *communicator_, runtime.foreign_update),
       random_(for_rank(Random(seed, 1), communicator_->rank())),
       recent_returns_(kRecentEpisodes),
       recent_lengths_(kRecentEpisodes) {
   if (policy_.spec().input.slots == 0) return;
   finder_ = std::make_unique<found::Finder>(policy_, learner_.optimizer(), task, settings, rollout_,
-                                            seed, threads, *communicator_);
+                                            seed, prefetch_ ? workers_alongside(threads) : threads,
+                                            *communicator_);
 }
 
 Trainer::~Trainer() = default;
 
-void Trainer::iterate(double done) {
+void Trainer::iterate(double done, std::uint64_t total_steps) {
+  rethrow_from_ahead();
+  if (prefetch_) prefetch_->follow();
+  const bool played_ahead = obtain_rollout();
+  const std::uint64_t steps = progress_.steps + std::ranges::count(rollout_.valid, 1);
+  // The first update also settles the inputs' statistics, so nothing is played beside it.
+  if (!prefetch_ || progress_.updates == 0 || steps >= total_steps) {
+    if (learn(done, played_ahead)) refill_registers();
+    return;
+  }
+  const bool restarts = !under_way_;
+  const std::uint64_t seed = restarts ? random_.next() : 0;
+  if (finder_) finder_->prepare(prefetch_->rollout());
+  bool changed = false;
+  alongside(
+      threads_, [&] { under_way_ = prefetch_->fill(collector_, steps, restarts, seed); },
+      [&] { changed = learn(done, played_ahead); });
+  if (changed || policy_.slots().reads_all() != prefetch_->acting().slots().reads_all())
+    refill_registers();
+}
+
+void Trainer::rethrow_from_ahead() {
+  if (prefetch_) prefetch_->rethrow();
+}
+
+bool Trainer::obtain_rollout() {
+  if (prefetch_ && prefetch_->ready()) {
+    prefetch_->take(rollout_, episodes_);
+    if (prefetch_->restarted()) reward_scaler_.forget_episodes();
+    return true;
+  }
   if (!std::exchange(under_way_, false)) {
     collector_.restart(random_.next());
     reward_scaler_.forget_episodes();
   }
   if (finder_) finder_->prepare(rollout_);
   const std::span<const Episode> episodes = collector_.fill(rollout_, progress_.steps);
+  episodes_.assign(episodes.begin(), episodes.end());
   under_way_ = true;
+  return false;
+}
 
+bool Trainer::learn(double done, bool played_ahead) {
+  if (played_ahead) learner_.catch_up(rollout_);
   if (config_.end_at_lost_life) end_at_lost_lives(rollout_);
   inspect_rollout();
   prepare_rewards();
@@ -126,26 +168,42 @@ void Trainer::iterate(double done) {
     for (auto* values : {&rollout_.values, &rollout_.bootstraps}) std::ranges::fill(*values, 0.0F);
   }
   progress_.explained_variance = learner_.estimate_advantages(rollout_);
-  progress_.update = learner_.update(rollout_, done, random_);
+  const auto steps = static_cast<std::uint64_t>(std::ranges::count(rollout_.valid, 1));
+  const auto update = [&] { progress_.update = learner_.update(rollout_, done, random_); };
+  // The search's first rollout needs the statistics, and ranks must first count their steps.
+  const bool examines_early =
+      finder_ && progress_.updates > 0 && communicator_->size() == 1 && policy_.config().native();
+  if (examines_early) {
+    const bool beside = threads_ == 2 && !prefetch_ && finder_->examines_alone();
+    alongside(beside ? 2 : 1, [&] { finder_->examine(rollout_, progress_.steps + steps); }, update);
+  } else {
+    update();
+  }
   // Only now, so that the update saw the observations exactly as the rollout did.
   if (!statistics_first) update_statistics();
 
   ++progress_.updates;
-  const auto steps = static_cast<std::uint64_t>(std::ranges::count(rollout_.valid, 1));
   if (communicator_->size() > 1) {
-    count_over_ranks(episodes, steps);
+    count_over_ranks(episodes_, steps);
   } else {
     progress_.steps += steps;
-    count(episodes);
+    count(episodes_);
   }
-  if (finder_) revise_memory();
+  if (finder_ && !examines_early) finder_->examine(rollout_, progress_.steps);
+  // Only between updates, like the statistics, so that a replay equals its rollout.
+  return finder_ && finder_->revise(rollout_, progress_.steps, notices_);
 }
 
-/// Only between updates, like the statistics, so that a replay equals its rollout.
-void Trainer::revise_memory() {
-  if (!finder_->revise(rollout_, progress_.steps, notices_)) return;
-  for (std::size_t env = 0; env < config_.envs; ++env)
-    finder_->fill_registers(env, collector_.registers(env));
+void Trainer::refill_registers() {
+  const bool ahead = prefetch_ && prefetch_->ready();
+  if (ahead) finder_->prepare(prefetch_->rollout());
+  for (std::size_t env = 0; env < config_.envs; ++env) {
+    if (ahead) {
+      finder_->replay(env, prefetch_->rollout(), collector_.registers(env));
+    } else {
+      finder_->fill_registers(env, collector_.registers(env));
+    }
+  }
 }
 
 bool Trainer::screens_rewards() const {
@@ -244,6 +302,7 @@ void Trainer::save(TensorFile& file) const {
 }
 
 void Trainer::restore(const TensorFile& file) {
+  if (prefetch_) prefetch_->drop();
   policy_.restore_arrays(file);
   learner_.optimizer().restore(file);
   observation_screen_.restore(file);

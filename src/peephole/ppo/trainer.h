@@ -13,6 +13,7 @@
 #include "peephole/ppo/learner.h"
 #include "peephole/ppo/notices.h"
 #include "peephole/ppo/observation_screen.h"
+#include "peephole/ppo/prefetch.h"
 #include "peephole/ppo/reward_screen.h"
 
 namespace peephole {
@@ -56,7 +57,10 @@ class Trainer {
 
   /// Collects one rollout and learns from it. `done`, from 0 to 1, drives the schedules. If the
   /// task throws, the weights are as they were, and the next call starts new episodes.
-  void iterate(double done);
+  /// With `ppo.overlap` it also plays the next rollout, if this one stays under `total_steps`.
+  void iterate(double done, std::uint64_t total_steps = 0);
+  /// Throws what the task threw while it played ahead. So does the next `iterate`.
+  void rethrow_from_ahead();
   /// Drops the episodes under way: the next rollout resets every environment.
   void start_new_episodes() { under_way_ = false; }
 
@@ -79,7 +83,11 @@ class Trainer {
  private:
   Trainer(const Task& task, std::vector<std::unique_ptr<Env>> envs, const Settings& settings,
           std::uint64_t seed, std::size_t threads, const Runtime& runtime);
-  void revise_memory();
+  /// Returns whether it was played ahead.
+  bool obtain_rollout();
+  /// Returns whether the policy's registers have changed.
+  bool learn(double done, bool played_ahead);
+  void refill_registers();
   [[nodiscard]] bool screens_rewards() const;
   void inspect_rollout();
   void prepare_rewards();
@@ -93,6 +101,11 @@ class Trainer {
   PpoConfig config_;
   Policy policy_;
   Rollout rollout_;
+  /// Those that ended in it.
+  std::vector<Episode> episodes_;
+  std::size_t threads_;
+  /// Null unless playing and learning overlap.
+  std::unique_ptr<Prefetch> prefetch_;
   Collector collector_;
   ObservationScreen observation_screen_;
   RewardScreen reward_screen_;

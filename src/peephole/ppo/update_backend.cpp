@@ -6,6 +6,8 @@
 
 namespace peephole {
 
+void UpdateBackend::catch_up(Rollout& /*rollout*/) { fail("ppo.overlap needs device=cpu"); }
+
 void UpdateBackend::require_finite(double gradient_norm) {
   if (std::isfinite(gradient_norm)) return;
   fail(

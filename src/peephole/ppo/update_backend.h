@@ -36,6 +36,12 @@ class UpdateBackend {
   UpdateBackend& operator=(const UpdateBackend&) = delete;
   virtual ~UpdateBackend() = default;
 
+  /// For a rollout that an earlier policy played: gives it the present policy's values and
+  /// log-probabilities, and as its importances the ratios to those that it had. So the clip keeps
+  /// an update near where it starts, as in decoupled PPO (Hilton, Cobbe and Schulman, 2022). Only
+  /// the host can.
+  virtual void catch_up(Rollout& rollout);
+
   /// Returns the explained variance. A device takes its copy of the rollout here, and writes back
   /// the advantages and returns only for a Finder, which shows in `rollout.parameters`.
   virtual double estimate_advantages(Rollout& rollout) = 0;

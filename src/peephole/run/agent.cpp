@@ -247,6 +247,7 @@ const Report& Agent::learn(const Observer& observer) {
       }
       wanted = all_want_more(observer, interrupted);
     }
+    trainer_->rethrow_from_ahead();
   } catch (const Interrupted&) {
     checkpoint();
     throw;
@@ -273,7 +274,8 @@ bool Agent::all_want_more(const Observer& observer, bool interrupted) const {
 bool Agent::update() {
   const std::uint64_t before = report_.progress.steps;
   const std::vector<RememberedPiece> held = remembers();
-  trainer_->iterate(static_cast<double>(before) / static_cast<double>(settings_.size("steps")));
+  trainer_->iterate(static_cast<double>(before) / static_cast<double>(settings_.size("steps")),
+                    settings_.size("steps"));
   report_.progress = trainer_->progress();
   report_.eval_return.reset();
   report_.memory_changes = describe_changes(held, remembers(), report_.progress.steps);

@@ -161,7 +161,10 @@ Settings configure(const Task& task, const Overrides& overrides) {
   for (const auto& [key, value] : task.defaults) {
     if (!key.starts_with("refine.")) settings.set(key, value);
   }
-  if (std::ranges::count(overrides, "format", &Overrides::value_type::first) > 0) {
+  const auto given = [&](std::string_view key) {
+    return std::ranges::count(overrides, key, &Overrides::value_type::first) > 0;
+  };
+  if (given("format")) {
     for (const Setting& setting : declared) {
       if (setting.legacy) settings.set(setting.key, *setting.legacy);
     }
@@ -171,11 +174,15 @@ Settings configure(const Task& task, const Overrides& overrides) {
     fail("the settings are for the task {}, not {}", settings.text("task.id"), task.id);
   }
   const PpoConfig config(settings);
+  const bool native = settings.text("device") == "cpu" && settings.text("net.encoder").empty();
   if (settings.size("threads") == 0) {
     // PyTorch has threads of its own, and is quickest on one large batch.
-    const bool native = settings.text("device") == "cpu" && settings.text("net.encoder").empty();
     settings.set("threads", static_cast<std::int64_t>(native ? useful_threads(config) : 1));
   }
+  const bool in_python = task.open_parameters && !task.threaded;
+  if (in_python && native && settings.size("threads") > 1 && !given("ppo.overlap") &&
+      !given("format"))
+    settings.set("ppo.overlap", true);
   return settings;
 }
 

@@ -19,6 +19,22 @@
 namespace peephole {
 namespace {
 
+TEST(Threads, WorkAlongsideHasAllItsPartsRunAndItsFailureRethrown) {
+  for (const std::size_t threads : {1, 2, 4}) {
+    std::vector<int> runs(workers_alongside(threads));
+    int own = 0;
+    const auto other = [&] {
+      for (int job = 0; job < 200; ++job)
+        in_parallel(runs.size(), [&](std::size_t worker) { ++runs[worker]; });
+      fail("the other failed");
+    };
+    for (int turn = 0; turn < 20; ++turn)
+      EXPECT_THAT([&] { alongside(threads, [&] { ++own; }, other); }, fails_with("other failed"));
+    EXPECT_EQ(own, 20);
+    EXPECT_THAT(runs, testing::Each(20 * 200));
+  }
+}
+
 TEST(Threads, EveryWorkerRunsAndTheLowestFailureIsRethrown) {
   std::vector<int> runs(3);
   const auto job = [&](std::size_t worker) {

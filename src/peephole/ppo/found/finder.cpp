@@ -138,19 +138,31 @@ bool Finder::watching() const {
   return policy_->config().kind == MemoryKind::kFound || revisions_ < kCalibrations;
 }
 
+void Finder::examine(const Rollout& rollout, std::uint64_t steps) {
+  examined_ = watching();
+  if (!examined_) return;
+  const nn::FlushDenormals flush;
+  ++revisions_;
+  histories_.begin(rollout, *communicator_);
+  passed_ = search_ ? test(rollout, steps) : std::vector<Candidate>();
+  mostly_still_ = search_ && revisions_ == 1 && search_->breadth.mostly_still(rollout);
+  histories_.end(threads_);
+}
+
+bool Finder::examines_alone() const {
+  constexpr std::size_t kFewVariables = 256;
+  return search_ && histories_.variables().size() <= kFewVariables;
+}
+
 bool Finder::revise(const Rollout& rollout, std::uint64_t steps, Notices& notices) {
-  if (!watching()) return false;
+  if (!examined_) return false;
   const nn::FlushDenormals flush;
   const std::vector<Remembered> before = policy_->slots().remembered();
   const bool read_all = policy_->slots().reads_all();
-  Random random(seed_, kFirstStream + ++revisions_);
-  histories_.begin(rollout, *communicator_);
-  const std::vector<Candidate> passed = search_ ? test(rollout, steps) : std::vector<Candidate>();
-  const bool mostly_still = search_ && revisions_ == 1 && search_->breadth.mostly_still(rollout);
-  histories_.end(threads_);
+  Random random(seed_, kFirstStream + revisions_);
   if (search_) review(rollout, steps, random);
-  for (const Candidate& candidate : passed) admit(candidate, steps, random, notices);
-  if (search_) widen(mostly_still, steps, random, notices);
+  for (const Candidate& candidate : passed_) admit(candidate, steps, random, notices);
+  if (search_) widen(mostly_still_, steps, random, notices);
   if (revisions_ <= kCalibrations) calibrate_named();
   if (communicator_->size() > 1) agree(before, read_all);
   return policy_->slots().remembered() != before;
@@ -289,6 +301,18 @@ void Finder::fill_registers(std::size_t env, std::span<float> registers) const {
   std::ranges::fill(registers, 0.0F);
   for (const auto& [variable, kept, offset] : policy_->slots().tracks())
     histories_.fill(env, variable, kept, registers.subspan(offset));
+}
+
+void Finder::replay(std::size_t env, Rollout& rollout, std::span<float> registers) const {
+  fill_registers(env, registers);
+  for (std::size_t row = env * rollout.horizon; row < (env + 1) * rollout.horizon; ++row) {
+    const Inputs inputs{rollout.observations.view().slice_rows(row, 1),
+                        std::span(rollout.starts).subspan(row, 1),
+                        rollout.previous_actions.view().slice_rows(row, 1),
+                        std::span(rollout.previous_rewards).subspan(row, 1)};
+    policy_->slots().advance(inputs, policy_->normalizer(), {registers, 1, registers.size()},
+                             rollout.pieces.view().slice_rows(row, 1));
+  }
 }
 
 void Finder::save(TensorFile& file, bool with_episodes) const {

@@ -36,11 +36,19 @@ class Finder {
 
   /// Makes room in a rollout for what the policy reads now, and for what the search needs.
   void prepare(Rollout& rollout) const;
-  /// Learns from a rollout whose advantages are estimated. Returns whether the policy's registers
-  /// have changed, in which case each environment's must be filled again.
+  /// Tests pieces on a rollout whose advantages are estimated. It reads no weight and changes
+  /// nothing of the policy, so it may run beside the update.
+  void examine(const Rollout& rollout, std::uint64_t steps);
+  /// Whether that takes only one thread, however many there are.
+  [[nodiscard]] bool examines_alone() const;
+  /// Acts on what that has found. Returns whether the policy's registers have changed, in which
+  /// case each environment's must be filled again.
   bool revise(const Rollout& rollout, std::uint64_t steps, Notices& notices);
   /// Writes the registers as they would be had the policy always kept them.
   void fill_registers(std::size_t env, std::span<float> registers) const;
+  /// The same for after the rollout that follows the last revised one, and has been played with
+  /// other slots. It writes that rollout's pieces anew, for which it must have been prepared.
+  void replay(std::size_t env, Rollout& rollout, std::span<float> registers) const;
 
   void save(TensorFile& file, bool with_episodes) const;
   void restore(const TensorFile& file, bool with_episodes);
@@ -65,6 +73,10 @@ class Finder {
   std::size_t threads_;
   std::uint64_t revisions_ = 0;
   Histories histories_;
+  /// From `examine`, for `revise`.
+  bool examined_ = false;
+  bool mostly_still_ = false;
+  std::vector<Candidate> passed_;
   /// Null unless the memory is `found` and this is the first rank.
   std::unique_ptr<Search> search_;
 };

@@ -85,6 +85,7 @@ class JunctionEnv final : public Env {
 
   void step(Matrix<const float> actions, Batch& batch) override {
     for (std::size_t row = 0; row < num_envs(); ++row) {
+      if (batch.skip(row)) continue;
       Instance& instance = instances_[row];
       const double before = instance.scenario->now();
       advance(instance, controller_ == "max-pressure" ? most_pressed(instance)

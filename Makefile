@@ -77,6 +77,7 @@ sanitize:
 bench: EXTRAS := [bench]
 bench: setup
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/compiled_peers.py
 	$(BIN)/python benchmarks/pixels.py
 	$(BIN)/python benchmarks/resident.py
 	build/benchmarks/split_check

@@ -13,6 +13,13 @@ from trial import CARTPOLE, TARGET_RETURN, Trial, zoo_trial
 THREADS = (1, 2)
 REPEATS = 3
 SEEDS = range(5)
+SCALED = {
+    "tmaze": 2**19,
+    CARTPOLE: 2**18,
+    "warehouse": 2**17,
+    "popgym-RepeatPreviousEasy-v0": 2**17,
+    "CartPole-v1": 2**17,
+}
 UPDATE_PROGRAM = Path(__file__).parents[1] / "build/benchmarks/update"
 
 
@@ -70,15 +77,16 @@ def update() -> None:
 
 
 def scaling() -> None:
-    pairs = [
-        [
-            alone("ours", "preset_steps_per_second", "warehouse", count, 2**18, None, "linear")
-            for count in THREADS
+    print("| task | one thread | two | ratio (range) |")
+    for task, steps in SCALED.items():
+        pairs = [
+            [alone("ours", "preset_steps_per_second", task, count, steps) for count in THREADS]
+            for _ in SEEDS
         ]
-        for _ in SEEDS
-    ]
-    one, two = (statistics.median(rates) for rates in zip(*pairs, strict=True))
-    print(f"warehouse: {one:,.0f} steps a second on one thread, {two:,.0f} on two: {two / one:.2f}")
+        one, two = (statistics.median(rates) for rates in zip(*pairs, strict=True))
+        ratios = sorted(both / single for single, both in pairs)
+        spread = f"{statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})"
+        print(f"| {task} | {one:,.0f} | {two:,.0f} | {spread} |", flush=True)
 
 
 def main() -> None:

@@ -55,7 +55,7 @@ def row(name: str, seeds: int) -> str:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="text that the rows to run contain")
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--seeds", type=int, default=10)
     options = parser.parse_args()
     print("| task | runs with an idle split | idle questions a run | median return |")
     for chosen in CASES:

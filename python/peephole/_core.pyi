@@ -782,6 +782,9 @@ class Proposal:
     @property
     def measured(self) -> bool: ...
 
+    @property
+    def gain_error(self) -> float: ...
+
     def finish(self) -> None:
         """Says that all later proposals would be declined too."""
 
@@ -804,6 +807,9 @@ class Proposal:
 class Refinement:
     @staticmethod
     def load(path: str | os.PathLike) -> Refinement: ...
+
+    @staticmethod
+    def from_json(text: str, source: str) -> Refinement: ...
 
     def to_json(self) -> str: ...
 

@@ -39,7 +39,7 @@ def test_the_command_prints_rules_and_writes_a_result_and_a_report(run, tmp_path
     assert "walls is left+right:\n    if column <= 0: take up\n" in printed
     assert str(peephole.Refinement.load(tmp_path)).replace("\n", "\n  ") in printed
     report = (tmp_path / "report.html").read_text()
-    assert report.count('src="data:image/svg+xml') == 2
+    assert report.count('src="data:image/svg+xml') == 3
     assert "already holds" in run("refine", "cheese-maze", "--out", tmp_path, status=2).stderr
 
 

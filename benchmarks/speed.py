@@ -1,4 +1,4 @@
-"""Speed beside sb3-contrib and beside bare oneDNN. Run nothing else meanwhile."""
+"""Speed beside sb3-contrib and beside bare products. Run nothing else meanwhile."""
 
 import argparse
 import json
@@ -71,7 +71,7 @@ def update() -> None:
             medians.setdefault((int(width), int(inputs)), {})[kind] = row["real_time"]
     print("One update of 32 sequences of 32 steps, ms")
     for (width, inputs), times in sorted(medians.items()):
-        ratio = times["f32"] / min(times["matmul"], times["sgemm"])
+        ratio = times["f32"] / min(times["gemm"], times["sgemm"])
         listed = ", ".join(f"{kind} {time:.2f}" for kind, time in sorted(times.items()))
         print(f"  LSTM {width}, {inputs} inputs: {listed}; f32 is {ratio:.2f} times the products")
 

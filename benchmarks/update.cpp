@@ -93,7 +93,7 @@ class BareGemm {
   Table<float> left_, right_, result_;
 };
 
-/// Through oneDNN's matmul primitive or its sgemm; the faster of the two is the limit.
+/// Through our Gemm or oneDNN's sgemm; the faster of the two is the limit.
 void bare_products(benchmark::State& state, bool sgemm) {
   omp_set_num_threads(1);
   const auto width = static_cast<std::size_t>(state.range(0));
@@ -121,7 +121,7 @@ void sizes(benchmark::internal::Benchmark* benchmark) {
 
 BENCHMARK_CAPTURE(whole_update, f32, "f32")->Apply(sizes);
 BENCHMARK_CAPTURE(whole_update, bf16, "bf16")->Apply(sizes);
-BENCHMARK_CAPTURE(bare_products, matmul, false)->Apply(sizes);
+BENCHMARK_CAPTURE(bare_products, gemm, false)->Apply(sizes);
 BENCHMARK_CAPTURE(bare_products, sgemm, true)->Apply(sizes);
 
 }  // namespace

@@ -11,7 +11,7 @@
 namespace peephole::refine {
 
 template <SingleEnv Instance>
-Task task_of(Instance instance) {
+Task task_of(const Instance& instance) {
   return {.id = "small", .make = [instance](const Settings& /*settings*/, std::size_t num_envs) {
             return make_vector_env(instance, num_envs);
           }};

@@ -74,9 +74,9 @@ double Search::after(double share, double until) const {
 }
 
 void Search::try_single_actions(double until) {
-  std::vector<Tree> trees;
-  for (std::uint32_t action = 0; action < vocabulary_.action_count(); ++action)
-    trees.push_back(filled(limits_.frame, {action}));
+  std::vector<Tree> trees(vocabulary_.action_count());
+  for (std::uint32_t action = 0; action < trees.size(); ++action)
+    trees[action] = filled(limits_.frame, {action});
   Trial trial(playground_, trees);
   const double latest = after(5, until);
   while (trial.seeds() < kMaxSurveyed && trial.play(random_.next(), latest) &&

@@ -1,4 +1,4 @@
-"""Trains each kind of memory here and on an earlier release, and compares weights and speed.
+"""Trains each kind of memory here and on an earlier release, and compares their speed.
 
     python benchmarks/against_release.py OTHER/.venv/bin/python [--pairs 5] [--only TASK]
         [--defaults] [--memory KIND]
@@ -14,8 +14,6 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-
-from safetensors.numpy import load_file
 
 ON_VECTORS = ("none", "stack", "full", "manual", "linear")
 # The steps of a run, its kinds of memory, and what `manual` reads where no preset says.
@@ -35,18 +33,14 @@ def train(python: str, task: str, out: Path, flags: list[str]) -> float:
     return float(json.loads(printed)["steps_per_second"])
 
 
-def weights(folder: Path) -> dict[str, bytes]:
-    return {name: own.tobytes() for name, own in load_file(folder / "policy.safetensors").items()}
-
-
-def pair(release: str, task: str, flags: list[str], *, defaults: bool) -> tuple[bool, float]:
-    """Whether the weights are the same, and our speed over the release's."""
+def pair(release: str, task: str, flags: list[str], *, defaults: bool) -> float:
+    """Our speed over the release's."""
     with tempfile.TemporaryDirectory() as scratch:
         theirs, ours = Path(scratch, "theirs"), Path(scratch, "ours")
         before = train(release, task, theirs, flags)
         stored = ["--config", str(theirs / "config.toml")]
         now = train(sys.executable, task, ours, flags if defaults else stored)
-        return weights(theirs) == weights(ours), now / before
+        return now / before
 
 
 def main() -> None:
@@ -57,20 +51,19 @@ def main() -> None:
     parser.add_argument("--defaults", action="store_true")
     parser.add_argument("--memory", choices=(*ON_VECTORS, "attention"))
     asked = parser.parse_args()
-    print("| task | memory | same weights | speed over the release's: median (range) |")
-    print("|---|---|---|---|")
+    print("| task | memory | speed over the release's: median (range) |")
+    print("|---|---|---|")
     for task in [asked.only] if asked.only else TASKS:
         steps, kinds, listed = TASKS[task]
         for kind in [asked.memory] if asked.memory else kinds:
             flags = [f"--memory={kind}", f"--steps={steps}", "--threads=1"]
             flags += [f"--remember={listed}"] if kind == "manual" else []
-            pairs = [
+            ratios = [
                 pair(asked.release, task, [*flags, f"--seed={n}"], defaults=asked.defaults)
                 for n in range(asked.pairs)
             ]
-            same, ratios = zip(*pairs, strict=True)
             spread = f"{statistics.median(ratios):.3f} ({min(ratios):.2f} to {max(ratios):.2f})"
-            print(f"| {task} | {kind} | {sum(same)} of {len(same)} | {spread} |", flush=True)
+            print(f"| {task} | {kind} | {spread} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -66,6 +66,7 @@ CASES = {
     "FrozenLake-v1": Case(in_parts("FrozenLake-v1", [4, 4]), 10_000, memoryless(1_000_000)),
     "cartpole-novel": Case("cartpole-novel", 300, {"steps": 500_000}),
     "cartpole-novel, taught": Case("cartpole-novel", 300, {"steps": 500_000}, taught=True),
+    "cartpole-novel, taught, at most 5": Case("cartpole-novel", 300, {"steps": 500_000}, True, 5),
     "Taxi": Case(in_parts("Taxi-v4", [5, 5, 5, 4]), 10_000, memoryless(2_000_000)),
     "LunarLander-v3": Case("LunarLander-v3", 300, memoryless(1_500_000), True, max_rules=24),
     "CliffWalking-v1": Case("CliffWalking-v1", 1, memoryless(200_000)),

@@ -249,6 +249,7 @@ HWY_EXPORT(multiply_by_dots);
 void SmallGemm::operator()(const Strided& left, const Strided& right, const Matrix<float>& result,
                            bool adds, std::optional<std::uint64_t> right_version,
                            const Epilogue& after) {
+  if (result.empty()) return;
   // A head has so few outputs that vectors along them would be mostly empty.
   constexpr std::size_t kFewColumns = 3;
   constexpr std::size_t kLongSide = 16;

@@ -140,7 +140,7 @@ void Search::try_stumps(Vocabulary::Class wanted, double until) {
     trees.resize(static_cast<std::size_t>(affordable));
   }
   const double needed = playground_.spent() + (4 * each * static_cast<double>(trees.size()));
-  const double end = std::clamp(needed, after(0.04, until), after(0.45, until));
+  const double end = std::min(std::max(needed, after(0.04, until)), after(0.45, until));
   race(std::move(trees), end, std::max(end, after(0.5, until)));
 }
 

@@ -90,10 +90,8 @@ def caveat(data: RefinementData) -> str:
     episodes, splits = len(data["returns"]), data["splits"]
     if not splits and not data["proposals"]:
         return f"No split showed a real gain in {episodes:,} episodes. A small one would take more."
-    errors = (own.get("error") for own in splits)
     unproven = sum(
-        error is None or own["gain"] <= ONE_SIDED_95 * error
-        for own, error in zip(splits, errors, strict=True)
+        (error := own.get("error")) is None or own["gain"] <= ONE_SIDED_95 * error for own in splits
     )
     if not unproven:
         return ""

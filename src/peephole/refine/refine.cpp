@@ -31,9 +31,9 @@ Played play(const Result& result, const Task& task, const Overrides& changes, st
   constexpr std::size_t kMaxEpisodes = 100'000'000;
   if (episodes < 1 || episodes > kMaxEpisodes)
     fail("the number of episodes must be from 1 to {}, not {}", kMaxEpisodes, episodes);
-  Overrides given = with_legacy_values(declared_settings(task), result.settings);
-  // On another task, the parameters of the first mean nothing.
   const std::vector<Setting> declared = declared_settings(task);
+  Overrides given = with_legacy_values(declared, result.settings);
+  // On another task, the parameters of the first mean nothing.
   std::erase_if(given, [&](const auto& own) {
     return !task.open_parameters && std::ranges::count(declared, own.first, &Setting::key) == 0;
   });

@@ -58,9 +58,9 @@ Tree Search::improve(Tree tree, double until) {
     for (const auto wanted : {kValue, kPair, kChange}) try_stumps(wanted, grown);
   }
   const bool solved = model_ && model_->exact() && taken_from_model;
-  // Where the present says nothing, one piece of the past often says all.
-  if (!solved && incumbent_.leaves() == limits_.frame.leaves()) try_stumps(kPiece, until);
   if (!solved) {
+    // Where the present says nothing, one piece of the past often says all.
+    if (incumbent_.leaves() == limits_.frame.leaves()) try_stumps(kPiece, until);
     grow(grown);
     for (int round = 0; round < 2 && shorten(after(0.3, until)); ++round) {
     }

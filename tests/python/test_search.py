@@ -42,6 +42,7 @@ def trial(state="complete", score=None, values=None, rungs=(), seconds=0, random
         (COMPLEMENT, 0.99, (0, 1), 0.99, (0.95, 0.998)),
         (COMPLEMENT, 0.99, (0, 1), 1.0, (0.95, 1)),
         (LINEAR, 0.2, (0, 100), 0.2, (0.04, 0.36)),
+        (LINEAR, 0.95, (0, 1), 0.0, (0, 0.95)),
         (LINEAR, -0.5, (-10, 5), -0.5, (-1.5, 0.5)),
         (LINEAR, 1, (1, 64), 1, (1, 2)),
     ],

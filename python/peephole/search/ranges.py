@@ -61,7 +61,7 @@ def _reals(
         gaps = _reals(_core.Scale.LOG, 1 - default, 1 - declared, wide, signed=False)
         return [round(1 - gap, 12) for gap in gaps if not math.isclose(gap, 1 - default)]
     # Near 0, the size of a value that may have either sign says nothing of its range.
-    reach = max(abs(default), 1) if signed else 0.8 * (default or declared or 1)
+    reach = max(abs(default), 1) if signed else 0.8 * default or declared or 0.8
     return [_rounded(default + reach * share) for share in shares]
 
 

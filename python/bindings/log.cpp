@@ -63,7 +63,8 @@ void bind_series_reader(nb::module_& module) {
       .value("QUANTITY", Use::kQuantity)
       .value("TIME", Use::kTime)
       .value("ACTION", Use::kAction)
-      .value("ID", Use::kId);
+      .value("ID", Use::kId)
+      .value("CATEGORY", Use::kCategory);
   nb::class_<Notation>(module, "Notation")
       .def(nb::init<char, std::vector<std::string>, bool>(), "decimal"_a, "missing"_a,
            "codes_are_names"_a);

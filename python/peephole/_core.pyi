@@ -308,6 +308,8 @@ class Use(enum.Enum):
 
     ID = 4
 
+    CATEGORY = 5
+
 class Notation:
     def __init__(self, decimal: str, missing: Sequence[str], codes_are_names: bool) -> None: ...
 

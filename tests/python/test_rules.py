@@ -188,3 +188,23 @@ def test_schools_the_course_helps_all_and_at_its_mean_effect_as_a_cost_none_clea
         "lead_interval"
     ]
     assert low < -0.5 < 0.5 < high
+
+
+@pytest.mark.parametrize("code", [99, -9])
+@pytest.mark.parametrize("groups", [[1, 2, 3], ["001", "002", "003"], ["a", "b", "c"]])
+def test_a_missing_code_among_categories_is_missing_everywhere(groups, code, run, tmp_path):
+    """A coupon pays for the first group and for those who named none, and costs for the rest."""
+    rng = np.random.default_rng(0)
+    held = pd.Series([*groups, code if groups[0] == 1 else str(code)])
+    place = rng.choice(4, 2000, p=[0.15, 0.4, 0.25, 0.2])
+    log = pd.DataFrame({"g": held[place].to_numpy(), "offer": rng.choice(["coupon", "none"], 2000)})
+    log["spent"] = rng.normal((log.offer == "coupon") * np.array([1, -1, -1, 1])[place], 0.5)
+    rules = tmp_path / "rule.json"
+    result = peephole.audit(log, **ROLES, categorical="g", missing=code, rules=rules)
+    assert "missing" in result.data["policy"]["text"]
+    assert str(code) not in result.data["policy"]["text"]
+
+    new, best = pd.DataFrame({"g": held}), ["coupon", "none", "none", "coupon"]
+    assert list(peephole.apply(rules, new)) == best
+    query = f"SELECT {run('apply', rules, '--sql').stdout} FROM new"
+    assert [row[0] for row in duckdb.connect().execute(query).fetchall()] == best

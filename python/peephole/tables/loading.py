@@ -50,7 +50,8 @@ class Loader:
             for use, names in (
                 (_core.Use.TIME, [wanted.time or ""]),
                 (_core.Use.ACTION, [wanted.action]),
-                (_core.Use.ID, [*wanted.ids, *wanted.categorical]),
+                (_core.Use.CATEGORY, wanted.categorical),
+                (_core.Use.ID, wanted.ids),
                 (_core.Use.QUANTITY, wanted.numbers),
             )
             for name in names
@@ -206,7 +207,8 @@ class Loader:
     def _settled(self, key: str, series: _core.Series) -> _core.Series:
         """Texts, as times or as labels."""
         texts, use = Texts(series, self.records), self._use(key)
-        if use not in (_core.Use.ID, _core.Use.ACTION):
+        codes = use in (_core.Use.ID, _core.Use.CATEGORY)
+        if not codes and use is not _core.Use.ACTION:
             try:
                 if times := self._as_times(texts, use):
                     return times
@@ -214,8 +216,8 @@ class Loader:
                 if key in self._named:
                     raise
                 self.warnings.append(f"{error} For now it was read as text.")
-        # Ids can differ by letter case alone. Other labels that do are one label.
-        return texts.as_labels(exact=use is _core.Use.ID)
+        # Codes can differ by letter case alone. Other labels that do are one label.
+        return texts.as_labels(exact=codes)
 
     def _as_times(self, texts: Texts, use: _core.Use) -> _core.Series | None:
         wanted = self._wanted

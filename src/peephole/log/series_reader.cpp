@@ -67,7 +67,7 @@ void append_number(Series& series, const Numeral& value) {
 }  // namespace
 
 SeriesReader::SeriesReader(std::string name, Use use, Notation notation, bool keep_texts)
-    : use_(use),
+    : use_(use == Use::kCategory ? Use::kId : use),
       notation_(std::move(notation)),
       series_{.name = std::move(name), .type = Series::Type::kName},
       keep_texts_(keep_texts) {

@@ -40,8 +40,10 @@ class SeriesReader {
     kQuantity,
     kTime,
     kAction,
-    /// A unit, an episode or a category.
-    kId
+    /// A unit or an episode.
+    kId,
+    /// As kId, but every code for a missing value holds.
+    kCategory
   };
 
   SeriesReader(std::string name, Use use, Notation notation, bool keep_texts = false);

@@ -55,18 +55,29 @@ bool ignores_case(const Condition& condition) {
          std::ranges::none_of(condition.names, has_twin);
 }
 
+/// Whether its names are all numerals. A database may hold them as numbers or as text, and a
+/// numeral in quotes compares with both.
+bool names_numerals(const Condition& condition) {
+  const auto is_numeral = [](const std::string& name) {
+    return Numeral::parse(name, '.').has_value();
+  };
+  return std::ranges::all_of(condition.names, is_numeral) &&
+         std::ranges::all_of(condition.other_names, is_numeral);
+}
+
 std::string sql_of(const Condition& condition, const std::vector<std::string>& missing_codes) {
   const bool words = condition.kind == Condition::Kind::kName && ignores_case(condition);
+  const bool numerals = condition.kind == Condition::Kind::kName && names_numerals(condition);
   const std::string value = sum_text(condition, [&](const Term& term) {
     std::string column = in_quotes(term.text(), '"');
     if (term.piece.kind != Piece::Kind::kCell || condition.kind == Condition::Kind::kTime)
       return column;
     for (const std::string& code : missing_codes) {
       const std::optional<Numeral> number = Numeral::parse(code, '.');
-      if (words) {
+      const bool numeric = number && !std::isnan(number->real);
+      if (words || (numerals && numeric)) {
         column = fmt::format("NULLIF({}, {})", column, in_quotes(code, '\''));
-      } else if (number && condition.kind == Condition::Kind::kNumber &&
-                 !std::isnan(number->real)) {
+      } else if (numeric && condition.kind == Condition::Kind::kNumber) {
         column = fmt::format("NULLIF({}, {})", column, number->real);
       }
     }

@@ -83,6 +83,8 @@ TEST(SeriesReader, TakesDeclaredCodesAsMissingButSparesTheIdWithThatNumber) {
               testing::ElementsAre(1, Series::kMissing, Series::kMissing));
   EXPECT_THAT(read_texts({".", "99"}, Use::kId, notation).integers,
               testing::ElementsAre(Series::kMissing, 99));
+  EXPECT_THAT(read_texts({"1", "99"}, Use::kCategory, notation).integers,
+              testing::ElementsAre(1, Series::kMissing));
 }
 
 TEST(SeriesReader, KeepsTheNanosecondsOfSeconds) {

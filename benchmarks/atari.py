@@ -1,6 +1,7 @@
 """The memory paper's Atari runs, in order. Each writes its curve to docs/atari as it goes.
 
 A run whose curve is complete is skipped, and an interrupted one goes on from its folder in --out.
+A name that is listed again trains on to the larger budget.
 """
 
 import argparse
@@ -58,6 +59,7 @@ RUNS = [
     # A noisy curve's first crossing flatters, so the goals lie above the paper's scores.
     Run("breakout", "score", "", 6_000_000, 360, "atari-score"),
     Run("space-invaders", "score", LIFTED, 6_000_000, preset="atari-score"),
+    Run("space-invaders", "score", LIFTED, 10_000_000, preset="atari-score"),
     Run("flickering-pong", "score", "", 6_000_000, 20.2, "atari-score"),
     Run("breakout", "lifted", LIFTED, 6_000_000, preset="atari-score", stop=1_980_000),
     Run("flickering-pong", "attention", "", 10_000_000, goal=20.0),
@@ -112,7 +114,8 @@ def confirm(folder: Path) -> None:
 
 
 def report() -> None:
-    curves = {run: curve for run in RUNS if (curve := run.curve())}
+    longest = {run.file: run for run in RUNS}
+    curves = {run: curve for run in longest.values() if (curve := run.curve())}
     games = list(dict.fromkeys(run.game for run in curves))
     size = (4 * max(len(games), 1.5), 3.2)
     figure, panels = pyplot.subplots(1, len(games), figsize=size, layout="tight", squeeze=False)

@@ -55,11 +55,13 @@ class Run(NamedTuple):
 
 
 LIFTED = "--set ppo.reward_clip_until=1.2M"
+FOUR_HEADS = "--set net.attention_heads=4"
 RUNS = [
     # A noisy curve's first crossing flatters, so the goals lie above the paper's scores.
     Run("breakout", "score", "", 6_000_000, 360, "atari-score"),
     Run("space-invaders", "score", LIFTED, 6_000_000, preset="atari-score"),
     Run("space-invaders", "score", LIFTED, 10_000_000, preset="atari-score"),
+    Run("flickering-pong", "four-heads", FOUR_HEADS, 10_000_000, 20.2, "atari-score"),
     Run("flickering-pong", "score", "", 6_000_000, 20.2, "atari-score"),
     Run("breakout", "lifted", LIFTED, 6_000_000, preset="atari-score", stop=1_980_000),
     Run("flickering-pong", "attention", "", 10_000_000, goal=20.0),
@@ -68,7 +70,7 @@ RUNS = [
     Run("pong", "attention", "", 6_000_000, goal=20.8),
     Run("pong", "stack", "--memory stack", 2_000_000),
     Run("space-invaders", "one-head", "--set net.attention_heads=1", 2_000_000),
-    Run("space-invaders", "four-heads", "--set net.attention_heads=4", 2_000_000),
+    Run("space-invaders", "four-heads", FOUR_HEADS, 2_000_000),
     Run("space-invaders", "full", "--memory full", 2_000_000),
     Run("breakout", "attention", "", 2_000_000),
 ]

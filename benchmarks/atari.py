@@ -41,6 +41,7 @@ class Run(NamedTuple):
     goal: float = math.inf
     preset: str = "atari-steady"
     stop: float = math.inf  # a step at which it is cut short
+    source: str = ""  # the kind of run, of the same game, whose weights it starts from
 
     @property
     def file(self) -> Path:
@@ -50,19 +51,41 @@ class Run(NamedTuple):
         lines = self.file.read_text().splitlines()[1:] if self.file.exists() else []
         return [Point(*map(float, row)) for row in csv.reader(lines)]
 
+    def earlier_steps(self) -> float:
+        """Those of its source, and of that one's sources."""
+        for run in RUNS:
+            if (run.game, run.kind) == (self.game, self.source):
+                return run.earlier_steps() + run.curve()[-1].steps
+        return 0
+
     def ends_at(self, point: Point) -> bool:
         return point.steps >= min(self.steps, self.stop) or point.score >= self.goal
 
 
 LIFTED = "--set ppo.reward_clip_until=1.2M"
 FOUR_HEADS = "--set net.attention_heads=4"
+# Games of 200 steps, in which the first serve is one of two or three, not one of 23.
+OPENINGS = (
+    "--set task.max_num_frames_per_episode=800"
+    " --set ppo.learning_rate=3e-4 --set ppo.learning_rate_schedule=constant"
+)
+WHOLE_GAMES = "--set task.max_num_frames_per_episode=108000 --set ppo.learning_rate=3e-4"
 RUNS = [
     # A noisy curve's first crossing flatters, so the goals lie above the paper's scores.
     Run("breakout", "score", "", 6_000_000, 360, "atari-score"),
     Run("space-invaders", "score", LIFTED, 6_000_000, preset="atari-score"),
     Run("space-invaders", "score", LIFTED, 10_000_000, preset="atari-score"),
-    Run("flickering-pong", "four-heads", FOUR_HEADS, 10_000_000, 20.2, "atari-score"),
-    Run("flickering-pong", "score", "", 6_000_000, 20.2, "atari-score"),
+    Run(
+        "flickering-pong",
+        "four-heads",
+        FOUR_HEADS,
+        10_000_000,
+        preset="atari-score",
+        stop=5_980_000,
+    ),
+    Run("flickering-pong", "openings", OPENINGS, 3_000_000, source="four-heads"),
+    Run("flickering-pong", "score", WHOLE_GAMES, 6_000_000, 20.2, "atari-score", source="openings"),
+    Run("flickering-pong", "one-head", "", 6_000_000, preset="atari-score", stop=2_500_000),
     Run("breakout", "lifted", LIFTED, 6_000_000, preset="atari-score", stop=1_980_000),
     Run("flickering-pong", "attention", "", 10_000_000, goal=20.0),
     Run("flickering-pong", "stack", "--memory stack --set net.stack=8", 3_000_000),
@@ -95,6 +118,8 @@ def train(run: Run, folder: Path, threads: int, precision: str) -> None:
     command = [sys.executable, "-m", "peephole", "train", *GAMES[run.game].split()]
     command += [*run.arguments.split(), f"--steps={run.steps}", f"--threads={threads}"]
     command += [f"--preset={run.preset}", f"--set=net.precision={precision}"]
+    if run.source:
+        command += ["--from", str(folder.with_name(f"{run.game}-{run.source}"))]
     resident = 0.0
     with subprocess.Popen([*command, "--out", folder, "--resume"]) as process:
         while process.poll() is None:
@@ -123,7 +148,9 @@ def report() -> None:
     figure, panels = pyplot.subplots(1, len(games), figsize=size, layout="tight", squeeze=False)
     print("| game | memory | score | steps | minutes | resident MB |\n" + "|---" * 6 + "|")
     for run, curve in curves.items():
-        steps, seconds, scores, resident = zip(*curve, strict=True)
+        own_steps, seconds, scores, resident = zip(*curve, strict=True)
+        earlier = run.earlier_steps()
+        steps = [earlier + step for step in own_steps]
         print(
             f"| {run.game} | {run.kind} | {scores[-1]:.1f} | {steps[-1] / 1e6:.1f}M "
             f"| {seconds[-1] / 60:.0f} | {min(resident):.0f} to {max(resident):.0f} |"

@@ -1,7 +1,8 @@
 """The memory paper's Atari runs, in order. Each writes its curve to docs/atari as it goes.
 
 A run whose curve is complete is skipped, and an interrupted one goes on from its folder in --out.
-A name that is listed again trains on to the larger budget.
+A name that is listed again trains on to the larger budget. A run with a source needs that
+one's folder in --out.
 """
 
 import argparse
@@ -159,7 +160,7 @@ def report() -> None:
         panel.plot(steps, scores, label=run.kind)
         panel.set(title=run.game, xlabel="steps", ylabel="mean of the last 100 games")
         panel.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
-        panel.legend()
+        panel.legend(loc="lower right", fontsize="x-small", ncols=2)
     figure.savefig(DOCS / "images" / "atari.png", dpi=90)
 
 

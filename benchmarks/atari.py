@@ -2,7 +2,7 @@
 
 A run whose curve is complete is skipped, and an interrupted one goes on from its folder in --out.
 A name that is listed again trains on to the larger budget. A run with a source needs that
-one's folder in --out.
+one's folder in --out, so to repeat it, delete the curves of its sources too.
 """
 
 import argparse
